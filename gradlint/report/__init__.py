@@ -1,0 +1,56 @@
+"""Findings, statistics and rule pages as text. A format is imported only when it is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, TextIO
+
+from gradlint.report.content import Report
+
+if TYPE_CHECKING:
+    from gradlint.finding import Finding
+    from gradlint.rulebook.rule import Rule
+    from gradlint.source import Source
+
+FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab", "rdjson", "lsp")
+
+
+def write_report(
+    format: str,
+    findings: Sequence[Finding],
+    out: TextIO,
+    *,
+    sources: Callable[[str], Source | None],
+    rules: Callable[[], Sequence[Rule]],
+    colour: bool,
+) -> None:
+    """Write `findings` in their given order. `sources` gives the text for a file name."""
+    if format not in FORMATS:
+        raise ValueError(f"unknown output format {format!r}; choose from {', '.join(FORMATS)}")
+    report = Report(findings, cache(sources), rules, colour)
+    import_module(f"{__name__}.{format}").write(report, out)
+
+
+def write_statistics(
+    findings: Sequence[Finding], out: TextIO, *, format: str, colour: bool
+) -> None:
+    """Write the number of findings of each rule: a table, or JSON for the `json` format."""
+    from gradlint.report import statistics
+
+    statistics.write(findings, out, format=format, colour=colour)
+
+
+def write_rule_page(rule: Rule, out: TextIO, *, colour: bool) -> None:
+    """Write a rule's manual page: rendered in a terminal, and as Markdown otherwise."""
+    from gradlint.report import manual
+
+    manual.write_page(rule, out, colour=colour)
+
+
+def write_rule_list(rules: Sequence[Rule], out: TextIO, *, colour: bool) -> None:
+    """Write one line for each rule."""
+    from gradlint.report import manual
+
+    manual.write_list(rules, out, colour=colour)
