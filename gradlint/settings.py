@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
+
+FIX_STYLES = ("epsilon", "exact")
+_VERSIONED_FRAMEWORKS = ("torch", "jax", "tensorflow", "keras")
+_VERSION = re.compile(r"[0-9]+(?:\.[0-9]+){0,2}")
+
+
+class ConfigError(ValueError):
+    """A setting that cannot be used. The message names it, and what would be valid."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,3 +29,67 @@ class Settings:
     epsilon: float = 1e-12
     target_versions: Mapping[str, str] = field(default_factory=dict)
     module_aliases: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # Copies, so that the caller's lists and dictionaries cannot change what was checked.
+        for name in ("select", "extend_select", "ignore"):
+            object.__setattr__(self, name, string_list(_key(name), getattr(self, name)))
+        for name in ("target_versions", "module_aliases"):
+            object.__setattr__(self, name, _string_table(_key(name), getattr(self, name)))
+        for name in ("strict", "unsafe_fixes"):
+            if not isinstance(getattr(self, name), bool):
+                raise wrong_value(_key(name), "true or false", getattr(self, name))
+        if self.fix_style not in FIX_STYLES:
+            raise wrong_value("fix-style", '"epsilon" or "exact"', self.fix_style)
+        if not isinstance(self.epsilon, float) or not 0 < self.epsilon < 1:
+            raise wrong_value("epsilon", "a number between 0 and 1", self.epsilon)
+        object.__setattr__(self, "epsilon", float(self.epsilon))
+        for framework, version in self.target_versions.items():
+            _check_target(framework, version)
+        for module in (*self.module_aliases, *self.module_aliases.values()):
+            if not all(part.isidentifier() for part in module.split(".")):
+                raise wrong_value("module-aliases", "a table of dotted module names", module)
+
+
+def wrong_value(key: str, expected: str, value: object) -> ConfigError:
+    return ConfigError(f"`{key}` must be {expected}, not {value!r}.")
+
+
+def suggestion(wrong: str, valid: Iterable[str]) -> str:
+    """Return a sentence that offers the nearest valid name."""
+    from difflib import get_close_matches
+
+    spellings = {name.lower(): name for name in valid}
+    nearest = get_close_matches(wrong.lower(), spellings, n=1, cutoff=0)
+    return f"Did you mean `{spellings[nearest[0]]}`?" if nearest else ""
+
+
+def string_list(key: str, value: object) -> tuple[str, ...]:
+    if not isinstance(value, list | tuple | set | frozenset) or not all(
+        isinstance(item, str) for item in value
+    ):
+        raise wrong_value(key, "a list of strings", value)
+    return tuple(value)
+
+
+def _string_table(key: str, value: object) -> dict[str, str]:
+    if not isinstance(value, Mapping):
+        raise wrong_value(key, "a table of strings", value)
+    for name, item in value.items():
+        if isinstance(item, Mapping):
+            raise ConfigError(f"`{key}.{name}` is a table. Put a name with dots in quotes.")
+        if not isinstance(name, str) or not isinstance(item, str):
+            raise wrong_value(f"{key}.{name}", "a string in quotes", item)
+    return dict(value)
+
+
+def _check_target(framework: str, version: str) -> None:
+    if framework not in _VERSIONED_FRAMEWORKS:
+        hint = suggestion(framework, _VERSIONED_FRAMEWORKS)
+        raise ConfigError(f"`target-versions` has the unknown framework `{framework}`. {hint}")
+    if not _VERSION.fullmatch(version):
+        raise wrong_value(f"target-versions.{framework}", 'a version such as "2.16"', version)
+
+
+def _key(field_name: str) -> str:
+    return field_name.replace("_", "-")

@@ -1,0 +1,5 @@
+"""The `gradlint` command."""
+
+from gradlint.cli.app import main
+
+__all__ = ["main"]

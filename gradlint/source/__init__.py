@@ -1,25 +1,27 @@
 """Bytes become text and a syntax tree, and text goes back to disk."""
 
-import ast
-import tokenize
-from pathlib import Path
+from gradlint.source.errors import UnreadableSource, UnwritableSource
+from gradlint.source.notebook import cells_source
+from gradlint.source.parsing import parse
+from gradlint.source.reading import (
+    bytes_source,
+    display_name,
+    file_digest,
+    read_source,
+    text_source,
+)
+from gradlint.source.text import Replacement, Source
 
-from gradlint.source.text import Source, UnreadableSource
-
-
-def read_source(path: Path) -> Source:
-    try:
-        with tokenize.open(path) as file:
-            return Source(file.read(), str(path), path)
-    except (OSError, SyntaxError, UnicodeError) as error:
-        raise UnreadableSource(str(error)) from error
-
-
-def parse(source: Source) -> ast.Module:
-    try:
-        return ast.parse(source.text)
-    except (SyntaxError, ValueError) as error:
-        raise UnreadableSource(str(error)) from error
-
-
-__all__ = ["Source", "UnreadableSource", "parse", "read_source"]
+__all__ = [
+    "Replacement",
+    "Source",
+    "UnreadableSource",
+    "UnwritableSource",
+    "bytes_source",
+    "cells_source",
+    "display_name",
+    "file_digest",
+    "parse",
+    "read_source",
+    "text_source",
+]

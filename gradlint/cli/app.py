@@ -1,0 +1,81 @@
+"""The group of commands, and how the process starts and ends."""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import os
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from gradlint import __version__
+from gradlint.cli.terminal import prepare_streams, print_error
+from gradlint.settings import ConfigError
+
+# Each is the click command of that name in the module of that name, imported when it is used.
+COMMANDS = ("check", "rule", "server")
+
+_FAILED = 2
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(
+            importlib.import_module(f"gradlint.cli.{cmd_name}"), cmd_name
+        )
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Click would turn each of these into status 1, which means findings."""
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except KeyboardInterrupt:
+            ctx.exit(_INTERRUPTED)
+        except BrokenPipeError:
+            _discard_output()
+            ctx.exit(_PIPE_CLOSED)
+        except ConfigError as error:
+            print_error(str(error))
+        except OSError as error:
+            _discard_output()
+            print_error(f"{error.filename or 'input or output failed'}: {error.strerror or error}.")
+        ctx.exit(_FAILED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, "-V", "--version", message="gradlint %(version)s")
+def gradlint() -> None:
+    """Find and fix NaN gradients in PyTorch, JAX, TensorFlow and Keras code."""
+
+
+def main() -> NoReturn:
+    # Syntax trees are many small objects with few cycles. The default threshold of 700 has the
+    # collector walk them over and over.
+    gc.set_threshold(100_000, 5, 5)
+    prepare_streams()
+    try:
+        gradlint(prog_name="gradlint")
+    except Exception:
+        import traceback
+
+        print_error(f"internal error:\n{traceback.format_exc().rstrip()}")
+    finally:
+        gc.freeze()  # Spares the interpreter a last collection of all that was loaded.
+    sys.exit(_FAILED)
+
+
+def _discard_output() -> None:
+    """The interpreter flushes standard output once more as it exits, and would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,129 @@
+"""`gradlint check`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gradlint.cli.options import FORMATS, CheckOptions
+from gradlint.cli.output import Output
+from gradlint.cli.progress import progress_bar
+from gradlint.cli.terminal import print_error, print_warning
+from gradlint.config import Resolver
+from gradlint.config.discovery import discover
+from gradlint.driver.baseline import Baseline
+from gradlint.driver.cache import Cache, default_folder
+from gradlint.driver.planning import Planner
+from gradlint.driver.registry import load_catalogue
+from gradlint.driver.run import Run, usable_cores
+from gradlint.driver.tasks import Mode, Task
+from gradlint.settings import FIX_STYLES
+from gradlint.source.reading import absolute
+
+_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+_RULES: dict[str, Any] = {"multiple": True, "metavar": "RULES"}
+
+
+@click.command()
+@click.argument("paths", nargs=-1)
+@click.option("--fix", is_flag=True, help="Apply the safe fixes.")
+@click.option(
+    "--unsafe-fixes/--no-unsafe-fixes", default=None, help="Include fixes that change values."
+)
+@click.option("--diff", is_flag=True, help="Print the fixes as a diff, and write nothing.")
+@click.option("--fix-style", type=click.Choice(FIX_STYLES), help="How fixes guard a value.")
+@click.option("--select", **_RULES, help="Only these rules: names, codes or prefixes, with commas.")
+@click.option("--extend-select", **_RULES, help="These rules too.")
+@click.option("--ignore", **_RULES, help="Not these rules.")
+@click.option("--strict/--no-strict", default=None, help="Also report findings of low confidence.")
+@click.option(
+    "--output-format", type=click.Choice(FORMATS), default="full", help="The default is full."
+)
+@click.option("-o", "--output-file", type=_FILE, help="Write the report to this file.")
+@click.option("--baseline", type=_FILE, help="Do not report the findings recorded in this file.")
+@click.option("--write-baseline", type=_FILE, help="Record the present findings in this file.")
+@click.option("--add-ignores", is_flag=True, help="Silence the present findings with comments.")
+@click.option("--exclude", multiple=True, metavar="PATTERNS", help="Also leave out these paths.")
+@click.option("--force-exclude", is_flag=True, help="Apply exclusions to the named paths too.")
+@click.option("--stdin-filename", metavar="PATH", help="The file that standard input stands for.")
+@click.option("--config", type=_FILE, help="Use this settings file for every path.")
+@click.option("--isolated", is_flag=True, help="Use no settings file.")
+@click.option("-n", "--no-cache", is_flag=True, help="Neither read nor write the cache.")
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Use at most N processes. The default is one for each core.",
+)
+@click.option("--statistics", is_flag=True, help="Print a count for each rule, not the findings.")
+@click.option("-e", "--exit-zero", is_flag=True, help="Exit with 0 even if there are findings.")
+@click.option("-q", "--quiet", is_flag=True, help="Print findings and errors, and nothing else.")
+def check(**arguments: Any) -> None:
+    """Check Python files and notebooks.
+
+    PATHS are files or folders. The default is the working directory, and "-" is standard input.
+
+    The exit status is 0 if nothing is left to report, 1 if there are findings, and 2 on an error.
+    """
+    options = CheckOptions(**arguments)
+    folder = None if options.no_cache or options.reads_stdin else default_folder()
+    cache = Cache(folder) if folder else None
+    resolver = Resolver(
+        cache.catalogue() if cache else load_catalogue(),
+        options.overrides,
+        config_file=options.config,
+        isolated=options.isolated,
+    )
+    baseline = _baseline_to_update(options.write_baseline) if options.write_baseline else None
+    stdin = sys.stdin.buffer.read() if options.reads_stdin and sys.stdin else b""
+    tasks = _plan(options, resolver, stdin)
+
+    run = Run(tasks, options.mode, jobs=options.jobs or usable_cores(), cache=cache)
+    with progress_bar(quiet=options.quiet) as progress:
+        run.analyse(progress)
+    if options.mode is not Mode.CHECK and not options.diff:
+        run.write()
+    if options.echoes_source:
+        # An editor replaces its buffer by this, so it is printed even if nothing was checked.
+        rewritten = run.results[0].rewritten if tasks else None
+        sys.stdout.buffer.write(stdin if rewritten is None else rewritten)
+
+    errors = [result.error for result in run.results if result.error]
+    try:
+        remaining = _present(Output(run, options), options, baseline)
+    finally:
+        for error in errors:
+            print_error(error)
+    sys.exit(2 if errors else 1 if remaining and not options.exit_zero else 0)
+
+
+def _baseline_to_update(path: Path) -> Baseline:
+    """Read it before the run, so that a file that is not a baseline is never overwritten."""
+    path = absolute(path)
+    return Baseline.load(path) if path.exists() and path.stat().st_size else Baseline(path)
+
+
+def _plan(options: CheckOptions, resolver: Resolver, stdin: bytes) -> list[Task]:
+    planner = Planner(resolver, use_baselines=options.write_baseline is None)
+    if options.stdin_filename:
+        path = absolute(options.stdin_filename)
+        excluded = options.force_exclude and resolver.is_excluded(path)
+        return [] if excluded else [planner.task(path, stdin)]
+    if options.reads_stdin:
+        return [planner.unnamed_task(stdin)]
+    paths = discover(options.paths or ["."], resolver, force_exclude=options.force_exclude)
+    if not paths and not options.quiet and not options.force_exclude:
+        print_warning("no Python files or notebooks were found.")
+    return [planner.task(path) for path in paths]
+
+
+def _present(output: Output, options: CheckOptions, baseline: Baseline | None) -> bool:
+    """Return whether anything is left that the user should act on."""
+    if baseline is not None:
+        output.write_baseline(baseline)
+        return False
+    return output.write_diffs() if options.diff else output.write_findings()

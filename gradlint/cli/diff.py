@@ -1,0 +1,56 @@
+"""Shows what `--fix` would change, as a unified diff."""
+
+from __future__ import annotations
+
+import difflib
+import io
+import os
+from collections.abc import Iterator
+from typing import TextIO
+
+import click
+
+from gradlint.cli.terminal import harmless
+from gradlint.source import Source
+
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def write_diff(old: Source, new: Source, out: TextIO, *, colour: bool) -> None:
+    """A pipe or file gets the exact bytes, for `patch`. A terminal gets harmless text."""
+    lines = _notebook_diff(old, new) if old.cells is not None else _file_diff(old, new)
+    if not colour and not out.isatty():
+        out.flush()
+        out.buffer.writelines(lines)
+        return
+    for line in lines:
+        text = harmless(line.decode("utf-8", "backslashreplace").rstrip("\r\n"))
+        print(click.style(text, fg=_COLOURS.get(text[:1])) if colour else text, file=out)
+
+
+def _file_diff(old: Source, new: Source) -> Iterator[bytes]:
+    return _diff(old.to_bytes(), new.to_bytes(), old.filename)
+
+
+def _notebook_diff(old: Source, new: Source) -> Iterator[bytes]:
+    for number, pair in enumerate(zip(old.cells or (), new.cells or (), strict=True), 1):
+        before, after = (f"{cell}\n".encode("utf-8", "backslashreplace") for cell in pair)
+        yield from _diff(before, after, f"{old.filename}:cell {number}")
+
+
+def _diff(old: bytes, new: bytes, name: str) -> Iterator[bytes]:
+    label = _quoted(os.fsencode(name))
+    # For `patch` and git, only a line feed ends a line.
+    before, after = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()
+    for line in difflib.diff_bytes(difflib.unified_diff, before, after, label, label):
+        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+
+
+def _quoted(name: bytes) -> bytes:
+    """Write a name as git does: control characters in quotes, and a tab to end one with spaces."""
+    special = {*range(32), 127, *b'"\\'}
+    if special.isdisjoint(name):
+        return name + b"\t" * (b" " in name)
+    return b'"%s"' % b"".join(
+        b"\\%03o" % byte if byte in special else b"%c" % byte for byte in name
+    )

@@ -1,0 +1,136 @@
+"""Sends the results of a run where the options say."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import TextIO
+
+from gradlint.cli import summary
+from gradlint.cli.options import HUMAN_FORMATS, CheckOptions
+from gradlint.cli.terminal import harmless, use_utf8, wants_colour
+from gradlint.driver.baseline import Baseline, entry_of
+from gradlint.driver.registry import load_rules
+from gradlint.driver.run import Run
+from gradlint.settings import ConfigError
+from gradlint.source import (
+    Source,
+    UnreadableSource,
+    UnwritableSource,
+    bytes_source,
+    display_name,
+    read_source,
+)
+
+
+class Output:
+    def __init__(self, run: Run, options: CheckOptions) -> None:
+        self._options = options
+        self._run = run
+        self._pairs = sorted(
+            zip(run.tasks, run.results, strict=True), key=lambda pair: pair[0].filename
+        )
+        self._contents = {
+            task.filename: task.content if result.rewritten is None else result.rewritten
+            for task, result in self._pairs
+        }
+        self._source = lru_cache(maxsize=32)(self._read)
+
+    def write_findings(self) -> bool:
+        """Write the report and the summary. Return whether there are findings."""
+        from gradlint import report
+
+        options = self._options
+        findings = [finding for _, result in self._pairs for finding in result.findings]
+        for_people = options.output_format in HUMAN_FORMATS
+        with self._destination() as out:
+            colour = for_people and not options.output_file and wants_colour(out)
+            if not for_people:
+                use_utf8(out)
+            if options.statistics:
+                report.write_statistics(findings, out, format=options.output_format, colour=colour)
+            else:
+                report.write_report(
+                    options.output_format,
+                    findings,
+                    out,
+                    sources=self._source,
+                    rules=load_rules,
+                    colour=colour,
+                )
+            out.flush()
+        if options.add_ignores:
+            lines = summary.ignores_summary(self._run)
+        else:
+            lines = summary.check_summary(self._run, fixing=options.fix)
+        # Beside a machine format on standard error, a summary would make that unreadable too.
+        if for_people or out is not sys.stderr:
+            self._say(lines, sys.stdout if for_people and out is sys.stdout else sys.stderr)
+        return bool(findings)
+
+    def write_diffs(self) -> bool:
+        """Write what fixing would change. Return whether it would change anything."""
+        from gradlint.cli.diff import write_diff
+
+        changed = False
+        with self._destination() as out:
+            colour = not self._options.output_file and wants_colour(out)
+            for task, result in self._pairs:
+                if result.rewritten is None:
+                    continue
+                changed = True
+                old, new = _source_of(task.filename, task.content), self._source(task.filename)
+                if old and new:
+                    write_diff(old, new, out, colour=colour)
+            out.flush()
+        self._say(summary.diff_summary(self._run), sys.stderr)
+        return changed
+
+    def write_baseline(self, baseline: Baseline) -> None:
+        """Record the files that were checked. The entries of other files stay."""
+        from gradlint.source.writing import write_file
+
+        baseline.forget_missing_files()
+        total = 0
+        for task, result in self._pairs:
+            if task.path is not None and not result.error:
+                entries = [
+                    entry_of(found, self._source(task.filename)) for found in result.findings
+                ]
+                baseline.record(task.path, entries)
+                total += len(entries)
+        name = display_name(baseline.path)
+        try:
+            baseline.path.parent.mkdir(parents=True, exist_ok=True)
+            write_file(baseline.path, baseline.to_bytes())
+        except UnwritableSource as error:
+            raise ConfigError(f"The baseline {name} was not written: {error}.") from None
+        self._say([f"Recorded {summary.counted(total, 'problem')} in {name}."], sys.stderr)
+
+    @contextmanager
+    def _destination(self) -> Iterator[TextIO]:
+        path = self._options.output_file
+        if path is None:
+            yield sys.stderr if self._options.echoes_source else sys.stdout
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            yield file
+
+    def _say(self, lines: list[str], stream: TextIO) -> None:
+        for line in () if self._options.quiet else lines:
+            print(harmless(line), file=stream)
+
+    def _read(self, filename: str) -> Source | None:
+        """Return the text that the findings refer to: after the fixes, if there were any."""
+        return _source_of(filename, self._contents.get(filename))
+
+
+def _source_of(filename: str, content: bytes | None) -> Source | None:
+    try:
+        return read_source(Path(filename)) if content is None else bytes_source(content, filename)
+    except UnreadableSource:
+        return None

@@ -1,0 +1,123 @@
+"""Finds the Python files and notebooks under the paths that the user named."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from gradlint.config.patterns import Patterns
+from gradlint.config.resolver import DEFAULT_EXCLUDE, Resolver
+from gradlint.source.reading import absolute
+
+_SUFFIXES = (".py", ".pyw", ".ipynb")
+_ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
+
+
+def discover(
+    paths: Iterable[str | os.PathLike[str]], resolver: Resolver, *, force_exclude: bool = False
+) -> list[Path]:
+    """Return absolute paths in a stable order, each file once.
+
+    A path that cannot be read is among them, so that it is reported and not lost.
+    """
+    found: set[Path] = set()
+    for path in map(absolute, paths):
+        if force_exclude and resolver.is_excluded(path):
+            continue
+        if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises when denied.
+            found.update(_Walk(path, resolver).files())
+        else:
+            found.add(path)
+    # Of several names for one file, keep the real one: it is the name that imports use.
+    by_target: dict[str, Path] = {}
+    for path in sorted(found, key=str):
+        target = os.path.realpath(path)
+        if target not in by_target or target == str(path):
+            by_target[target] = path
+    return sorted(by_target.values(), key=str)
+
+
+class _Walk:
+    """Visits one named folder. Links to folders are not followed, so there can be no loop."""
+
+    def __init__(self, top: Path, resolver: Resolver) -> None:
+        self._top = top
+        self._resolver = resolver
+        self._by_flag = resolver.excluded_by_flag.sparing(top)
+        self._by_settings: dict[Path | None, Patterns] = {}
+
+    def files(self) -> Iterator[Path]:
+        pending = [(self._top, _ignores_above(self._top))]
+        while pending:
+            folder, ignores = pending.pop()
+            try:
+                with os.scandir(folder) as listing:
+                    entries = {entry.name: entry for entry in listing}
+            except OSError:
+                yield folder
+                continue
+            if folder != self._top and not _ENVIRONMENT_MARKS.isdisjoint(entries):
+                continue
+            if ".git" in entries:
+                ignores = _read_ignores(folder, ".git/info/exclude")
+            if ".gitignore" in entries:
+                ignores = [*_read_ignores(folder, ".gitignore"), *ignores]
+            for name, entry in entries.items():
+                is_folder = entry.is_dir(follow_symlinks=False)
+                if not is_folder and not _is_source(entry):
+                    continue
+                path = folder / name
+                if self._is_excluded(path, is_folder) or _is_ignored(path, is_folder, ignores):
+                    continue
+                if is_folder:
+                    pending.append((path, ignores))
+                else:
+                    yield path
+
+    def _is_excluded(self, path: Path, is_folder: bool) -> bool:
+        file = self._resolver.settings_file(path.parent)
+        if file.exclude is None and path.name in DEFAULT_EXCLUDE:
+            return True
+        if file.path not in self._by_settings:
+            self._by_settings[file.path] = file.excluded.sparing(self._top)
+        exclusions = (self._by_flag, self._by_settings[file.path])
+        return any(patterns.verdict(path, is_folder=is_folder) for patterns in exclusions)
+
+
+def _is_source(entry: os.DirEntry[str]) -> bool:
+    # macOS leaves binary `._name.py` files beside the real ones on foreign disks.
+    if not entry.name.lower().endswith(_SUFFIXES) or entry.name.startswith("._"):
+        return False
+    try:
+        return entry.is_file()
+    except OSError:  # A link that leads to itself.
+        return False
+
+
+def _is_ignored(path: Path, is_folder: bool, ignores: list[Patterns]) -> bool:
+    """The nearest ignore file that has an opinion decides, as in git."""
+    for patterns in ignores:
+        verdict = patterns.verdict(path, is_folder=is_folder)
+        if verdict is not None:
+            return verdict
+    return False
+
+
+def _ignores_above(top: Path) -> list[Patterns]:
+    """Return the ignore files from `top`'s parent up to the root of its repository, if any."""
+    for depth, root in enumerate((top, *top.parents)):
+        if os.path.lexists(root / ".git"):
+            ignores = [
+                patterns
+                for folder in top.parents[:depth]
+                for patterns in _read_ignores(folder, ".gitignore")
+            ]
+            ignores += _read_ignores(root, ".git/info/exclude")
+            return [patterns.sparing(top) for patterns in ignores]
+    return []
+
+
+def _read_ignores(folder: Path, name: str) -> list[Patterns]:
+    patterns = Patterns.from_ignore_file(folder, folder / name)
+    return [patterns] if patterns else []

@@ -1,0 +1,136 @@
+"""Reads and checks one `gradlint.toml`, or the `[tool.gradlint]` table of a `pyproject.toml`."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from gradlint.config.patterns import Patterns
+from gradlint.config.selection import Catalogue, adjusted, selected_codes
+from gradlint.settings import ConfigError, Settings, string_list, suggestion, wrong_value
+from gradlint.source.reading import absolute, display_name
+
+SETTINGS_FILENAMES = (".gradlint.toml", "gradlint.toml", "pyproject.toml")
+"""In order of precedence within one folder."""
+
+_SETTINGS_KEYS = {entry.name.replace("_", "-"): entry.name for entry in fields(Settings)}
+KEYS = (*_SETTINGS_KEYS, "per-file-ignores", "exclude", "extend-exclude", "baseline")
+
+
+@dataclass(frozen=True)
+class SettingsFile:
+    """All that one file says. Its paths and patterns are relative to `root`."""
+
+    root: Path
+    path: Path | None = None
+    settings: Settings = field(default_factory=Settings)
+    per_file_ignores: tuple[tuple[Patterns, bool, frozenset[str]], ...] = ()
+    """Patterns, whether they are negated, and the codes that they switch off."""
+    exclude: tuple[str, ...] | None = None
+    extend_exclude: tuple[str, ...] = ()
+    baseline: Path | None = None
+
+    @cached_property
+    def excluded(self) -> Patterns:
+        """Compiled on demand: a file named on the command line is checked without them."""
+        globs = (*(self.exclude or ()), *self.extend_exclude)
+        try:
+            return Patterns.from_setting(self.root, globs, "exclude")
+        except ConfigError as error:
+            raise _in_file(self.path or self.root, error) from None
+
+    def ignored_in(self, path: Path) -> set[str]:
+        return {
+            code
+            for patterns, negated, codes in self.per_file_ignores
+            if bool(patterns.verdict(path)) != negated
+            for code in codes
+        }
+
+
+def load_settings_file(path: Path, catalogue: Catalogue) -> SettingsFile | None:
+    """Read a settings file. Return None for a `pyproject.toml` without gradlint's table."""
+    try:
+        table = _read_table(path)
+        return None if table is None else _interpret(table, path, catalogue)
+    except ConfigError as error:
+        raise _in_file(path, error) from None
+
+
+def _in_file(path: Path, error: ConfigError) -> ConfigError:
+    return ConfigError(f"{display_name(path)}: {error}")
+
+
+def _read_table(path: Path) -> Mapping[str, Any] | None:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise ConfigError(f"cannot be read: {error.strerror}.") from None
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    encoding = "utf-16" if wide else "utf-8-sig"
+    shared = path.name == "pyproject.toml"
+    # Another tool's file, a broken one or a template too, is none of our business.
+    if shared and "gradlint" not in data.decode(encoding, "replace"):
+        return None
+    document = _parse(data, encoding)
+    tools = document.get("tool")
+    if not isinstance(tools, dict) or "gradlint" not in tools:
+        return None if shared else document
+    if not isinstance(tools["gradlint"], dict):
+        raise wrong_value("tool.gradlint", "a table", tools["gradlint"])
+    if not shared and (outside := sorted(document.keys() & set(KEYS))):
+        raise ConfigError(f"`{outside[0]}` is outside `[tool.gradlint]`. Keep the keys together.")
+    return tools["gradlint"]
+
+
+def _parse(data: bytes, encoding: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n"))
+    except UnicodeDecodeError as error:
+        row = data.count(b"\n", 0, error.start) + 1
+        raise ConfigError(f"line {row} is not valid UTF-8. Save the file as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"not valid TOML: {error}.") from None
+
+
+def _interpret(table: Mapping[str, Any], path: Path, catalogue: Catalogue) -> SettingsFile:
+    for key in table:
+        if key not in KEYS:
+            raise ConfigError(f"unknown key `{key}`. {suggestion(key, KEYS)}")
+    settings = Settings(
+        **{name: table[key] for key, name in _SETTINGS_KEYS.items() if key in table}
+    )
+    selected_codes(settings, catalogue)
+    baseline = table.get("baseline")
+    if baseline is not None and (not isinstance(baseline, str) or not baseline or "\0" in baseline):
+        raise wrong_value("baseline", "the path of a file", baseline)
+    root = path.parent
+    return SettingsFile(
+        root=root,
+        path=path,
+        settings=settings,
+        per_file_ignores=_per_file_ignores(table.get("per-file-ignores", {}), root, catalogue),
+        exclude=string_list("exclude", table["exclude"]) if "exclude" in table else None,
+        extend_exclude=string_list("extend-exclude", table.get("extend-exclude", [])),
+        baseline=absolute(root / baseline) if baseline else None,
+    )
+
+
+def _per_file_ignores(
+    table: object, root: Path, catalogue: Catalogue
+) -> tuple[tuple[Patterns, bool, frozenset[str]], ...]:
+    if not isinstance(table, dict):
+        raise wrong_value("per-file-ignores", "a table from patterns to lists of rules", table)
+    entries = []
+    for glob, selectors in table.items():
+        key = f'per-file-ignores."{glob}"'
+        codes = adjusted((), [(key, string_list(key, selectors))], catalogue)
+        patterns = Patterns.from_setting(root, [glob.removeprefix("!")], "per-file-ignores")
+        entries.append((patterns, glob.startswith("!"), codes))
+    return tuple(entries)

@@ -1,0 +1,71 @@
+"""Carries out tasks in one process. It writes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from gradlint.config.selection import selected_codes
+from gradlint.driver.baseline import without_accepted
+from gradlint.driver.fixing import FixError, add_ignores, apply_fixes
+from gradlint.driver.lint import lint
+from gradlint.driver.own_findings import UNREADABLE_SOURCE, unreadable_source
+from gradlint.driver.registry import load_catalogue
+from gradlint.driver.tasks import Mode, Result, Task
+from gradlint.engine import Project
+from gradlint.source import Source, UnreadableSource, UnwritableSource, bytes_source, read_source
+
+
+class Checker:
+    """Sees the files on disk, except that `unsaved` tasks stand in for theirs."""
+
+    def __init__(self, mode: Mode, unsaved: Sequence[Task] = ()) -> None:
+        self._mode = mode
+        overlays: dict[Path, Source] = {}
+        for task in unsaved:
+            if task.path is not None:
+                overlays[task.path] = overlays[task.path.resolve()] = _read(task)
+        self._project = Project(overlays)
+
+    def __call__(self, task: Task) -> Result:
+        """Like `run`, but a fault in gradlint or in a rule costs only this file."""
+        try:
+            return self.run(task)
+        except Exception:
+            import traceback
+
+            details = traceback.format_exc(limit=-12).rstrip()
+            return Result(error=f"internal error while checking {task.filename}:\n{details}")
+
+    def run(self, task: Task) -> Result:
+        try:
+            source = _read(task)
+        except UnreadableSource as error:
+            if UNREADABLE_SOURCE not in selected_codes(task.settings, load_catalogue()):
+                return Result()
+            findings = [unreadable_source(task.filename, error)]
+            return Result(without_accepted(findings, None, task.accepted))
+        if self._mode is Mode.CHECK:
+            return self._check(source, task)
+        rewrite = apply_fixes if self._mode is Mode.FIX else add_ignores
+        try:
+            new, changes, linted = rewrite(source, task.settings, self._project, task.accepted)
+        except (FixError, UnwritableSource) as error:
+            return replace(self._check(source, task), error=not_changed(task, error))
+        rewritten = None if new is source else new.to_bytes()
+        return Result(linted.findings, linted.dependencies, source.digest, rewritten, changes)
+
+    def _check(self, source: Source, task: Task) -> Result:
+        linted = lint(source, task.settings, self._project, task.accepted)
+        return Result(linted.findings, linted.dependencies, source.digest)
+
+
+def not_changed(task: Task, cause: Exception) -> str:
+    return f"{task.filename} was left as it is: {cause}."
+
+
+def _read(task: Task) -> Source:
+    if task.content is None and task.path is not None:
+        return read_source(task.path)
+    return bytes_source(task.content or b"", task.filename, task.path)

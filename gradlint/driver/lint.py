@@ -1,0 +1,86 @@
+"""Lints one source: the engine's findings, less those unselected, silenced or accepted."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from gradlint.config.selection import selected_codes
+from gradlint.driver.baseline import Accepted, without_accepted
+from gradlint.driver.own_findings import UNUSED_IGNORE, unreadable_source
+from gradlint.driver.registry import load_catalogue, load_rules
+from gradlint.driver.suppression import Suppressions
+from gradlint.driver.unused_ignores import unused_ignores
+from gradlint.finding import Confidence, Finding
+from gradlint.settings import Settings
+from gradlint.source import Source, UnreadableSource
+from gradlint.source.limits import TOO_DEEP
+from gradlint.source.stack import with_deep_stack
+
+if TYPE_CHECKING:
+    from gradlint.engine import Project
+
+
+class Linted(NamedTuple):
+    findings: list[Finding]
+    dependencies: Mapping[str, str | None]
+    unreadable: list[UnreadableSource]
+    """Why the source, or some of its cells, could not be analysed, whether reported or not."""
+
+
+def lint_source(
+    source: Source, settings: Settings, project: Project, accepted: Accepted | None = None
+) -> list[Finding]:
+    """Return the findings to report, in order. `accepted` comes from `Baseline.accepted`."""
+    return lint(source, settings, project, accepted).findings
+
+
+def lint(
+    source: Source, settings: Settings, project: Project, accepted: Accepted | None = None
+) -> Linted:
+    return with_deep_stack(lambda: _lint(source, settings, project, accepted))
+
+
+def _lint(
+    source: Source, settings: Settings, project: Project, accepted: Accepted | None
+) -> Linted:
+    from gradlint.engine import analyse
+
+    catalogue = load_catalogue()
+    codes = selected_codes(settings, catalogue)
+
+    def wanted(code: str, confidence: Confidence) -> bool:
+        return code in codes and (settings.strict or confidence is not Confidence.LOW)
+
+    findings: list[Finding] = []
+    dependencies: Mapping[str, str | None] = {}
+    failure = None
+    try:
+        analysis = analyse(source, settings, load_rules(), project, wanted=wanted)
+        findings, dependencies = list(analysis.findings), analysis.dependencies
+    except UnreadableSource as error:
+        failure = error
+    except RecursionError:
+        failure = UnreadableSource(TOO_DEEP)
+    unreadable = [*source.skipped, *([failure] if failure else [])]
+    findings += [unreadable_source(source.filename, error) for error in unreadable]
+
+    # Every finding is offered, so a comment that only --strict needs does not count as unused.
+    if (
+        findings
+        or "gradlint" in source.text
+        or any(code in source.text for code in ("GRD", *catalogue))
+    ):
+        suppressions = Suppressions(source)
+        findings = [finding for finding in findings if not suppressions.silences(finding)]
+        # Code that was not read may hold the cause of what a comment silences.
+        if UNUSED_IGNORE in codes and not unreadable:
+            unused = list(unused_ignores(source, suppressions, catalogue))
+            findings += [finding for finding in unused if not suppressions.silences(finding)]
+    findings = sorted((f for f in findings if wanted(f.code, f.confidence)), key=report_order)
+    return Linted(without_accepted(findings, source, accepted), dependencies, unreadable)
+
+
+def report_order(finding: Finding) -> tuple[object, ...]:
+    where = (finding.filename, finding.cell or 0, finding.location, finding.end_location)
+    return (*where, finding.code, finding.message)

@@ -1,0 +1,105 @@
+"""Decides which findings the comments silence, and writes new comments."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from gradlint.driver.directives import Directive, read_directives, row_at
+from gradlint.driver.own_findings import UNREADABLE_SOURCE, UNUSED_IGNORE
+from gradlint.finding import Edit, Finding
+from gradlint.source import Replacement, Source
+from gradlint.source.scanning import tokens
+
+
+class Suppressions:
+    """The suppression comments of one source, and which of them have silenced something."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self.directives = read_directives(source)
+        self.used: set[tuple[Directive, str]] = set()
+        self._whole_file: list[Directive] = []
+        self._by_row: dict[int, list[Directive]] = {}
+        for directive in self.directives:
+            if directive.kind == "ignore-file":
+                self._whole_file.append(directive)
+            else:
+                self._by_row.setdefault(directive.row, []).append(directive)
+
+    def silences(self, finding: Finding) -> bool:
+        """Whether a comment covers the finding. Each one that does is marked as used."""
+        if not self.directives:
+            return False
+        silenced = False
+        for directive in (*self._whole_file, *self.on_rows(_rows(self._source, finding))):
+            for name in (finding.code, finding.name):
+                if name in directive.names:
+                    self.used.add((directive, name))
+                    silenced = True
+            # A bare noqa is usually meant for another tool. It must not hide a skipped file.
+            if directive.kind == "noqa" and not directive.names:
+                silenced |= finding.code != UNREADABLE_SOURCE
+        return silenced
+
+    def on_rows(self, rows: range) -> Iterator[Directive]:
+        for row in rows:
+            yield from self._by_row.get(row, ())
+
+
+def suppression_edit(source: Source, finding: Finding) -> Edit | None:
+    """Return the edit that silences one finding, if a comment can."""
+    for start, end, content in suppression_replacements(source, [finding]):
+        return Edit(content, source.place(start, end))
+    return None
+
+
+def suppression_replacements(source: Source, findings: Iterable[Finding]) -> list[Replacement]:
+    """Return the comments that silence the findings, one for each line, in order."""
+    spots = _Spots(source)
+    names: dict[tuple[int, str], set[str]] = {}
+    for finding in findings:
+        if finding.code in (UNREADABLE_SOURCE, UNUSED_IGNORE):
+            continue
+        if spot := spots.find(_rows(source, finding)):
+            names.setdefault(spot, set()).add(finding.name)
+    return [
+        Replacement(offset, offset, template.format(", ".join(sorted(wanted))))
+        for (offset, template), wanted in sorted(names.items())
+    ]
+
+
+def _rows(source: Source, finding: Finding) -> range:
+    start, end = source.span(finding.place)
+    return range(row_at(source, start), row_at(source, end) + 1)
+
+
+class _Spots:
+    """Where a comment may go: not in a string, after a backslash, or on a notebook magic."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._existing = Suppressions(source)
+
+    def find(self, rows: range) -> tuple[int, str] | None:
+        """Return an offset, and a template for the text to insert there."""
+        source = self._source
+        for directive in self._existing.on_rows(rows):
+            if directive.kind == "ignore" and directive.names:
+                start, end = directive.names_span
+                return start + len(source.text[start:end].rstrip(", \t")), ", {}"
+        for row in rows:
+            end = self._free_line_ends.get(row)
+            if end is not None and source.can_edit(end, end):
+                return end, "  # gradlint: ignore[{}]"
+        start = source.line_starts[rows[0] - 1]
+        if (rows[0] == 1 or rows[0] - 1 in self._free_line_ends) and source.can_edit(start, start):
+            indent = source.text[start : next(tokens(source.text, start)).start]
+            return start, f"{indent}# gradlint: ignore[{{}}]{source.newline}"
+        return None
+
+    @cached_property
+    def _free_line_ends(self) -> dict[int, int]:
+        text = self._source.text
+        ends = [token.start for token in tokens(text) if token.kind == "newline"]
+        return {row_at(self._source, end): end for end in (*ends, len(text))}

@@ -1,0 +1,40 @@
+"""What is asked about one file, and the answer. Both are plain data that cross processes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import Path
+
+from gradlint.driver.baseline import Accepted
+from gradlint.finding import Finding
+from gradlint.settings import Settings
+
+
+class Mode(Enum):
+    CHECK = auto()
+    FIX = auto()
+    ADD_IGNORES = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    path: Path | None
+    filename: str
+    settings: Settings
+    accepted: Accepted
+    content: bytes | None = None
+    """Stands in for the file: standard input, or the result of earlier fixes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    findings: Sequence[Finding] = ()
+    dependencies: Mapping[str, str | None] = field(default_factory=dict)
+    digest: str | None = None
+    """Of the content that was read, before any change."""
+    rewritten: bytes | None = None
+    changes: int = 0
+    error: str | None = None
+    """Why the file was not checked or not changed. It makes the exit status 2."""

@@ -1,0 +1,113 @@
+"""Spreads tasks over processes.
+
+The standard pools cannot say which task killed a worker, and do not keep neighbours together.
+"""
+
+from __future__ import annotations
+
+import gc
+import multiprocessing
+import signal
+import sys
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+
+from gradlint.driver.checker import Checker
+from gradlint.driver.tasks import Mode, Result, Task
+
+_BATCH = 8
+
+
+def run_in_workers(
+    tasks: Sequence[Task], mode: Mode, unsaved: Sequence[Task], jobs: int
+) -> Iterator[tuple[int, Result]]:
+    """Yield the index and the result of each task, as they are done."""
+    # Neighbours import the same modules, which each worker parses once. So each gets one stretch.
+    bounds = [len(tasks) * number // jobs for number in range(jobs + 1)]
+    shares = [deque(range(bounds[number], bounds[number + 1])) for number in range(jobs)]
+    workers: list[_Worker] = []
+    gc.freeze()  # Collecting in a child would copy every page that it shares with the parent.
+    try:
+        workers.extend(_Worker(share, mode, unsaved) for share in shares)
+        while True:
+            for worker in workers:
+                if not worker.sent:
+                    _refill(worker.share, shares)
+                    worker.send_batch(tasks)
+            busy = {worker.connection: worker for worker in workers if worker.sent}
+            if not busy:
+                return
+            ready = wait(list(busy))
+            yield from (worker.receive(tasks) for pipe, worker in busy.items() if pipe in ready)
+    finally:
+        for worker in workers:
+            worker.stop()
+
+
+def _refill(share: deque[int], shares: list[deque[int]]) -> None:
+    """Give an empty share the far half of the longest one."""
+    if not share:
+        longest = max(shares, key=len)
+        share.extendleft([longest.pop() for _ in range((len(longest) + 1) // 2)])
+
+
+class _Worker:
+    def __init__(self, share: deque[int], mode: Mode, unsaved: Sequence[Task]) -> None:
+        self.share = share
+        self.sent: deque[int] = deque()
+        self._arguments = (mode, unsaved)
+        self._start()
+
+    def _start(self) -> None:
+        self.connection, far_end = multiprocessing.Pipe()
+        arguments = (far_end, self.connection, *self._arguments)
+        # Forking saves each worker its imports, but is safe only on Linux.
+        if sys.platform == "linux":
+            context = multiprocessing.get_context("fork")
+        else:
+            context = multiprocessing.get_context("spawn")
+        self._process = context.Process(target=_serve, args=arguments, daemon=True)
+        self._process.start()
+        far_end.close()
+
+    def send_batch(self, tasks: Sequence[Task]) -> None:
+        size = min(_BATCH, (len(self.share) + 3) // 4)
+        self.sent.extend(self.share.popleft() for _ in range(size))
+        if self.sent:
+            with suppress(OSError):  # It is dead, which `receive` finds out.
+                self.connection.send([tasks[index] for index in self.sent])
+
+    def receive(self, tasks: Sequence[Task]) -> tuple[int, Result]:
+        index = self.sent.popleft()
+        try:
+            return index, self.connection.recv()
+        except (EOFError, OSError):
+            self.stop()
+        cause = _cause_of_death(self._process.exitcode or 0)
+        self.share.extendleft(reversed(self.sent))
+        self.sent.clear()
+        self._start()
+        return index, Result(error=f"the process that checked {tasks[index].filename} {cause}.")
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self.connection.close()
+
+
+def _cause_of_death(exit_code: int) -> str:
+    if exit_code < 0:
+        return f"was ended by a signal: {signal.strsignal(-exit_code)}"
+    return f"exited with status {exit_code}"
+
+
+def _serve(pipe: Connection, parents_end: Connection, mode: Mode, unsaved: Sequence[Task]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops the workers.
+    parents_end.close()  # Or a killed parent would leave this process waiting.
+    checker = Checker(mode, unsaved)
+    with suppress(EOFError, OSError):
+        while True:
+            for task in pipe.recv():
+                pipe.send(checker(task))
