@@ -8,7 +8,7 @@ class UnreadableSource(Rule):
 
     Nothing in it was checked, so silence there says nothing about its gradients. The message names
     the cause: a syntax error, bytes that do not fit the file's encoding, a file that is missing or
-    may not be read, a notebook that is not valid JSON, or input past the limits on size and nesting.
+    may not be read, a notebook that is not valid JSON, or input past a size or nesting limit.
 
     The run goes on with the other files. In a notebook, the other cells are still checked.
 

@@ -10,8 +10,8 @@ class UnusedIgnore(Rule):
     misspelt name does not do what its author believes.
 
     A comment counts as used if it matches a finding of any confidence, selected or not, so a run
-    without `--strict` never removes what a run with it needs. In `# noqa`, only gradlint's own codes
-    are judged.
+    without `--strict` never removes what a run with it needs. In `# noqa`, only gradlint's own
+    codes are judged.
 
     ## Example
 

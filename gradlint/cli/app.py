@@ -51,7 +51,7 @@ class _Commands(click.Group):
         except OSError as error:
             _discard_output()
             print_error(f"{error.filename or 'input or output failed'}: {error.strerror or error}.")
-        ctx.exit(_FAILED)
+        raise click.exceptions.Exit(_FAILED)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

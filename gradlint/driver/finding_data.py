@@ -14,7 +14,7 @@ def to_data(finding: Finding) -> dict[str, Any]:
 
 
 def from_data(data: dict[str, Any]) -> Finding:
-    structured = {
+    structured: dict[str, Any] = {
         "confidence": Confidence(data["confidence"]),
         "place": _place(*data["place"]),
         "operation": _place(*data["operation"]),

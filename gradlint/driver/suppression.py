@@ -86,8 +86,8 @@ class _Spots:
         source = self._source
         for directive in self._existing.on_rows(rows):
             if directive.kind == "ignore" and directive.names:
-                start, end = directive.names_span
-                return start + len(source.text[start:end].rstrip(", \t")), ", {}"
+                start, stop = directive.names_span
+                return start + len(source.text[start:stop].rstrip(", \t")), ", {}"
         for row in rows:
             end = self._free_line_ends.get(row)
             if end is not None and source.can_edit(end, end):

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
+Encoding = Literal["utf-8", "utf-16", "utf-32"]
+
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 
-def to_units(line: str, column: int, encoding: str) -> int:
-    """Convert a column in code points to units of "utf-8", "utf-16" or "utf-32".
+def to_units(line: str, column: int, encoding: Encoding) -> int:
+    """Convert a column in code points to units of `encoding`.
 
     A column past the end of the line means its end.
     """
@@ -14,7 +18,7 @@ def to_units(line: str, column: int, encoding: str) -> int:
     return len(line[:column].encode(codec, "surrogatepass")) // width
 
 
-def from_units(line: str, column: int, encoding: str) -> int:
+def from_units(line: str, column: int, encoding: Encoding) -> int:
     """Convert a column in units of `encoding` to code points.
 
     A column inside a character means its start, and one past the end of the line means its end.
