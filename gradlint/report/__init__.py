@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, TextIO
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from gradlint.source import Source
 
 FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab", "rdjson", "lsp")
+# Findings come file by file, so a few are enough, and memory does not grow with the project.
+_SOURCES_KEPT = 32
 
 
 def write_report(
@@ -29,7 +31,7 @@ def write_report(
     """Write `findings` in their given order. `sources` gives the text for a file name."""
     if format not in FORMATS:
         raise ValueError(f"unknown output format {format!r}; choose from {', '.join(FORMATS)}")
-    report = Report(findings, cache(sources), rules, colour)
+    report = Report(findings, lru_cache(_SOURCES_KEPT)(sources), rules, colour)
     import_module(f"{__name__}.{format}").write(report, out)
 
 

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from gradlint.finding import Confidence, Finding, Place
+from gradlint.finding import Confidence, Finding, Place, Position
+from gradlint.source.columns import to_units
 
 if TYPE_CHECKING:
     from gradlint.rulebook.rule import Rule
     from gradlint.source import Source
 
     Sources = Callable[[str], Source | None]
+
+_Severity = TypeVar("_Severity")
 
 
 class Report(NamedTuple):
@@ -29,6 +32,14 @@ def line_at(sources: Sources, place: Place, row: int) -> str | None:
     return source.line(place.cell, row)
 
 
+def column_in(encoding: str, sources: Sources, place: Place, position: Position) -> int:
+    """Return the column of one end of `place` in the units of `encoding`, counted from 0."""
+    column = position.column - 1
+    source = sources(place.filename)
+    line = source.line(place.cell, position.row) if source else ""
+    return to_units(line, column, encoding) if line else column
+
+
 def address(place: Place) -> str:
     """Return `file:row:column`, or `file:cell N:row:column` in a notebook."""
     cell = "" if place.cell is None else f"cell {place.cell}:"
@@ -39,7 +50,9 @@ def title(finding: Finding) -> str:
     return f"{finding.code} {finding.name}"
 
 
-def by_confidence(finding: Finding, high: str, medium: str, low: str) -> str:
-    """Choose among a format's own three words for severity."""
-    words = {Confidence.HIGH: high, Confidence.MEDIUM: medium, Confidence.LOW: low}
-    return words[finding.confidence]
+def by_confidence(
+    finding: Finding, high: _Severity, medium: _Severity, low: _Severity
+) -> _Severity:
+    """Choose among a format's own three severities."""
+    severities = {Confidence.HIGH: high, Confidence.MEDIUM: medium, Confidence.LOW: low}
+    return severities[finding.confidence]

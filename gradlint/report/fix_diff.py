@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from os.path import commonprefix
@@ -12,11 +11,10 @@ from gradlint.finding import Edit, Finding, Fix, Position
 from gradlint.report.content import line_at
 from gradlint.report.excerpt import excerpt
 from gradlint.report.styles import ADDED, FAINT, PLAIN, REMOVED, STRONG, Line
+from gradlint.source.lines import LINE_END
 
 if TYPE_CHECKING:
     from gradlint.report.content import Sources
-
-_LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 def fix_diff(finding: Finding, fix: Fix, sources: Sources, margin: int) -> Iterator[Line]:
@@ -54,7 +52,7 @@ def _before_and_after(hunk: Sequence[Edit], sources: Sources) -> tuple[list[str]
     text = "\n".join(old)
     for content, place in reversed(hunk):
         text = text[: offset(place.location)] + content + text[offset(place.end_location) :]
-    return old, _LINE_END.split(text)
+    return old, LINE_END.split(text)
 
 
 def _compare(old: list[str], new: list[str]) -> Iterator[Line]:
