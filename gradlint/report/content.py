@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from gradlint.finding import Confidence, Finding, Place, Position
-from gradlint.source.columns import to_units
+from gradlint.source.columns import Encoding, to_units
 
 if TYPE_CHECKING:
     from gradlint.rulebook.rule import Rule
@@ -32,7 +32,7 @@ def line_at(sources: Sources, place: Place, row: int) -> str | None:
     return source.line(place.cell, row)
 
 
-def column_in(encoding: str, sources: Sources, place: Place, position: Position) -> int:
+def column_in(encoding: Encoding, sources: Sources, place: Place, position: Position) -> int:
     """Return the column of one end of `place` in the units of `encoding`, counted from 0."""
     column = position.column - 1
     source = sources(place.filename)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, TextIO
 from gradlint.finding import Finding, Place, Position
 from gradlint.report.content import Report, by_confidence, column_in
 from gradlint.report.json import JsonObject, write_json
+from gradlint.source.columns import Encoding
 from gradlint.source.reading import absolute
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ class Translator(NamedTuple):
     sources: Sources
     uri: Callable[[str, int | None], str]
     """Gives the URI of a file, or of one of its cells."""
-    encoding: str = "utf-16"
+    encoding: Encoding = "utf-16"
 
     def diagnostic(self, finding: Finding) -> JsonObject:
         return {
