@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
-from os.path import commonprefix
 from typing import TYPE_CHECKING
 
 from gradlint.finding import Edit, Finding, Fix, Position
@@ -67,12 +67,19 @@ def _side(sign: str, style: str, lines: list[str], others: list[str]) -> Iterato
     # Lines pair up from the end, since a fix puts its new statements above the one it changes.
     for index, line in enumerate(lines, start=len(others) - len(lines)):
         other = others[index] if index >= 0 else ""
-        start = _shared_length(line, other)
-        end = len(line) - _shared_length(line[start:][::-1], other[start:][::-1])
-        before, changed, after = excerpt(line, start, end)
+        before, changed, after = excerpt(line, *_changed_part(line, other))
         lead = f"{sign} {before}" if line else sign
         yield [(lead, style), (changed, f"{style} {STRONG} underline"), (after, style)]
 
 
-def _shared_length(left: str, right: str) -> int:
-    return len(commonprefix([left, right]))  # noqa: RUF071
+def _changed_part(line: str, other: str) -> tuple[int, int]:
+    """Return the offsets in `line` between the start and the end that it shares with `other`."""
+
+    def longest(most: int, is_shared: Callable[[int], bool]) -> int:
+        # Bisecting keeps this quick on a generated line that has thousands of findings.
+        return bisect_left(range(1, most + 1), True, key=lambda length: not is_shared(length))
+
+    shorter = min(len(line), len(other))
+    head = longest(shorter, lambda length: line.startswith(other[:length]))
+    tail = longest(shorter - head, lambda length: line.endswith(other[-length:]))
+    return head, len(line) - tail

@@ -47,6 +47,10 @@ def test_colour_leaves_the_layout_alone(format, sample):
     assert without_colour(coloured) == render(format, *sample())
 
 
+def test_terminal_underlines_what_the_fix_adds():
+    assert "\x1b[1;4;32m + 1e-12\x1b[0m" in render("full", *penalty(), colour=True)
+
+
 @pytest.mark.parametrize(
     ("prefix", "shown", "columns"),
     [
