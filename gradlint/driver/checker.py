@@ -12,7 +12,7 @@ from gradlint.driver.fixing import FixError, add_ignores, apply_fixes
 from gradlint.driver.lint import lint
 from gradlint.driver.own_findings import UNREADABLE_SOURCE, unreadable_source
 from gradlint.driver.registry import load_catalogue
-from gradlint.driver.tasks import Mode, Result, Task
+from gradlint.driver.tasks import Mode, Result, Task, left_alone
 from gradlint.engine import Project
 from gradlint.source import Source, UnreadableSource, UnwritableSource, bytes_source, read_source
 
@@ -52,17 +52,13 @@ class Checker:
         try:
             new, changes, linted = rewrite(source, task.settings, self._project, task.accepted)
         except (FixError, UnwritableSource) as error:
-            return replace(self._check(source, task), error=not_changed(task, error))
+            return replace(self._check(source, task), error=left_alone(task, error))
         rewritten = None if new is source else new.to_bytes()
         return Result(linted.findings, linted.dependencies, source.digest, rewritten, changes)
 
     def _check(self, source: Source, task: Task) -> Result:
         linted = lint(source, task.settings, self._project, task.accepted)
         return Result(linted.findings, linted.dependencies, source.digest)
-
-
-def not_changed(task: Task, cause: Exception) -> str:
-    return f"{task.filename} was left as it is: {cause}."
 
 
 def _read(task: Task) -> Source:

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-from gradlint.driver.tasks import Mode, Result, Task
+from gradlint.driver.tasks import Mode, Result, Task, left_alone
 from gradlint.source import UnwritableSource
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Run:
                 try:
                     write_file(task.path, result.rewritten, expected_digest=result.digest)
                 except UnwritableSource as error:
-                    errors[index] = f"{task.filename} was left as it is: {error}."
+                    errors[index] = left_alone(task, error)
         for index in errors:
             self.results[index] = Result()
         stale = sorted({*errors, *self._dependents(errors)})

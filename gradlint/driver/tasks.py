@@ -38,3 +38,7 @@ class Result:
     changes: int = 0
     error: str | None = None
     """Why the file was not checked or not changed. It makes the exit status 2."""
+
+
+def left_alone(task: Task, cause: Exception) -> str:
+    return f"{task.filename} was left as it is: {cause}."

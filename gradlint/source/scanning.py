@@ -77,10 +77,9 @@ class _String:
     """Finds the end of one string literal, and the expressions in it."""
 
     def __init__(self, text: str, prefix: str, quote: str, nesting: int) -> None:
-        formatted = ("f" in prefix or "t" in prefix) and nesting < _MAX_STRING_NESTING
         self._text = text
         self._quote = quote
-        self._marks = _marks(quote, formatted, "r" in prefix)
+        self._marks = _marks(quote, "f" in prefix or "t" in prefix, "r" in prefix)
         self._nesting = nesting
         self.fields: list[tuple[int, int]] = []
         self.well_formed = True
@@ -109,6 +108,8 @@ class _String:
 
     def _skip_expression(self, start: int) -> int:
         depth = 0
+        if self._nesting == _MAX_STRING_NESTING:
+            return len(self._text)
         for token in tokens(self._text, start, self._nesting + 1):
             if depth == 0 and token.text in ("}", ":", "!", "="):
                 self.fields.append((start, token.start))

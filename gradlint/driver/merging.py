@@ -1,0 +1,65 @@
+"""Merges the fixes of many findings into one set of replacements."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from gradlint.driver.directives import read_directives, row_at, stands_alone
+from gradlint.finding import Finding
+from gradlint.source import Replacement, Source
+
+
+def compatible_fixes(
+    source: Source, findings: Iterable[Finding]
+) -> tuple[list[Replacement], list[Finding]]:
+    """Choose fixes that do not touch each other. The others wait for the next pass."""
+    taken = bytearray(len(source.text) + 1)
+    chosen: set[Replacement] = set()
+    fixed = []
+    comment_starts = _comments_above(source)
+    for finding in findings:
+        edits = _replacements(source, finding, comment_starts)
+        new = [edit for edit in edits if edit not in chosen or not _can_be_shared(edit)]
+        if not edits or any(taken.find(1, start, end + 1) >= 0 for start, end, _ in new):
+            continue
+        for start, end, _ in new:
+            taken[start : end + 1] = b"\1" * (end + 1 - start)
+        chosen.update(new)
+        fixed.append(finding)
+    return sorted(chosen), fixed
+
+
+def _replacements(
+    source: Source, finding: Finding, comment_starts: dict[int, int]
+) -> list[Replacement]:
+    """Return the edits of a fix as offsets, in order."""
+    merged: dict[tuple[int, int], str] = {}
+    for edit in finding.fix.edits if finding.fix else ():
+        start, end = source.span(edit.place)
+        if not source.can_edit(start, end):
+            return []
+        if start == end and edit.content.endswith(("\n", "\r")):
+            start = end = comment_starts.get(start, start)
+        # Insertions at one point keep the order in which the fix lists them.
+        merged[start, end] = merged.get((start, end), "") + edit.content
+    return sorted(Replacement(*span, content) for span, content in merged.items())
+
+
+def _comments_above(source: Source) -> dict[int, int]:
+    """Map the start of each line to the start of the suppression comment above it, if any.
+
+    New lines go above such a comment, or it would come to cover them instead.
+    """
+    starts = source.line_starts
+    return {
+        starts[directive.row - 1]: starts[row_at(source, directive.start) - 1]
+        for directive in reversed(read_directives(source))
+        if directive.kind == "ignore"
+        and directive.row <= len(starts)
+        and stands_alone(source, directive.comment)
+    }
+
+
+def _can_be_shared(edit: Replacement) -> bool:
+    """Two fixes that add the same import need it once. Two that add a `)` need it twice."""
+    return edit.start < edit.end or "\n" in edit.content or "\r" in edit.content
