@@ -61,6 +61,7 @@ def gradlint() -> None:
 
 
 def main() -> NoReturn:
+    _leave_ascii_locale()
     # Syntax trees are many small objects with few cycles. The default threshold of 700 has the
     # collector walk them over and over.
     gc.set_threshold(100_000, 5, 5)
@@ -74,6 +75,12 @@ def main() -> NoReturn:
     finally:
         gc.freeze()  # Spares the interpreter a last collection of all that was loaded.
     sys.exit(_FAILED)
+
+
+def _leave_ascii_locale() -> None:
+    """Start again in UTF-8 mode, or non-ASCII file names would match no import or pattern."""
+    if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
 def _discard_output() -> None:

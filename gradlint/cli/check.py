@@ -81,6 +81,8 @@ def check(**arguments: Any) -> None:
     baseline = _baseline_to_update(options.write_baseline) if options.write_baseline else None
     stdin = sys.stdin.buffer.read() if options.reads_stdin and sys.stdin else b""
     tasks = _plan(options, resolver, stdin)
+    if options.output_file and absolute(options.output_file) in {task.path for task in tasks}:
+        raise click.UsageError("--output-file is one of the files to check.")
 
     run = Run(tasks, options.mode, jobs=options.jobs or usable_cores(), cache=cache)
     with progress_bar(quiet=options.quiet) as progress:

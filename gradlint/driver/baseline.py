@@ -122,9 +122,8 @@ class Baseline:
 
 
 def _portable(name: str) -> str:
-    """One spelling for a path, whatever the system and its locale."""
-    text = name.replace(os.sep, "/").encode("utf-8", "surrogateescape")
-    return unicodedata.normalize("NFC", text.decode("utf-8", "surrogateescape"))
+    """One spelling for a path: Windows has other separators, and macOS splits off accents."""
+    return unicodedata.normalize("NFC", name.replace(os.sep, "/"))
 
 
 def _files_of(document: Any) -> dict[str, Counter[Entry]]:

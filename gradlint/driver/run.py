@@ -137,10 +137,12 @@ class Run:
             if result.rewritten is not None
         }
         tasks = [unsaved.get(index, self.tasks[index]) for index in indices]
-        jobs = min(self._jobs, len(tasks), sum(map(_size, tasks)) // _BYTES_PER_WORKER)
-        if jobs > 1:
+        useful = min(len(tasks), sum(map(_size, tasks)) // _BYTES_PER_WORKER)
+        if useful > 1:
             from gradlint.driver.workers import run_in_workers
 
+            # Even a single worker keeps a crash from taking a long run with it.
+            jobs = min(self._jobs, useful)
             for position, result in run_in_workers(tasks, mode, list(unsaved.values()), jobs):
                 yield indices[position], result
         else:

@@ -16,6 +16,7 @@ from multiprocessing.connection import Connection, wait
 
 from gradlint.driver.checker import Checker
 from gradlint.driver.tasks import Mode, Result, Task
+from gradlint.source.stack import with_deep_stack
 
 _BATCH = 8
 
@@ -106,7 +107,11 @@ def _cause_of_death(exit_code: int) -> str:
 def _serve(pipe: Connection, parents_end: Connection, mode: Mode, unsaved: Sequence[Task]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops the workers.
     parents_end.close()  # Or a killed parent would leave this process waiting.
-    checker = Checker(mode, unsaved)
+    # Once for all files: a new thread for each would cost as much as parsing it.
+    with_deep_stack(lambda: _answer(pipe, Checker(mode, unsaved)))
+
+
+def _answer(pipe: Connection, checker: Checker) -> None:
     with suppress(EOFError, OSError):
         while True:
             for task in pipe.recv():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from itertools import accumulate
 
 from gradlint.finding import Position
 
@@ -21,7 +22,10 @@ class Lines:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.starts = [0, *[match.end() for match in LINE_END.finditer(text)]]
+        if "\r" in text:
+            self.starts = [0, *[match.end() for match in LINE_END.finditer(text)]]
+        else:  # Several times faster, and every file that is parsed comes here.
+            self.starts = [0, *accumulate([len(line) + 1 for line in text.split("\n")[:-1]])]
 
     def __len__(self) -> int:
         """The number of lines. The empty one after a final line end does not count."""

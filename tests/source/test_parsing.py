@@ -147,37 +147,7 @@ def test_endless_recursion_through_c_is_an_error_and_not_a_crash():
         with_deep_stack(lambda: descend(0))
 
 
-PIECES = [
-    *[
-        "f",
-        "t",
-        "r",
-        "'",
-        '"',
-        "'''",
-        "{",
-        "}",
-        "[",
-        "]",
-        "(",
-        ")",
-        ":",
-        ",",
-        "#",
-        "\\",
-        "=",
-        "!",
-        "*",
-        "é",
-        "x",
-        "def",
-        "class",
-        "type",
-        "except",
-        "lazy",
-        "for",
-    ]
-]
+PIECES = [*"ftr'\"{}[]():,#\\=!*éx", "'''", "def", "class", "type", "except", "lazy", "for"]
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=400)
