@@ -1,0 +1,72 @@
+"""Renders a repair with LibCST, in the file's own names, as edits to the original text."""
+
+from __future__ import annotations
+
+import ast
+
+from gradlint.codemods.code import Unwritable
+from gradlint.codemods.draft import Draft
+from gradlint.codemods.scope import ScopeIndex
+from gradlint.codemods.spelling import Spelling
+from gradlint.codemods.writers import write
+from gradlint.facts import Facts
+from gradlint.facts.flow import walk
+from gradlint.finding import Applicability, Fix
+from gradlint.frameworks.table import Framework
+from gradlint.graph.nodes import Frame, Node
+from gradlint.rulebook.repairs import Repair
+
+
+class Codemods:
+    """Writes the fixes of one file."""
+
+    def __init__(self) -> None:
+        self._scopes: dict[ast.AST, ScopeIndex] = {}
+
+    def render(self, repair: Repair, reported: Node, frame: Frame, facts: Facts) -> Fix | None:
+        """Return the fix for a hazard that is reported in `frame`, if one can be written."""
+        framework = facts.framework(reported) or facts.framework(repair.node)
+        if framework is None:
+            return None
+        parts = [repair, *repair.also]
+        while True:
+            draft = self._draft(repair, reported, frame, facts, framework)
+            index = 0
+            try:
+                for index in range(len(parts)):
+                    write(parts[index], draft)
+                edits = draft.edits()
+                break
+            except Unwritable:
+                # Guards that nest cannot share a fix; the next pass finds the outer one.
+                fallback = parts[index].otherwise
+                if draft.has_overlaps and len(parts) > 1:
+                    parts.pop()
+                elif fallback is None:
+                    return None
+                else:
+                    parts[index] = fallback
+        safe = all(part.safe for part in parts)
+        return Fix(Applicability.SAFE if safe else Applicability.UNSAFE, parts[0].message, edits)
+
+    def _draft(
+        self, repair: Repair, reported: Node, frame: Frame, facts: Facts, framework: Framework
+    ) -> Draft:
+        root = [*frame.function.lineage()][-1].syntax if frame.function else frame.module.tree
+        root = frame.module.tree if isinstance(root, ast.Lambda) else root
+        if root not in self._scopes:
+            self._scopes[root] = ScopeIndex(root)
+        scope = self._scopes[root]
+        nearby = (reported, *walk(repair.node, lambda node: node.inputs, 12))
+        calls = [each for each in nearby if each.frame is frame and each.label]
+        row = (
+            next(
+                each.call.lineno if each.call else 0
+                for each in (*repair.node.frame.stack(), frame)
+                if each.caller is frame or each is frame
+            )
+            if repair.node.frame is not frame
+            else repair.node.syntax.lineno
+        )
+        spelling = Spelling(frame.module, scope, calls, row, facts.settings.module_aliases)
+        return Draft(frame, scope, facts, framework, spelling)

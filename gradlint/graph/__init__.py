@@ -1,0 +1,1 @@
+"""Lowers functions into a graph of framework-neutral operations."""

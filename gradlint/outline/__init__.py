@@ -1,0 +1,1 @@
+"""Lists what a file defines and imports, without analysing any of it."""

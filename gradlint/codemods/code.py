@@ -1,0 +1,167 @@
+"""Builds expressions with LibCST, adding the parentheses that precedence needs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cache
+
+import libcst as cst
+
+Code = cst.BaseExpression
+_EMPTY_MODULE = cst.Module(body=[])
+
+PRIMARY, _POWER, _UNARY, _PRODUCT, _SUM, _BITWISE, _COMPARISON, _LOOSE = range(8, 0, -1)
+_BINARY = {
+    cst.Power: _POWER,
+    cst.Multiply: _PRODUCT,
+    cst.Divide: _PRODUCT,
+    cst.FloorDivide: _PRODUCT,
+    cst.Modulo: _PRODUCT,
+    cst.MatrixMultiply: _PRODUCT,
+    cst.Add: _SUM,
+    cst.Subtract: _SUM,
+}
+
+
+class Unwritable(Exception):
+    """A repair cannot be written here without risk, so no fix is offered."""
+
+
+def parse(text: str) -> Code:
+    """Parse a piece of the user's code, which may span lines inside brackets."""
+    try:
+        wrapped = cst.parse_expression(f"({text})")
+        code = wrapped.with_changes(lpar=wrapped.lpar[1:], rpar=wrapped.rpar[:-1])
+        intact = source_of(code) == text
+    except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError, TypeError) as error:
+        raise Unwritable from error
+    if not intact:  # LibCST drops a few characters, such as form feeds
+        raise Unwritable
+    return code
+
+
+def source_of(code: cst.CSTNode) -> str:
+    return _EMPTY_MODULE.code_for_node(code)
+
+
+def number(value: float) -> Code:
+    """Return a number the way people write it: `1e-12`, `1`, `-1e4`."""
+    if isinstance(value, bool):
+        return _template(str(value))
+    mantissa, _, exponent = f"{value:.15e}".partition("e")
+    scientific = f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"
+    return _template(f"{value:.16g}" if value == 0 or 1e-2 <= abs(value) < 1e3 else scientific)
+
+
+def precedence(code: Code) -> int:
+    if code.lpar:
+        return PRIMARY
+    if isinstance(code, cst.BinaryOperation):
+        return _BINARY.get(type(code.operator), _BITWISE)
+    if isinstance(code, cst.UnaryOperation):
+        return _LOOSE if isinstance(code.operator, cst.Not) else _UNARY
+    if isinstance(code, cst.Comparison):
+        return _COMPARISON
+    loose = (cst.BooleanOperation, cst.IfExp, cst.Lambda, cst.NamedExpr, cst.Await, cst.Yield)
+    return _LOOSE if isinstance(code, loose) else PRIMARY
+
+
+def parenthesised(code: Code, below: int = PRIMARY) -> Code:
+    """Return the code in parentheses if it binds more loosely than `below`."""
+    if precedence(code) >= below:
+        return code
+    return code.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
+
+
+def negated(code: Code) -> Code:
+    """Return `-code`, without a double minus."""
+    if isinstance(code, cst.UnaryOperation) and isinstance(code.operator, cst.Minus):
+        return code.expression
+    return cst.UnaryOperation(cst.Minus(), parenthesised(code, _UNARY))
+
+
+@cache
+def _template(text: str) -> Code:
+    return cst.parse_expression(text)
+
+
+def fill(
+    template: str,
+    values: Mapping[str, Code | None],
+    resolve: Callable[[str], Code] | None = None,
+    expand: Callable[[str, list[Code]], Code] | None = None,
+) -> Code:
+    """Return a template with code in its placeholders. A keyword with no value is left out.
+
+    `resolve` spells a function's full dotted path, and `expand` a call of a bare name.
+    """
+
+    def build(part: Code) -> Code:
+        if isinstance(part, cst.Name):
+            value = values.get(part.value)
+            if value is None:
+                raise Unwritable
+            return value
+        if isinstance(part, cst.Call):
+            return call(part)
+        if isinstance(part, cst.BinaryOperation):
+            level = _BINARY.get(type(part.operator), _BITWISE)
+            left, right = parenthesised(build(part.left), level), build(part.right)
+            return cst.BinaryOperation(left, part.operator, parenthesised(right, level + 1))
+        if isinstance(part, cst.UnaryOperation):
+            operand = build(part.expression)
+            if isinstance(part.operator, cst.Minus):
+                return negated(operand)
+            return cst.UnaryOperation(part.operator, parenthesised(operand, _UNARY))
+        if isinstance(part, cst.Comparison):
+            target = part.comparisons[0]
+            right = parenthesised(build(target.comparator), _BITWISE)
+            left = parenthesised(build(part.left), _BITWISE)
+            return cst.Comparison(left, [target.with_changes(comparator=right)])
+        return part
+
+    def call(part: cst.Call) -> Code:
+        arguments = [
+            each.with_changes(value=build(each.value), comma=cst.MaybeSentinel.DEFAULT)
+            for each in part.args
+            if not (each.keyword and isinstance(each.value, cst.Name))
+            or values.get(each.value.value)
+        ]
+        function = part.func
+        if isinstance(function, cst.Name) and expand:
+            return expand(function.value, [each.value for each in arguments])
+        if isinstance(function, cst.Attribute) and source_of(function.value) in values:
+            return cst.Call(
+                function.with_changes(value=parenthesised(build(function.value))), arguments
+            )
+        assert resolve is not None
+        return cst.Call(resolve(source_of(function)), arguments)
+
+    return build(_template(template))
+
+
+def opposite(code: Code) -> Code | None:
+    """Return the negation of `a == b`, `a != b` or `~a`, and None for anything else."""
+    if isinstance(code, cst.UnaryOperation) and isinstance(code.operator, cst.BitInvert):
+        return code.expression
+    if not isinstance(code, cst.Comparison) or len(code.comparisons) != 1:
+        return None
+    target = code.comparisons[0]
+    if not isinstance(target.operator, (cst.Equal, cst.NotEqual)):
+        return None
+    operator = cst.NotEqual() if isinstance(target.operator, cst.Equal) else cst.Equal()
+    return code.with_changes(comparisons=[target.with_changes(operator=operator)])
+
+
+def with_keyword(call: Code, name: str, value: Code) -> Code:
+    """Return a call with one more argument, laid out like its last."""
+    if not isinstance(call, cst.Call) or not call.args:
+        raise Unwritable
+    *earlier, last = call.args
+    tight = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
+    new = last.with_changes(keyword=cst.Name(name), value=value, equal=tight, star="")
+    separator = earlier[-1].comma if earlier else cst.MaybeSentinel.DEFAULT
+    if "#" in source_of(separator if isinstance(separator, cst.Comma) else cst.Comma()):
+        separator = cst.MaybeSentinel.DEFAULT
+    last = last.with_changes(comma=separator, whitespace_after_arg=cst.SimpleWhitespace(""))
+    return call.with_changes(args=[*earlier, last, new])

@@ -1,0 +1,119 @@
+"""Spells a framework's function with the names that a file already has, or adds an import."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator, Mapping
+
+from gradlint.codemods.code import Unwritable
+from gradlint.codemods.scope import ScopeIndex
+from gradlint.frameworks import canonical, framework_of
+from gradlint.frameworks.table import Framework
+from gradlint.graph.nodes import Node
+from gradlint.outline.definitions import imported_name
+from gradlint.outline.module import Module
+
+Namespace = tuple[str, str]
+"""A module's or function's full path, and how the file writes it."""
+
+
+class Spelling:
+    def __init__(
+        self,
+        module: Module,
+        scope: ScopeIndex,
+        calls: Iterable[Node],
+        row: int,
+        aliases: Mapping[str, str],
+    ) -> None:
+        self._module = module
+        self._scope = scope
+        self._row = row
+        self._aliases = aliases
+        self._calls = list(calls)
+        self.new_imports: list[str] = []
+
+    def of(self, path: str, framework: Framework) -> str:
+        """Return the shortest way to write `path` here; the nearest call's way on a tie."""
+        namespaces = [*self._from_calls(), *self._from_imports()]
+        usable = [each for each in namespaces if f"{path}.".startswith(f"{each[0]}.")]
+        prefix, written = (
+            max(usable, key=lambda each: len(each[0])) if usable else self._import(path, framework)
+        )
+        return written + path[len(prefix) :]
+
+    def _from_calls(self) -> Iterator[Namespace]:
+        for node in self._calls:
+            path, function = node.label or "", getattr(node.syntax, "func", None)
+            while isinstance(function, ast.Attribute) and path.endswith(f".{function.attr}"):
+                path, function = path.rpartition(".")[0], function.value
+                if not any(isinstance(part, ast.Call) for part in ast.walk(function)):
+                    yield canonical(path), ast.unparse(function)
+
+    def _from_imports(self) -> Iterator[Namespace]:
+        at_top = [each for each in self._module.imports if each.lineno <= self._row]
+        local = [each for each in self._scope.imports if each.lineno <= self._row]
+        for statement in (*local, *at_top):
+            if self._is_conditional(statement):
+                continue
+            for alias in statement.names:
+                name = imported_name(alias)
+                if isinstance(statement, ast.Import):
+                    path = alias.name if alias.asname else name
+                else:
+                    path = f"{'.' * statement.level}{statement.module or ''}.{alias.name}"
+                if (
+                    name not in self._scope.bound
+                    and self._module.bindings.get(name, [statement])[-1:] == [statement]
+                    or statement in local
+                    or self._is_only_imported(name)
+                ):
+                    yield canonical(self._aliases.get(path, path)), name
+
+    def _is_only_imported(self, name: str) -> bool:
+        binders = self._module.bindings.get(name, ())
+        plain = all(isinstance(each, ast.Import) for each in binders)
+        return plain and name not in self._scope.bound
+
+    def _is_conditional(self, statement: ast.stmt) -> bool:
+        """Whether an import may not have run, as under `if TYPE_CHECKING`."""
+        parent = self._scope.parents.get(statement)
+        if parent is not None and not isinstance(parent, ast.Module):
+            return not isinstance(parent, ast.FunctionDef) or not parent.lineno <= self._row <= (
+                parent.end_lineno or 0
+            )
+        return statement.col_offset > 0 and statement not in self._module.tree.body
+
+    def _import(self, path: str, framework: Framework) -> Namespace:
+        location = self._module.source.path
+        package = path.partition(".")[0]
+        if (
+            location
+            and package in location.parts[:-1]
+            and (location.parent / "__init__.py").name
+            and self._imports_own_package(package)
+        ):
+            raise Unwritable  # inside the framework itself, a new import may be circular
+        for prefix, (name, statement) in sorted(framework.imports.items(), reverse=True):
+            taken = name in self._module.bindings or name in self._scope.names | self._scope.bound
+            if path.startswith(f"{prefix}.") and not taken:
+                line = statement.format(package=self._real_package(prefix))
+                if line not in self.new_imports:
+                    self.new_imports.append(line)
+                return prefix, name
+        raise Unwritable
+
+    def _imports_own_package(self, package: str) -> bool:
+        return any(
+            isinstance(each, ast.ImportFrom)
+            and (each.level or (each.module or "").startswith((f"{package}.src", f"{package}._")))
+            for each in self._module.imports
+        )
+
+    def _real_package(self, prefix: str) -> str:
+        """Return the package, under the name that this file knows, that holds a module."""
+        for node in self._calls:
+            owner = (node.label or "").rpartition(".")[0]
+            if framework_of(owner) and canonical(owner) == prefix:
+                return owner.rpartition(".")[0]
+        return prefix.rpartition(".")[0]

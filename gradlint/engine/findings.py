@@ -1,0 +1,60 @@
+"""Turns a hazard into a finding: places in the text, and the fix."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gradlint.engine.ownership import Owned
+from gradlint.finding import Finding, Fix, Place, Step
+from gradlint.graph.nodes import Syntax
+from gradlint.outline.module import Module
+
+if TYPE_CHECKING:
+    from gradlint.codemods import Codemods
+
+
+def _place(module: Module, syntax: Syntax) -> Place:
+    return module.source.place(*module.span(syntax))
+
+
+class FindingWriter:
+    def __init__(self) -> None:
+        self._codemods: Codemods | None = None
+
+    def finding(self, owned: Owned, with_fix: bool) -> Finding:
+        hazard, owner, operation = owned.hazard, owned.owner, owned.operation
+        place = _place(owner.module, owned.site(hazard.node))
+        steps = [
+            Step(text, _place(node.frame.module, node.syntax)) for node, text in hazard.evidence
+        ]
+        at_operation = _place(operation.frame.module, operation.syntax)
+        label = hazard.label
+        if hazard.node.frame is not owner:
+            steps.append(Step(label, _place(hazard.node.frame.module, hazard.node.syntax)))
+            label = "through this call"
+        fix = self._fix(owned) if with_fix else None
+        advice = f" {hazard.advice}" if hazard.advice and with_fix and fix is None else ""
+        return Finding(
+            code=owned.rule.code,
+            name=owned.rule.name,
+            confidence=hazard.confidence,
+            message=hazard.message + advice,
+            place=place,
+            operation=at_operation,
+            trigger=hazard.trigger,
+            label=label,
+            scope=owner.function.qualified_name if owner.function else "",
+            trace=tuple(step for step in dict.fromkeys(steps) if step.place != place),
+            fix=fix,
+        )
+
+    def _fix(self, owned: Owned) -> Fix | None:
+        if owned.hazard.repair is None:
+            return None
+        if self._codemods is None:
+            from gradlint.codemods import Codemods  # LibCST is slow to import
+
+            self._codemods = Codemods()
+        return self._codemods.render(
+            owned.hazard.repair, owned.hazard.node, owned.owner, owned.facts
+        )

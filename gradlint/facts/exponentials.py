@@ -1,0 +1,148 @@
+"""Recognises the stable functions that people write by hand with `exp`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from gradlint.facts import shapes
+from gradlint.facts.evidence import Cause
+from gradlint.facts.flow import walk
+from gradlint.facts.shapes import either_way, number
+from gradlint.facts.traits import data_inputs, is_named, names
+from gradlint.finding import Confidence
+from gradlint.frameworks import conventions
+from gradlint.frameworks.ops import UNKNOWNS, VIEWS, Op, ops
+from gradlint.graph.nodes import Node
+
+if TYPE_CHECKING:
+    from gradlint.facts import Facts
+
+_SUMS = ops("sum mean")
+_SHIFTS = ops("max maximum minimum min logsumexp log_softmax")
+_OVERFLOWS_ABOVE = 88.0
+
+
+class Composition(NamedTuple):
+    title: str
+    remedy: str
+    exponentials: tuple[Node, ...]
+    formula: str | None = None
+    """The stable form, over the framework's templates, if the expression is exactly that."""
+    operands: Mapping[str, tuple[Node, int]] = {}
+    reduction: Node | None = None
+
+
+def composition(node: Node, facts: Facts) -> Composition | None:
+    if node.op in (Op.LOG, Op.LOG1P):
+        found = _under_log(node, facts)
+        return found._replace(formula=None) if found and node.option("base") else found
+    return _in_divisor(node, facts)
+
+
+def _one_plus_exp(node: Node) -> Node | None:
+    pairs = either_way(node, Op.ADD)
+    return next((exp for one, exp in pairs if number(one) == 1 and exp.op is Op.EXP), None)
+
+
+def _terms(node: Node, facts: Facts, depth: int = 5) -> list[Node]:
+    """Return the exponentials that a value is a weighted sum of."""
+    node = shapes.unwrap(node, VIEWS | _SUMS | {Op.INDEX})
+    if node.op in (Op.EXP, Op.COSH):
+        return [node]
+    if not depth or node.op not in (Op.ADD, Op.MUL, Op.DIV, Op.MERGE):
+        return []
+    parts = node.inputs[:1] if node.op is Op.DIV else node.inputs
+    if node.op is Op.DIV and _terms(node.inputs[1], facts, depth - 1):
+        return []  # a softmax, which is reported at its division
+    return [term for part in parts for term in _terms(part, facts, depth - 1)]
+
+
+def _under_log(node: Node, facts: Facts) -> Composition | None:
+    operand = node.inputs[0]
+    exp = _one_plus_exp(operand) if node.op is Op.LOG else operand
+    if exp is not None and exp.op is Op.EXP:
+        return Composition("softplus", "`softplus`", (exp,), "softplus(x)", {"x": (exp, 0)})
+    terms = tuple(_terms(operand, facts))
+    if not terms or shapes.unwrap(operand).op is Op.EXP:
+        return None
+    is_log = node.op is Op.LOG
+    if terms[0].op is Op.COSH or (len(terms) == 2 and _are_opposite(terms, facts)):
+        formula = (
+            "x + softplus(-2 * x) - 0.6931471805599453"
+            if is_log and operand.op is Op.COSH
+            else None
+        )
+        remedy = "`x + softplus(-2 * x) - log(2)`"
+        return Composition("log-cosh", remedy, terms, formula, {"x": (terms[0], 0)})
+    found = Composition("log-sum-exp", "`logsumexp`", terms)
+    if is_log and _is_plain_sum(operand) and operand.inputs[0] is terms[0]:
+        formula = "logsumexp(x)" if operand.option("axis") else "logsumexp_of_all(x)"
+        return found._replace(formula=formula, operands={"x": (terms[0], 0)}, reduction=operand)
+    if is_log and operand.op is Op.ADD and operand.inputs == terms:
+        operands = {"x": (terms[0], 0), "y": (terms[1], 0)}
+        return found._replace(remedy="`logaddexp`", formula="logaddexp(x, y)", operands=operands)
+    return found
+
+
+def _is_plain_sum(node: Node) -> bool:
+    unusual = node.has_other_arguments or node.option("pooled") or node.option("where")
+    return node.op is Op.SUM and not unusual
+
+
+def _are_opposite(terms: tuple[Node, ...], facts: Facts) -> bool:
+    first, second = (each.inputs[0] for each in terms)
+    pairs = ((first, second), (second, first))
+    return any(a.op is Op.NEG and facts.same(a.inputs[0], b) for a, b in pairs)
+
+
+def _in_divisor(node: Node, facts: Facts) -> Composition | None:
+    divisor = node.inputs[-1]
+    numerator = node.inputs[0] if node.op is Op.DIV else None
+    is_one = numerator is None or number(numerator) == 1
+    if exp := _one_plus_exp(divisor):
+        found = Composition("sigmoid", "`sigmoid`", (exp,), "sigmoid(-x)", {"x": (exp, 0)})
+        if numerator is None or is_one:
+            return found
+        if facts.same(numerator, exp):
+            return found._replace(formula="sigmoid(x)")
+        if _terms(numerator, facts) or numerator.op is Op.SUB:
+            return found._replace(formula=None)
+        return found._replace(formula="y * sigmoid(-x)", operands={"y": (node, 0), "x": (exp, 0)})
+    if divisor.op in (Op.EXP, Op.EXPM1) and is_one:
+        formula = "exp(-x)" if divisor.op is Op.EXP else None
+        return Composition("reciprocal", "`exp(-x)`", (divisor,), formula, {"x": (divisor, 0)})
+    terms = tuple(_terms(divisor, facts))
+    if not terms or shapes.unwrap(divisor).op in (Op.EXP, Op.COSH, Op.MUL):
+        return None
+    if numerator is None or not _terms(numerator, facts):
+        return None
+    found = Composition("softmax", "`softmax`", terms)
+    if _is_plain_sum(divisor) and divisor.inputs[0] is terms[0] and facts.same(numerator, terms[0]):
+        axis = divisor.option("axis")
+        if axis is None or (divisor.literal("keepdims") is True and axis.op is not Op.JOIN):
+            formula = "softmax(x)" if axis else "softmax_of_all(x)"
+            return found._replace(formula=formula, operands={"x": (terms[0], 0)}, reduction=divisor)
+    return found
+
+
+def overflow(exponential: Node, facts: Facts) -> Confidence | None:
+    """Return how sure it is that an exponential can overflow, or None if it cannot."""
+    operand, bounds = exponential.inputs[0], facts.operand(exponential)
+    traits = facts.traits(operand)
+    largest = max(bounds.range.high, -bounds.range.low if exponential.op is Op.COSH else 0)
+    if largest <= _OVERFLOWS_ABOVE or not traits.has_gradient or bounds.is_guarded:
+        return None
+    sources = list(walk(operand, lambda each: () if each.op in UNKNOWNS else data_inputs(each), 14))
+    if any(
+        each.op in _SHIFTS or each.op is Op.CLIP or is_named(each, conventions.MAXIMA)
+        for each in sources
+    ):
+        return None
+    # Cosines over a temperature, and log-probabilities, are bounded in a way that no range shows.
+    bounded = any(
+        any(witness.cause is Cause.COSINE for witness in facts.bounds(each).reaches.values())
+        or any(conventions.BOUNDED_ABOVE.search(name) for name in names(each))
+        for each in sources
+    )
+    return Confidence.LOW if bounded or traits.is_learned else Confidence.HIGH

@@ -1,0 +1,83 @@
+"""The NumPy interface, which `jax.numpy`, `keras.ops` and TensorFlow's NumPy all copy."""
+
+from gradlint.frameworks.table import named_alike
+
+_ALONG = "axis=axis, keepdims=keepdims"
+
+ELEMENTWISE = {
+    **named_alike(
+        "sqrt reciprocal log log1p exp expm1 abs absolute:abs square negative:neg sin cos tan "
+        "sinh cosh tanh arcsin:asin arccos:acos arctan:atan arcsinh:asinh arccosh:acosh "
+        "arctanh:atanh sign floor:round ceil:round isnan:is_nan isinf:is_inf "
+        "isfinite:is_finite logical_not:not_ copy:identity",
+        "x",
+    ),
+    **named_alike(
+        "add subtract:sub multiply:mul divide:div true_divide:div power:pow maximum minimum "
+        "arctan2:atan2 less:lt less_equal:le greater:gt greater_equal:ge equal:eq not_equal:ne "
+        "logical_and:and_ logical_or:or_ isclose:is_close matmul",
+        "x1, x2",
+    ),
+    "log2(x)": "log(x, base=2)",
+    "log10(x)": "log(x, base=10)",
+    "angle(z|x)": "angle(z)",
+    "clip(x|a|arr, min|a_min|x_min, max|a_max|x_max)": "clip(x, min, max)",
+    "where(condition, x|x1, y|x2)": "where(condition, x, y) if x else indices(condition)",
+}
+
+STRUCTURE = {
+    "reshape squeeze expand_dims transpose swapaxes moveaxis broadcast_to tile repeat ravel flip "
+    "roll(a|x, *rest)": "reshape(a)",
+    "take take_along_axis(a|x|arr, indices, axis)": "index(a, indices)",
+    "split diagonal(a|x, *rest)": "index(a, None)",
+    "concatenate stack hstack vstack(arrays|x|xs, axis)": "join(arrays)",
+    "argmax argmin argsort nonzero(a|x, *rest)": "indices(a)",
+    "round(a|x, decimals)": "round(a)",
+    "count_nonzero(a|x, axis)": "sum(ne(a, 0), axis=axis)",
+    "dot vdot inner(a|x1, b|x2)": "dot(a, b)",
+    "einsum(subscripts, *operands)": "einsum(subscripts, operands)",
+    "array(object|x, dtype)": "cast(object, dtype=dtype)",
+    "zeros zeros_like(shape|a|x, dtype)": "filled(0, dtype=dtype)",
+    "ones ones_like(shape|a|x, dtype)": "filled(1, dtype=dtype)",
+    "full full_like(shape|a|x, fill_value, dtype)": "filled(fill_value, dtype=dtype)",
+    "arange linspace logspace eye identity tri(*rest)": "fixed()",
+    "shape size ndim(a|x)": "size(a)",
+}
+
+REDUCTIONS = {
+    **{
+        f"{name}(a, axis, dtype, out, keepdims, initial, where)": (
+            f"{name}(fill(where, a, {neutral}) if where else a, {_ALONG}, where=where)"
+        )
+        for name, neutral in (("sum", 0), ("prod", 1))
+    },
+    "mean(a, axis, dtype, out, keepdims, where)": (
+        f"mean(fill(where, a, 0) if where else a, {_ALONG}, where=where)"
+    ),
+    "max amax(a, axis, out, keepdims, initial, where)": f"max(a, {_ALONG}, where=where)",
+    "min amin(a, axis, out, keepdims, initial, where)": f"min(a, {_ALONG}, where=where)",
+    "var(a, axis, dtype, out, ddof, keepdims)": f"var(a, {_ALONG}, ddof=ddof)",
+    "std(a, axis, dtype, out, ddof, keepdims)": f"std(a, {_ALONG}, ddof=ddof)",
+    "any(a, axis, out, keepdims)": f"any(a, {_ALONG})",
+    "all(a, axis, out, keepdims)": f"all(a, {_ALONG})",
+}
+
+# Methods that arrays of every kind have, so that they say nothing of the framework.
+METHODS = {
+    **REDUCTIONS,
+    "clip(a, min, max)": "clip(a, min, max)",
+    "astype(a, dtype)": "cast(a, dtype=dtype)",
+    "reshape squeeze transpose swapaxes flatten ravel repeat(a, *rest)": "reshape(a)",
+    "argmax argmin argsort nonzero(a, *rest)": "indices(a)",
+    "dot(a, b)": "dot(a, b)",
+    "conj conjugate(a)": "identity(a)",
+    "item tolist(a)": "to_number(a)",
+    "numpy(a)": "to_array(a)",
+}
+
+ATTRIBUTES = {
+    "shape ndim size(a)": "size(a)",
+    "T mT(a)": "reshape(a, transposed=True)",
+    "real imag(a)": "smooth(a)",
+    "data(a)": "detach(a)",
+}

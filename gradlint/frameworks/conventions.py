@@ -1,0 +1,87 @@
+"""What names say, by the customs of the field. Structure is always asked first."""
+
+import re
+from functools import lru_cache
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+
+
+@lru_cache(maxsize=8192)
+def words(name: str) -> tuple[str, ...]:
+    """Split a snake_case or CamelCase name into lower-case words."""
+    return tuple(word.lower() for word in _WORD.findall(name))
+
+
+def mentions(name: str | None, vocabulary: frozenset[str]) -> bool:
+    """Whether any word of `name` is in `vocabulary`."""
+    return name is not None and not vocabulary.isdisjoint(words(name))
+
+
+def ends_in(name: str | None, vocabulary: frozenset[str]) -> bool:
+    """Whether the last word of `name`, digits aside, is in `vocabulary`."""
+    letters = [word for word in words(name or "") if not word.isdigit()]
+    return bool(letters) and letters[-1] in vocabulary
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Values.
+_EPSILONS = _set("eps epsilon tiny jitter small fuzz tol tolerance atol smooth nugget")
+_NOT_NUMBERS = _set("is use has mask pred predicted hat model theta angle noise")
+LABELS = _set("y_true labels label")
+NOISE = _set("random rand randn normal uniform noise")
+MAXIMA = _set("max maxes maximum shift shifted")
+BOUNDED_ABOVE = re.compile(r"(?i)log_?(p|lik)|cos|(^|_)sim")
+"""Log-probabilities and similarities."""
+GUARDED = _set("safe")
+MASKS = _set("mask masks valid visible visibility keep")
+VARIANCES = _set("var variance variances")
+SQUARES = _set("sq sqr squared square sqdist sqnorm sumsq energy")
+PROBABILITIES = _set("p prob probs probability probabilities")
+LOGARITHMS = _set("log ln logit logits")
+WEIGHTS = _set("weight kernel gamma bias params parameters variables")
+POSITIVES = _set(
+    "scale scales sigma std stddev temperature temp tau rate concentration lengthscale bandwidth "
+    "df dof alpha beta gamma delta lam lambda radius width height size dim dims mass period dt "
+    "step precision amplitude"
+)
+
+# Functions and classes.
+LOSSES = _set("loss losses penalty regularizer regularization regulariser reg gp objective cost")
+PENALTIES = _set("penalty gp r1 regularizer regularization regulariser")
+LOGGING = _set(
+    "print logger logging debug warn warning summary histogram plot plt imshow assert wandb writer"
+)
+LOGGING_CALLS = re.compile(r"(self|logger|wandb|run|accelerator|mlflow)\.log(_dict|_metrics?)?$")
+"""Calls that record a value, though their name could be a logarithm's."""
+FORWARD_METHODS = _set("forward call __call__")
+CONSTRUCTORS = ("__init__", "__post_init__", "setup", "build")
+OPTIMIZERS = _set("optimizer optimizers optimiser optim scheduler schedule schedules")
+METRICS = _set("metric metrics callback callbacks evaluator meter")
+DATA = _set("dataset datasets dataloader augment augmentation preprocessing preprocess")
+UNTRAINED_FUNCTIONS = DATA | _set(
+    "init initialize initialise initializer reset sample sampler metric metrics eval evaluation "
+    "validate validation plot visualize visualise accuracy"
+)
+LAYER_BASES = re.compile(r"(Module|Layer|Model)$")
+
+CUSTOM_GRADIENT = re.compile(
+    r"custom_(gradient|jvp|vjp)|\.def(jvp|vjp)|RegisterGradient|custom_(fwd|bwd)"
+)
+"""Decorators and calls that give a function a gradient of its own."""
+CUSTOM_GRADIENT_BASES = re.compile(r"autograd\.(function\.)?Function$")
+OPTIMIZER_STATE = re.compile(r"GradientTransformation")
+"""What a function returns whose nested functions are an optimizer's updates."""
+WEIGHT_FACTORIES = _set("add_weight add_variable param get_parameter")
+ATTRIBUTE_SETTERS = _set("register_buffer register_parameter add_module")
+TENSOR_TYPES = re.compile(r"Tensor|\bArray|jnp\.|jax\.|\bFloat\[")
+ARRAY_TYPES = re.compile(r"\bo?np\.ndarray|numpy\.ndarray|NDArray|DataFrame")
+NUMBER_TYPES = re.compile(r"\b(float|int|bool|str)\b")
+
+
+@lru_cache(maxsize=8192)
+def names_epsilon(name: str) -> bool:
+    """Whether a name is that of a small positive number."""
+    return mentions(name, _EPSILONS) and not mentions(name, _NOT_NUMBERS)

@@ -1,0 +1,140 @@
+"""JAX, and the libraries built on it."""
+
+from gradlint.frameworks import arrays
+from gradlint.frameworks.ops import ops
+from gradlint.frameworks.table import Framework, expand, named_alike
+
+JAX = Framework(
+    name="jax",
+    title="JAX",
+    finite=ops("hypot"),
+    relu_stops_nan=True,
+    folds_constants="`jax.jit`",
+    templates={
+        "floor": "jax.numpy.maximum(x, low)",
+        "clip": "jax.numpy.clip(x, low, high)",
+        "where": "jax.numpy.where(keep, x, fill)",
+        "not": "jax.numpy.logical_not(x)",
+        "differs": "x != point",
+        "exp": "jax.numpy.exp(x)",
+        "sqrt": "jax.numpy.sqrt(x)",
+        "square": "jax.numpy.square(x)",
+        "abs": "jax.numpy.abs(x)",
+        "sum": "jax.numpy.sum(x, axis=axis, keepdims=keepdims)",
+        "var": "jax.numpy.var(x, axis=axis, ddof=ddof, keepdims=keepdims)",
+        "softplus": "jax.nn.softplus(x)",
+        "sigmoid": "jax.nn.sigmoid(x)",
+        "log_sigmoid": "jax.nn.log_sigmoid(x)",
+        "softmax": "jax.nn.softmax(x, axis=axis)",
+        "softmax_of_all": "jax.nn.softmax(x, axis=None)",
+        "log_softmax": "jax.nn.log_softmax(x, axis=axis)",
+        "logsumexp": "jax.nn.logsumexp(x, axis=axis, keepdims=keepdims)",
+        "logsumexp_of_all": "jax.nn.logsumexp(x, keepdims=keepdims)",
+        "logaddexp": "jax.numpy.logaddexp(x, y)",
+    },
+    imports={"jax": ("jax", "import jax"), "jax.numpy": ("jnp", "import jax.numpy as jnp")},
+)
+
+_ALONG = "axis=axis, keepdims=keepdims"
+
+_NUMPY = {
+    **arrays.ELEMENTWISE,
+    **arrays.STRUCTURE,
+    **arrays.REDUCTIONS,
+    **named_alike("asin acos atan asinh acosh atanh fabs:abs conj:identity real:smooth", "x"),
+    **named_alike("pow float_power:pow atan2 hypot fmax:maximum fmin:minimum", "x1, x2"),
+    "cbrt(x)": "sign(x) * abs(x) ** (1 / 3)",
+    "asarray astype(a|x, dtype)": "cast(a, dtype=dtype)",
+    "atleast_1d atleast_2d(a)": "reshape(a)",
+    "vecdot(x1, x2, axis=-1)": "sum(x1 * x2, axis=axis)",
+    "nan_to_num(x, copy, nan, posinf, neginf)": "nan_to_num(x)",
+    "nansum(a, axis, dtype, out, keepdims)": f"sum(nan_to_num(a), {_ALONG})",
+    "nanmean(a, axis, dtype, out, keepdims)": f"mean(nan_to_num(a), {_ALONG})",
+    "select(condlist, choicelist, default=0)": "select(condlist, choicelist, default)",
+    "piecewise(x, condlist, funclist)": "piecewise(x, condlist, funclist)",
+    "finfo(dtype)": "finfo()",
+    "linalg.norm(x, ord, axis, keepdims)": f"norm(x, ord=ord, {_ALONG}, matrix=True)",
+    "linalg.vector_norm(x, axis, keepdims, ord)": f"norm(x, ord=ord, {_ALONG})",
+    "linalg.matrix_norm(x, keepdims, ord)": "norm(x, ord=ord, matrix=True, rewritable=False)",
+    "linalg.svd(a, full_matrices, compute_uv)": (
+        "spectrum(a) if compute_uv == False else "
+        "record(U=decomposition(a), S=spectrum(a), Vh=decomposition(a))"
+    ),
+    "linalg.eigh(a, UPLO)": "record(eigenvalues=spectrum(a), eigenvectors=decomposition(a))",
+}
+
+_LAX = {
+    **named_alike(
+        "sqrt rsqrt reciprocal log log1p exp expm1 abs square neg sin cos tan sinh cosh tanh asin "
+        "acos atan asinh acosh atanh sign logistic:sigmoid erf:smooth stop_gradient:detach "
+        "is_finite",
+        "x",
+    ),
+    **named_alike(
+        "add sub mul div pow integer_pow:pow max:maximum min:minimum atan2 complex lt le gt ge "
+        "eq ne",
+        "x, y",
+    ),
+    "clamp(min, x, max)": "clip(x, min, max)",
+    "convert_element_type(operand, new_dtype)": "cast(operand, dtype=new_dtype)",
+    "full_like(x, fill_value)": "filled(fill_value)",
+    "select(pred, on_true, on_false)": "where(pred, on_true, on_false)",
+    "cond(pred, true_fun, false_fun, *operands)": "cond(pred, true_fun, false_fun, operands)",
+}
+
+_ACTIVATIONS = {
+    **named_alike("sigmoid log_sigmoid softplus relu tanh", "x"),
+    "gelu silu swish elu leaky_relu(x, *rest)": "smooth(x)",
+    "softmax(x, axis=-1, where)": "softmax(x, axis=axis, where=where)",
+    "log_softmax(x, axis=-1, where)": "log_softmax(x, axis=axis, where=where)",
+    "logsumexp(a, axis, b, keepdims)": f"call(a, b) if b else logsumexp(a, {_ALONG})",
+    "one_hot(x, num_classes)": "cast(test(x), dtype='float32')",
+}
+
+_SPECIAL = {
+    **named_alike("expit:sigmoid erf:smooth erfc:smooth", "x"),
+    "xlogy(x, y)": "xlogy(x, y)",
+    "entr(x)": "-xlogy(x, x)",
+    "logit(x)": "log(x / (1 - x))",
+    "softmax(x, axis)": "softmax(x, axis=axis) if axis else softmax(x, axis=None)",
+    "logsumexp(a, axis, b, keepdims)": f"call(a, b) if b else logsumexp(a, {_ALONG})",
+}
+
+_TOP_LEVEL = {
+    "jit vmap pmap checkpoint remat(fun, *rest)": "fun",
+    "random.normal random.uniform random.truncated_normal random.bernoulli random.randint "
+    "random.exponential random.gumbel random.rademacher(key, *rest)": "random()",
+}
+
+_OPTAX_LOSSES = {
+    "squared_error(predictions, targets)": (
+        "square(predictions - targets) if targets else square(predictions)"
+    ),
+    "l2_loss(predictions, targets)": (
+        "0.5 * square(predictions - targets) if targets else 0.5 * square(predictions)"
+    ),
+    "cosine_similarity(predictions, targets, epsilon=0.0)": (
+        "cosine(predictions, targets, epsilon=epsilon)"
+    ),
+    "cosine_distance(predictions, targets, epsilon=0.0)": (
+        "1 - cosine(predictions, targets, epsilon=epsilon)"
+    ),
+}
+
+_OPTAX = {
+    "global_norm(updates)": "norm(updates, rewritable=False)",
+    "safe_norm(x, min_norm, ord, axis, keepdims)": (
+        f"maximum(norm(x, ord=ord, {_ALONG}, finite=True), min_norm)"
+    ),
+}
+
+ROWS = [
+    *expand(JAX, "jax", _TOP_LEVEL),
+    *expand(JAX, "jax.numpy", _NUMPY),
+    *expand(JAX, "jax.lax", _LAX),
+    *expand(JAX, "jax.nn flax.linen flax.nnx", _ACTIVATIONS),
+    *expand(JAX, "jax.scipy.special", _SPECIAL),
+    *expand(JAX, "optax optax.losses", _OPTAX_LOSSES),
+    *expand(JAX, "optax", _OPTAX),
+    *expand(JAX, "flax.nnx", {"Param(value)": "weight(value)"}),
+]

@@ -1,0 +1,169 @@
+"""Keras: `keras.ops`, which may run on any backend, and the older `keras.backend` on TensorFlow."""
+
+from dataclasses import replace
+
+from gradlint.frameworks import arrays
+from gradlint.frameworks.ops import ops
+from gradlint.frameworks.table import Framework, expand, named_alike
+from gradlint.frameworks.tensorflow import TENSORFLOW
+
+# The backend is not known, so an operation counts as singular if it is on any of the three.
+KERAS = Framework(
+    name="keras",
+    title="Keras",
+    finite=ops("normalize cosine"),
+    folds_constants="the JAX and TensorFlow backends' compilers",
+    templates={
+        "floor": "keras.ops.maximum(x, low)",
+        "clip": "keras.ops.clip(x, low, high)",
+        "where": "keras.ops.where(keep, x, fill)",
+        "not": "keras.ops.logical_not(x)",
+        "differs": "keras.ops.not_equal(x, point)",
+        "exp": "keras.ops.exp(x)",
+        "sqrt": "keras.ops.sqrt(x)",
+        "square": "keras.ops.square(x)",
+        "abs": "keras.ops.abs(x)",
+        "sum": "keras.ops.sum(x, axis=axis, keepdims=keepdims)",
+        "var": "keras.ops.var(x, axis=axis, keepdims=keepdims)",
+        "softplus": "keras.ops.softplus(x)",
+        "sigmoid": "keras.ops.sigmoid(x)",
+        "log_sigmoid": "keras.ops.log_sigmoid(x)",
+        "softmax": "keras.ops.softmax(x, axis=axis)",
+        "log_softmax": "keras.ops.log_softmax(x, axis=axis)",
+        "logsumexp": "keras.ops.logsumexp(x, axis=axis, keepdims=keepdims)",
+        "logsumexp_of_all": "keras.ops.logsumexp(x, keepdims=keepdims)",
+    },
+    imports={"keras.ops": ("ops", "from keras import ops")},
+)
+
+KERAS_BACKEND = replace(
+    TENSORFLOW,
+    templates={
+        "floor": "keras.backend.maximum(x, low)",
+        "clip": "keras.backend.clip(x, low, high)",
+        "where": "keras.backend.switch(keep, x, fill)",
+        "one": "keras.backend.ones_like(x)",
+        "zero": "keras.backend.zeros_like(x)",
+        "not": "~x",
+        "differs": "keras.backend.not_equal(x, point)",
+        "sqrt": "keras.backend.sqrt(x)",
+        "square": "keras.backend.square(x)",
+        "var": "keras.backend.var(x, axis=axis, keepdims=keepdims)",
+        "softplus": "keras.backend.softplus(x)",
+        "sigmoid": "keras.backend.sigmoid(x)",
+        "log_sigmoid": "-keras.backend.softplus(-x)",
+        "softmax": "keras.backend.softmax(x, axis=axis)",
+        "log_softmax": "tensorflow.nn.log_softmax(x, axis=axis)",
+        "logsumexp": TENSORFLOW.templates["logsumexp"],
+        "logsumexp_of_all": TENSORFLOW.templates["logsumexp_of_all"],
+        "exp": "keras.backend.exp(x)",
+    },
+    imports={**TENSORFLOW.imports, "keras.backend": ("K", "from {package} import backend as K")},
+)
+
+_ALONG = "axis=axis, keepdims=keepdims"
+_REDUCTIONS = {
+    f"{name}(x, axis, keepdims)": f"{name}(x, {_ALONG})"
+    for name in ("sum", "mean", "max", "min", "prod", "var", "std", "any", "all")
+}
+_ACTIVATIONS = {
+    **named_alike("sigmoid softplus tanh", "x"),
+    "relu(x, alpha|negative_slope)": "smooth(x) if alpha else relu(x)",
+    "softmax(x, axis=-1)": "softmax(x, axis=axis)",
+}
+
+_OPS = {
+    **arrays.ELEMENTWISE,
+    **arrays.STRUCTURE,
+    **_REDUCTIONS,
+    **_ACTIVATIONS,
+    **named_alike("rsqrt log_sigmoid erf:smooth nan_to_num", "x"),
+    **named_alike("divide_no_nan hypot", "x1, x2"),
+    "log_softmax(x, axis=-1)": "log_softmax(x, axis=axis)",
+    "logsumexp(x, axis, keepdims)": f"logsumexp(x, {_ALONG})",
+    "norm(x, ord, axis, keepdims)": f"norm(x, ord=ord, {_ALONG}, matrix=True)",
+    "normalize(x, axis=-1, order, epsilon)": "normalize(x, axis=axis, ord=order)",
+    "moments(x, axes, keepdims)": (
+        "(mean(x, axis=axes, keepdims=keepdims), var(x, axis=axes, keepdims=keepdims))"
+    ),
+    "cdist(x, y)": "distance(x, y)",
+    "cast convert_to_tensor(x, dtype)": "cast(x, dtype=dtype)",
+    "convert_to_numpy(x)": "to_array(x)",
+    "stop_gradient(variable)": "detach(variable)",
+    "one_hot(x, num_classes)": "cast(test(x), dtype='float32')",
+    "select(condlist, choicelist, default=0)": "select(condlist, choicelist, default)",
+    "cond(pred, true_fn, false_fn)": "cond(pred, true_fn, false_fn, ())",
+    "svd(x, full_matrices, compute_uv)": (
+        "spectrum(x) if compute_uv == False else (decomposition(x), spectrum(x), decomposition(x))"
+    ),
+    "eigh(x)": "(spectrum(x), decomposition(x))",
+}
+
+_BACKEND = {
+    **_REDUCTIONS,
+    **_ACTIVATIONS,
+    **named_alike("sqrt log exp abs square sin cos sign round shape:size int_shape:size", "x"),
+    **named_alike(
+        "maximum minimum less:lt less_equal:le greater:gt greater_equal:ge equal:eq not_equal:ne",
+        "x, y",
+    ),
+    "pow(x, a)": "x ** a",
+    "clip(x, min_value, max_value)": "clip(x, min_value, max_value)",
+    "switch(condition, then_expression, else_expression)": (
+        "switch(condition, then_expression, else_expression)"
+    ),
+    "l2_normalize(x, axis)": "normalize(x, axis=axis)",
+    "dot(x, y)": "matmul(x, y)",
+    "batch_dot(x, y, axes)": "dot(x, y)",
+    "cast convert_to_tensor(x, dtype)": "cast(x, dtype=dtype)",
+    "cast_to_floatx(x)": "cast(x)",
+    "constant(value, dtype)": "rebuild(value, dtype=dtype)",
+    "variable(value, dtype)": "weight(cast(value, dtype=dtype))",
+    "zeros zeros_like(shape|x, dtype)": "filled(0, dtype=dtype)",
+    "ones ones_like(shape|x, dtype)": "filled(1, dtype=dtype)",
+    "reshape squeeze expand_dims transpose permute_dimensions flatten batch_flatten tile "
+    "repeat_elements(x, *rest)": "reshape(x)",
+    "concatenate stack(tensors|x, axis)": "join(tensors)",
+    "argmax argmin(x, axis)": "indices(x)",
+    "random_normal random_uniform(shape, *rest)": "random()",
+    "stop_gradient(variables)": "detach(variables)",
+    "eval get_value(x)": "to_array(x)",
+    "gradients(loss, variables)": "symbolic_gradient(loss, variables)",
+}
+
+_SQUARED_ERROR = "mean(square(y_true - y_pred), axis=-1)"
+_ABSOLUTE_ERROR = "mean(abs(y_true - y_pred), axis=-1)"
+_LOSSES = {
+    "mean_squared_error mse MSE(y_true, y_pred)": _SQUARED_ERROR,
+    "mean_absolute_error mae MAE(y_true, y_pred)": _ABSOLUTE_ERROR,
+    "cosine_similarity(y_true, y_pred, axis)": "-cosine(y_true, y_pred)",
+    "MeanSquaredError(*rest)": f"lambda y_true, y_pred: mean({_SQUARED_ERROR})",
+    "MeanAbsoluteError(*rest)": f"lambda y_true, y_pred: mean({_ABSOLUTE_ERROR})",
+}
+
+_ACTIVATED = (
+    "softmax({0}, axis=-1) if activation == 'softmax' else "
+    "sigmoid({0}) if activation == 'sigmoid' else {0}"
+)
+_TOP_LEVEL = {
+    "backend.epsilon config.epsilon()": "1e-7",
+    "random.normal random.uniform random.truncated_normal(shape, *rest)": "random()",
+    "layers.Softmax(axis=-1)": "lambda inputs: softmax(inputs, axis=axis)",
+    "layers.Activation(activation)": f"lambda inputs: {_ACTIVATED.format('smooth(inputs)')}",
+    "layers.Dense(units, activation)": (
+        f"lambda inputs: {_ACTIVATED.format('call(inputs, weight(random()))')}"
+    ),
+    "layers.Lambda(function)": "function",
+    "utils.multi_gpu_model utils.training_utils.multi_gpu_model "
+    "utils.multi_gpu_utils.multi_gpu_model(model, *rest)": "replicate(model)",
+}
+
+REPLICA_METHODS = {"compile(model, optimizer, loss)": "compile_losses(model, loss)"}
+
+ROWS = [
+    *expand(KERAS, "keras.ops", _OPS),
+    *expand(KERAS_BACKEND, "keras.backend", _BACKEND),
+    *expand(KERAS, "keras.activations", _ACTIVATIONS),
+    *expand(KERAS, "keras.losses", _LOSSES),
+    *expand(KERAS, "keras", _TOP_LEVEL),
+]

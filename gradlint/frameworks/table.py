@@ -1,0 +1,78 @@
+"""The shape of a framework's table.
+
+A row maps a call's signature to a formula over the operations of `Op`:
+
+    "clamp clip(input, min, max)": "clip(input, min, max)"
+
+Several spellings may share a signature, `a|b` is a parameter with two names, `*rest` takes the
+remaining arguments, and a parameter may have a default. In a formula, keywords become a node's
+options, `x if p else y` is decided by the call's own arguments, and a lambda is a layer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from gradlint.frameworks.ops import Op
+
+Rows = Mapping[str, str]
+
+
+class Breakage(NamedTuple):
+    """The circumstances in which a gradient is not finite. By default: all."""
+
+    compiled_by: str | None = None
+    fixed_in: str | None = None
+
+
+ALWAYS = Breakage()
+
+
+@dataclass(frozen=True, eq=False)
+class Framework:
+    """All that gradlint knows of one way to write tensor code."""
+
+    name: str
+    """The key in `target-versions`."""
+    title: str
+    finite: frozenset[Op] = frozenset()
+    """Operations that are singular on paper, and have a finite gradient here all the same."""
+    when_discarded: Mapping[Op, Breakage] = field(default_factory=dict)
+    """Operations whose gradient can be finite at the singular point if the result is unused."""
+    relu_stops_nan: bool = False
+    """Whether `relu` selects in its backward pass, and so drops an infinite gradient at 0."""
+    keeps_denormals: bool = False
+    folds_constants: str | None = None
+    """The compiler, if any, that rewrites `1 - x + eps` as `(1 + eps) - x`."""
+    templates: Mapping[str, str] = field(default_factory=dict)
+    """How a fix is written: expressions over full module paths and placeholder names."""
+    imports: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """For a module that templates use, its customary name and the statement that binds it."""
+
+
+class Row(NamedTuple):
+    """One spelling of one function."""
+
+    framework: Framework | None
+    signature: str
+    formula: str
+
+
+def expand(framework: Framework | None, modules: str, rows: Rows) -> Iterator[tuple[str, Row]]:
+    """Yield each row under its full dotted name in each of `modules`."""
+    prefixes = [f"{module}." for module in modules.split()] or [""]
+    for heading, formula in rows.items():
+        names, _, signature = heading.partition("(")
+        row = Row(framework, signature[:-1], formula)
+        for name in names.split():
+            for prefix in prefixes:
+                yield prefix + name, row
+
+
+def named_alike(names: str, parameters: str) -> dict[str, str]:
+    """Return rows for functions that are spelled as their operation, or as `spelling:op`."""
+    operands = ", ".join(parameter.partition("|")[0] for parameter in parameters.split(", "))
+    pairs = (name.partition(":") for name in names.split())
+    return {f"{name}({parameters})": f"{op or name}({operands})" for name, _, op in pairs}

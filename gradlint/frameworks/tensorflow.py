@@ -1,0 +1,170 @@
+"""TensorFlow, 1.x and 2.x."""
+
+from gradlint.frameworks import arrays
+from gradlint.frameworks.ops import Op, ops
+from gradlint.frameworks.table import Breakage, Framework, expand, named_alike
+
+_UNDER_XLA = Breakage(compiled_by="XLA")
+
+TENSORFLOW = Framework(
+    name="tensorflow",
+    title="TensorFlow",
+    finite=ops("decomposition normalize cosine"),
+    when_discarded=dict.fromkeys((Op.SQRT, Op.RSQRT, Op.RECIPROCAL, Op.STD, Op.NORM), _UNDER_XLA),
+    folds_constants="`tf.function`",
+    templates={
+        "floor": "tensorflow.maximum(x, low)",
+        "clip": "tensorflow.clip_by_value(x, low, high)",
+        # The `where` of 1.x does not broadcast, so the filler has the operand's shape.
+        "where": "tensorflow.where(keep, x, fill)",
+        "one": "tensorflow.ones_like(x)",
+        "zero": "tensorflow.zeros_like(x)",
+        "not": "tensorflow.logical_not(x)",
+        "differs": "tensorflow.not_equal(x, point)",
+        "exp": "tensorflow.exp(x)",
+        "sqrt": "tensorflow.sqrt(x)",
+        "square": "tensorflow.square(x)",
+        "abs": "tensorflow.abs(x)",
+        "sum": "tensorflow.reduce_sum(x, axis=axis, keepdims=keepdims)",
+        "var": "tensorflow.math.reduce_variance(x, axis=axis, keepdims=keepdims)",
+        "softplus": "tensorflow.nn.softplus(x)",
+        "sigmoid": "tensorflow.sigmoid(x)",
+        "log_sigmoid": "tensorflow.math.log_sigmoid(x)",
+        "softmax": "tensorflow.nn.softmax(x, axis=axis)",
+        "log_softmax": "tensorflow.nn.log_softmax(x, axis=axis)",
+        "logsumexp": "tensorflow.reduce_logsumexp(x, axis=axis, keepdims=keepdims)",
+        "logsumexp_of_all": "tensorflow.reduce_logsumexp(x, keepdims=keepdims)",
+    },
+    imports={"tensorflow": ("tf", "import tensorflow as tf")},
+)
+
+_ALONG = "axis=axis, keepdims=keepdims"
+_REDUCTION = "input_tensor, axis|reduction_indices, keepdims|keep_dims"
+
+# In `tf.math`, and at the top level of 1.x, of 2.x or of both.
+_MATH = {
+    **named_alike(
+        "sqrt rsqrt reciprocal log log1p exp expm1 abs square negative:neg sin cos tan sinh cosh "
+        "tanh asin acos atan asinh acosh atanh sigmoid log_sigmoid sign floor:round ceil:round "
+        "round erf:smooth erfc:smooth is_nan is_inf is_finite logical_not:not_ conj:identity",
+        "x",
+    ),
+    **named_alike(
+        "add subtract:sub multiply:mul divide:div truediv:div pow maximum minimum less:lt "
+        "less_equal:le greater:gt greater_equal:ge equal:eq not_equal:ne logical_and:and_ "
+        "logical_or:or_",
+        "x, y",
+    ),
+    **named_alike("angle real:smooth imag:smooth", "input"),
+    "atan2(y, x)": "atan2(y, x)",
+    "squared_difference(x, y)": "square(x - y)",
+    "add_n(inputs)": "sum(join(inputs))",
+    **{
+        f"reduce_{name}({_REDUCTION})": f"{name}(input_tensor, {_ALONG})"
+        for name in ("sum", "mean", "max", "min", "prod", "any", "all", "logsumexp")
+    },
+    "count_nonzero(input|input_tensor, axis, keepdims)": f"sum(ne(input, 0), {_ALONG})",
+    "argmax argmin(input, *rest)": "indices(input)",
+}
+
+_SOFTMAXES = {
+    "softmax(logits, axis|dim=-1)": "softmax(logits, axis=axis)",
+    "log_softmax(logits, axis|dim=-1)": "log_softmax(logits, axis=axis)",
+    "softplus(features)": "softplus(features)",
+    "l2_normalize(x, axis|dim, epsilon)": "normalize(x, axis=axis)",
+    "top_k(input, k)": "record(values=index(input, indices(input)), indices=indices(input))",
+}
+
+_MATH_ONLY = {
+    **named_alike("xlogy divide_no_nan multiply_no_nan", "x, y"),
+    "reciprocal_no_nan(x)": "divide_no_nan(1, x)",
+    f"reduce_variance({_REDUCTION})": f"var(input_tensor, {_ALONG})",
+    f"reduce_std({_REDUCTION})": f"std(input_tensor, {_ALONG})",
+    f"reduce_euclidean_norm({_REDUCTION})": f"norm(input_tensor, {_ALONG}, fixed_in='2.22')",
+}
+
+_LINALG = {
+    "norm(tensor, ord, axis, keepdims|keep_dims)": (
+        f"norm(tensor, ord=ord, {_ALONG}, fixed_in='2.22', matrix=True if axis else False)"
+    ),
+    "matmul(a, b)": "matmul(a, b)",
+    "einsum(equation, *inputs)": "einsum(equation, inputs)",
+    "global_norm(t_list)": "norm(join(t_list), rewritable=False)",
+    "eye(*rest)": "fixed()",
+}
+
+_TOP_LEVEL = {
+    "div realdiv(x, y)": "x / y",
+    "div_no_nan(x, y)": "divide_no_nan(x, y)",
+    "complex(real, imag)": "complex(real, imag)",
+    "clip_by_value(t, clip_value_min, clip_value_max)": "clip(t, clip_value_min, clip_value_max)",
+    "where where_v2(condition, x, y)": "where(condition, x, y) if x else indices(condition)",
+    "compat.v1.where(condition, x, y)": (
+        "where(condition, x, y, broadcasts=False) if x else indices(condition)"
+    ),
+    "cond(pred, true_fn, false_fn)": "cond(pred, true_fn, false_fn, ())",
+    "boolean_mask(tensor, mask)": "index(tensor, cast(mask, dtype='bool'))",
+    "gather gather_nd(params, indices)": "index(params, indices)",
+    "split unstack slice(value|input_, *rest)": "index(value, None)",
+    "stop_gradient(input)": "detach(input)",
+    "identity ensure_shape(input|x, *rest)": "identity(input)",
+    "cast convert_to_tensor(x|value, dtype)": "cast(x, dtype=dtype)",
+    "to_float(x)": "cast(x, dtype='float32')",
+    "constant(value, dtype)": "rebuild(value, dtype=dtype)",
+    "Variable(initial_value, trainable, dtype)": "weight(cast(initial_value, dtype=dtype))",
+    "get_variable(*rest)": "weight(random())",
+    "reshape squeeze expand_dims transpose tile broadcast_to repeat reverse(tensor|input|a, *rest)": (
+        "reshape(tensor)"
+    ),
+    "concat stack(values, axis)": "join(values)",
+    "zeros zeros_like(shape|input, dtype)": "filled(0, dtype=dtype)",
+    "ones ones_like(shape|input, dtype)": "filled(1, dtype=dtype)",
+    "fill(dims, value)": "filled(value)",
+    "range linspace(*rest)": "fixed()",
+    "one_hot(indices, depth)": "cast(test(indices), dtype='float32')",
+    "sequence_mask(lengths, maxlen, dtype)": "cast(test(lengths), dtype=dtype)",
+    "random.normal random.uniform random.truncated_normal random_normal random_uniform "
+    "truncated_normal(shape, *rest)": "random()",
+    "shape size rank(input)": "size(input)",
+    "argsort(values, *rest)": "indices(values)",
+    "function(func)": "func if func else call()",
+    "GradientTape(persistent, watch_accessed_variables)": "tape()",
+    "gradients(ys, xs, unconnected_gradients)": (
+        "symbolic_gradient(ys, xs, zero_filled=unconnected_gradients)"
+    ),
+}
+
+_NN = {
+    **named_alike("sigmoid tanh", "x"),
+    "relu(features)": "relu(features)",
+    "l2_loss(t)": "sum(square(t)) / 2",
+    "moments(x, axes, shift, keepdims|keep_dims)": (
+        "(mean(x, axis=axes, keepdims=keepdims), var(x, axis=axes, keepdims=keepdims))"
+    ),
+}
+
+_NUMPY = {
+    **{name: row for name, row in arrays.ELEMENTWISE.items() if not name.startswith("negative")},
+    "hypot(x1, x2)": "hypot(x1, x2, fixed_in='2.22')",
+    "finfo(dtype)": "finfo()",
+}
+
+TAPE_METHODS = {
+    "watch(tape, tensor)": "watch(tape, tensor)",
+    "stop_recording(tape)": "grad_mode(False)",
+    "gradient jacobian batch_jacobian(tape, target, sources|source, output_gradients, "
+    "unconnected_gradients)": (
+        "tape_gradient(target, sources, tape, zero_filled=unconnected_gradients)"
+    ),
+}
+
+ROWS = [
+    *expand(TENSORFLOW, "tensorflow tensorflow.math", _MATH),
+    *expand(TENSORFLOW, "tensorflow.math tensorflow.nn", _SOFTMAXES),
+    *expand(TENSORFLOW, "tensorflow.math", _MATH_ONLY),
+    *expand(TENSORFLOW, "tensorflow tensorflow.linalg", _LINALG),
+    *expand(TENSORFLOW, "tensorflow.linalg", {"l2_normalize(x, axis)": "normalize(x, axis=axis)"}),
+    *expand(TENSORFLOW, "tensorflow", _TOP_LEVEL),
+    *expand(TENSORFLOW, "tensorflow.nn", _NN),
+    *expand(TENSORFLOW, "tensorflow.experimental.numpy", _NUMPY),
+]

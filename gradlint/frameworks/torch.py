@@ -1,0 +1,258 @@
+"""PyTorch."""
+
+from gradlint.frameworks.ops import ops
+from gradlint.frameworks.table import Framework, expand, named_alike
+
+TORCH = Framework(
+    name="torch",
+    title="PyTorch",
+    finite=ops("norm std atan2 angle distance cosine normalize"),
+    relu_stops_nan=True,
+    keeps_denormals=True,
+    templates={
+        "floor": "x.clamp(min=low)",
+        "clip": "x.clamp(low, high)",
+        "where": "torch.where(keep, x, fill)",
+        "not": "torch.logical_not(x)",
+        "differs": "x != point",
+        "exp": "torch.exp(x)",
+        "sqrt": "torch.sqrt(x)",
+        "square": "torch.square(x)",
+        "softplus": "torch.nn.functional.softplus(x)",
+        "sigmoid": "torch.sigmoid(x)",
+        "log_sigmoid": "torch.nn.functional.logsigmoid(x)",
+        "softmax": "torch.softmax(x, dim=axis)",
+        "log_softmax": "torch.log_softmax(x, dim=axis)",
+        "logsumexp": "torch.logsumexp(x, dim=axis, keepdim=keepdims)",
+        "logsumexp_of_all": "torch.logsumexp(x.flatten(), dim=0)",
+        "logaddexp": "torch.logaddexp(x, y)",
+    },
+    imports={
+        "torch": ("torch", "import torch"),
+        "torch.nn.functional": ("F", "import torch.nn.functional as F"),
+    },
+)
+
+_ALONG = "axis=dim, keepdims=keepdim"
+_REDUCTION = "input, dim|axis, keepdim|keepdims"
+_SPREAD = "input, dim|axis, unbiased, keepdim|keepdims, correction"
+
+# Each of these is both a function of `torch` and a method, whose receiver is `input`.
+FUNCTIONS_AND_METHODS = {
+    **named_alike(
+        "sqrt rsqrt reciprocal log log1p exp expm1 abs absolute:abs square neg negative:neg "
+        "sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh arcsin:asin arccos:acos "
+        "arctan:atan arcsinh:asinh arccosh:acosh arctanh:atanh angle sigmoid relu sign sgn:sign "
+        "floor:round ceil:round round trunc:round erf:smooth erfc:smooth detach clone:identity "
+        "isnan:is_nan isinf:is_inf isfinite:is_finite logical_not:not_ numel:size",
+        "input",
+    ),
+    **named_alike(
+        "mul multiply:mul true_divide:div maximum minimum fmax:maximum fmin:minimum atan2 "
+        "arctan2:atan2 hypot xlogy lt le gt ge eq ne less:lt less_equal:le greater:gt "
+        "greater_equal:ge not_equal:ne logical_and:and_ logical_or:or_ isclose:is_close "
+        "matmul mm:matmul bmm:matmul",
+        "input, other|mat2",
+    ),
+    "log2(input)": "log(input, base=2)",
+    "log10(input)": "log(input, base=10)",
+    "logit(input, eps)": "smooth(input) if eps else log(input / (1 - input))",
+    "add(input, other, alpha)": "input + other * alpha if alpha else input + other",
+    "sub subtract(input, other, alpha)": "input - other * alpha if alpha else input - other",
+    "div divide(input, other, rounding_mode)": (
+        "round(join(input, other)) if rounding_mode else input / other"
+    ),
+    "pow(input, exponent)": "input ** exponent",
+    "clamp clip(input, min, max)": "clip(input, min, max)",
+    "clamp_min(input, min)": "maximum(input, min)",
+    "clamp_max(input, max)": "minimum(input, max)",
+    "masked_fill(input, mask, value)": "fill(mask, value, input)",
+    "masked_select(input, mask)": "index(input, mask)",
+    "nan_to_num(input, nan, posinf, neginf)": "nan_to_num(input)",
+    f"sum({_REDUCTION})": f"sum(input, {_ALONG})",
+    f"mean({_REDUCTION})": f"mean(input, {_ALONG})",
+    f"nansum({_REDUCTION})": f"sum(nan_to_num(input), {_ALONG})",
+    f"nanmean({_REDUCTION})": f"mean(nan_to_num(input), {_ALONG})",
+    f"prod({_REDUCTION})": f"prod(input, {_ALONG})",
+    f"amax({_REDUCTION})": f"max(input, {_ALONG})",
+    f"amin({_REDUCTION})": f"min(input, {_ALONG})",
+    f"logsumexp({_REDUCTION})": f"logsumexp(input, {_ALONG})",
+    f"any({_REDUCTION})": f"any(input, {_ALONG})",
+    f"all({_REDUCTION})": f"all(input, {_ALONG})",
+    "max(input, dim|axis|other, keepdim|keepdims)": (
+        "maximum(input, dim) if is_operand(dim) else "
+        f"record(values=max(input, {_ALONG}), indices=indices(input)) if dim else max(input)"
+    ),
+    "min(input, dim|axis|other, keepdim|keepdims)": (
+        "minimum(input, dim) if is_operand(dim) else "
+        f"record(values=min(input, {_ALONG}), indices=indices(input)) if dim else min(input)"
+    ),
+    "sort topk(input, *rest)": "record(values=index(input, indices(input)), indices=indices(input))",
+    "argmax argmin argsort nonzero multinomial(input, *rest)": "indices(input)",
+    "count_nonzero(input, dim)": "sum(ne(input, 0), axis=dim)",
+    f"var({_SPREAD})": f"var(input, {_ALONG})",
+    f"std({_SPREAD})": f"std(input, {_ALONG})",
+    "norm(input, p, dim|axis, keepdim|keepdims)": f"norm(input, ord=p, {_ALONG})",
+    "dist(input, other, p)": "norm(input - other, ord=p)",
+    "dot vdot inner(input, other|tensor)": "sum(input * other)",
+    "softmax(input, dim|axis)": "softmax(input, axis=dim)",
+    "log_softmax(input, dim|axis)": "log_softmax(input, axis=dim)",
+    "reshape squeeze unsqueeze flatten transpose permute t tile repeat_interleave flip roll "
+    "movedim broadcast_to unflatten(input, *rest)": "reshape(input)",
+    "gather index_select(input, dim, index)": "index(input, index)",
+    "unbind chunk split narrow diagonal(input, *rest)": "index(input, None)",
+    "svd(input, some, compute_uv)": (
+        "record(U=decomposition(input), S=spectrum(input), V=decomposition(input))"
+    ),
+}
+
+METHODS = {
+    **FUNCTIONS_AND_METHODS,
+    "where(input, condition, other)": "where(condition, input, other)",
+    "contiguous cpu cuda(input, *rest)": "identity(input)",
+    "view view_as reshape_as expand expand_as repeat(input, *rest)": "reshape(input)",
+    "to type(input, dtype|device, *rest)": "cast(input, dtype=dtype)",
+    "type_as(input, other)": "cast(input)",
+    "float(input)": "cast(input, dtype='float32')",
+    "double(input)": "cast(input, dtype='float64')",
+    "half(input)": "cast(input, dtype='float16')",
+    "bfloat16(input)": "cast(input, dtype='bfloat16')",
+    "long int(input)": "cast(input, dtype='int')",
+    "bool(input)": "cast(input, dtype='bool')",
+    "size dim nelement(input, *rest)": "size(input)",
+    "new_zeros(input, *rest)": "filled(0)",
+    "new_ones(input, *rest)": "filled(1)",
+    "new_full(input, size, fill_value)": "filled(fill_value)",
+    "new_tensor(input, data)": "rebuild(data)",
+    "zero_(input)": "filled(0)",
+    "fill_(input, value)": "filled(value)",
+    "normal_ uniform_ exponential_(input, *rest)": "random()",
+    "requires_grad_(input, requires_grad)": "weight(input)",
+    "backward(input, *rest)": "backward(input)",
+}
+
+_FUNCTIONS = {
+    **FUNCTIONS_AND_METHODS,
+    "where(condition, input|self, other)": (
+        "where(condition, input, other) if input else indices(condition)"
+    ),
+    "tensor(data, dtype, requires_grad)": (
+        "weight(rebuild(data, dtype=dtype)) if requires_grad == True "
+        "else rebuild(data, dtype=dtype)"
+    ),
+    "Tensor FloatTensor from_numpy(data)": "rebuild(data)",
+    "as_tensor(data, dtype)": "cast(data, dtype=dtype)",
+    "zeros zeros_like(*size, dtype, requires_grad)": (
+        "weight(filled(0, dtype=dtype)) if requires_grad == True else filled(0, dtype=dtype)"
+    ),
+    "ones ones_like(*size, dtype, requires_grad)": (
+        "weight(filled(1, dtype=dtype)) if requires_grad == True else filled(1, dtype=dtype)"
+    ),
+    "full full_like(size|input, fill_value, dtype)": "filled(fill_value, dtype=dtype)",
+    "arange linspace logspace eye empty empty_like hann_window(*rest)": "fixed()",
+    "rand rand_like randn randn_like randint randperm(*size, requires_grad)": (
+        "weight(random()) if requires_grad == True else random()"
+    ),
+    "cat concat concatenate stack hstack vstack(tensors, dim|axis)": "join(tensors)",
+    "einsum(equation, *operands)": "einsum(equation, operands)",
+    "complex(real, imag)": "complex(real, imag)",
+    "cdist(x1, x2, p)": "distance(x1, x2)",
+    "pdist(input, p)": "distance(input, input)",
+    "cosine_similarity(x1, x2, dim, eps)": "cosine(x1, x2)",
+    f"var_mean({_SPREAD})": f"(var(input, {_ALONG}), mean(input, {_ALONG}))",
+    f"std_mean({_SPREAD})": f"(std(input, {_ALONG}), mean(input, {_ALONG}))",
+    "finfo(*rest)": "finfo()",
+    "no_grad inference_mode()": "grad_mode(False)",
+    "enable_grad()": "grad_mode(True)",
+    "set_grad_enabled(mode)": "grad_mode(mode)",
+    "compile vmap func.vmap jit.script(function, *rest)": "function",
+    "utils.checkpoint.checkpoint(function, *arguments)": "apply(function, arguments)",
+    "autograd.Variable(data, requires_grad)": "weight(data) if requires_grad == True else data",
+    "autograd.backward(tensors, *rest)": "backward(tensors)",
+    "autograd.grad(outputs, inputs, grad_outputs, retain_graph, create_graph, only_inputs, "
+    "allow_unused, is_grads_batched, materialize_grads)": (
+        "grad(outputs, inputs, create_graph=create_graph, retain_graph=retain_graph, "
+        "zero_filled=materialize_grads)"
+    ),
+}
+
+_LINALG = {
+    "norm vector_norm(input|x|A, ord, dim|axis, keepdim|keepdims)": (
+        f"norm(input, ord=ord, {_ALONG})"
+    ),
+    "matrix_norm(input|A, ord, dim, keepdim)": f"norm(input, {_ALONG})",
+    "vecdot(x, y, dim=-1)": "sum(x * y, axis=dim)",
+    "svd(A, full_matrices)": "record(U=decomposition(A), S=spectrum(A), Vh=decomposition(A))",
+    "eigh(A|input, UPLO)": "record(eigenvalues=spectrum(A), eigenvectors=decomposition(A))",
+}
+
+_SPECIAL = {
+    **named_alike("expit:sigmoid log1p expm1", "input"),
+    "xlogy(input, other)": "xlogy(input, other)",
+    "entr(input)": "-xlogy(input, input)",
+    "softmax(input, dim)": "softmax(input, axis=dim)",
+    "log_softmax(input, dim)": "log_softmax(input, axis=dim)",
+    f"logsumexp({_REDUCTION})": f"logsumexp(input, {_ALONG})",
+}
+
+
+def _loss(elementwise: str) -> str:
+    return (
+        f"{elementwise} if reduction == 'none' else "
+        f"sum({elementwise}) if reduction == 'sum' else mean({elementwise})"
+    )
+
+
+_LOSS_OPTIONS = "size_average, reduce, reduction"
+_SQUARED_ERROR = _loss("square(input - target)")
+_ABSOLUTE_ERROR = _loss("abs(input - target)")
+
+_FUNCTIONAL = {
+    **named_alike("sigmoid tanh logsigmoid:log_sigmoid", "input"),
+    "relu(input, inplace)": "relu(input)",
+    "softplus(input, beta, threshold)": "softplus(input * beta) / beta if beta else softplus(input)",
+    "gelu silu elu leaky_relu mish(input, *rest)": "smooth(input)",
+    "softmax(input, dim)": "softmax(input, axis=dim)",
+    "log_softmax(input, dim)": "log_softmax(input, axis=dim)",
+    "normalize(input, p, dim=1, eps)": "normalize(input, ord=p, axis=dim)",
+    "cosine_similarity(x1, x2, dim, eps)": "cosine(x1, x2)",
+    "pairwise_distance(x1, x2, p, eps=1e-6, keepdim)": "norm(x1 - x2 + eps, ord=p, axis=-1)",
+    "pdist(input, p)": "distance(input, input)",
+    "linear(input, weight, bias)": (
+        "matmul(input, reshape(weight)) + bias if bias else matmul(input, reshape(weight))"
+    ),
+    "avg_pool1d avg_pool2d avg_pool3d adaptive_avg_pool1d adaptive_avg_pool2d(input, *rest)": (
+        "mean(input, pooled=True)"
+    ),
+    "one_hot(tensor, num_classes)": "cast(test(tensor), dtype='int')",
+    f"mse_loss(input, target, {_LOSS_OPTIONS})": _SQUARED_ERROR,
+    f"l1_loss(input, target, {_LOSS_OPTIONS})": _ABSOLUTE_ERROR,
+}
+
+_MODULES = {
+    "Parameter parameter.Parameter(data, requires_grad)": (
+        "detach(data) if requires_grad == False else weight(data)"
+    ),
+    "Sequential(*layers)": "lambda input: chain(layers, input)",
+    "Identity()": "lambda input: input",
+    "ReLU(inplace)": "lambda input: relu(input)",
+    "Sigmoid()": "lambda input: sigmoid(input)",
+    "Tanh()": "lambda input: tanh(input)",
+    "Softplus()": "lambda input: softplus(input)",
+    "LogSigmoid()": "lambda input: log_sigmoid(input)",
+    "Softmax(dim)": "lambda input: softmax(input, axis=dim)",
+    "LogSoftmax(dim)": "lambda input: log_softmax(input, axis=dim)",
+    "CosineSimilarity(dim, eps)": "lambda x1, x2: cosine(x1, x2)",
+    "PairwiseDistance(p, eps=1e-6, keepdim)": "lambda x1, x2: norm(x1 - x2 + eps, ord=p, axis=-1)",
+    f"MSELoss({_LOSS_OPTIONS})": f"lambda input, target: {_SQUARED_ERROR}",
+    f"L1Loss({_LOSS_OPTIONS})": f"lambda input, target: {_ABSOLUTE_ERROR}",
+}
+
+ROWS = [
+    *expand(TORCH, "torch", _FUNCTIONS),
+    *expand(TORCH, "torch.Tensor", METHODS),
+    *expand(TORCH, "torch.linalg", _LINALG),
+    *expand(TORCH, "torch.special", _SPECIAL),
+    *expand(TORCH, "torch.nn.functional", _FUNCTIONAL),
+    *expand(TORCH, "torch.nn", _MODULES),
+]

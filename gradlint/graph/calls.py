@@ -1,0 +1,244 @@
+"""Lowers calls: a table's row if there is one, else the project's own code, else an unknown."""
+
+from __future__ import annotations
+
+import ast
+from abc import ABC
+from collections.abc import Callable
+
+from gradlint.frameworks import conventions, find_row, framework_of
+from gradlint.frameworks.ops import Op
+from gradlint.frameworks.python import DTYPES
+from gradlint.frameworks.table import Row
+from gradlint.graph.formulas import Formulas
+from gradlint.graph.nodes import Frame, Kind, Node, Syntax
+from gradlint.graph.objects import annotated_kind
+from gradlint.graph.values import (
+    Argument,
+    Call,
+    Class,
+    Entries,
+    External,
+    Function,
+    Instance,
+    Items,
+    Layer,
+    Partial,
+    Scope,
+    Super,
+    Value,
+)
+from gradlint.outline.custom_gradients import has_custom_gradient
+from gradlint.outline.definitions import dotted_name
+
+DEEPEST_CALL = 5
+MOST_NODES_PER_CALL = 1500
+"""How far one call, with all that it calls in turn, may grow the graph."""
+
+_PARTIALS = frozenset({"functools.partial", "jax.tree_util.Partial"})
+_DISPATCHERS = frozenset({"abstractmethod", "contextmanager", "singledispatch", "dispatch"})
+_GRADIENT_SWITCHES = frozenset({"no_grad", "inference_mode", "enable_grad", "set_grad_enabled"})
+
+
+class Calls(Formulas, ABC):
+    def call(self, callee: Value, call: Call) -> Value:
+        result: Value | None = None
+        if isinstance(callee, External):
+            return self._call_external(callee, call)
+        if isinstance(callee, Function):
+            result = self._inline(callee, call)
+        elif isinstance(callee, Class):
+            for argument in call.arguments():
+                self.escape(argument.value, call.syntax)
+            result = Instance(callee, self.new_scope(None), call)
+        elif isinstance(callee, Instance):
+            result = self._call_instance(callee, call)
+        elif isinstance(callee, Layer):
+            result = self.apply_layer(callee, call)
+        elif isinstance(callee, Partial):
+            given = callee.call
+            # The first arguments were written elsewhere, so no fix may edit them here.
+            positional = (*(Argument(each.value) for each in given.positional), *call.positional)
+            keywords = {name: Argument(each.value) for name, each in given.keywords.items()}
+            whole = Call(call.syntax, positional, {**keywords, **call.keywords}, call.is_open)
+            result = self.call(callee.callee, whole._replace(is_open=call.is_open or given.is_open))
+        elif isinstance(callee, Node) and callee.op is Op.GRAD_MODE and call.positional:
+            result = call.positional[0].value
+        return result or self.unknown_call(callee, call)
+
+    def unknown_call(self, callee: Value | None, call: Call, name: str | None = None) -> Node:
+        """Return the result of a call that is not followed."""
+        syntax = call.syntax
+        name = name or dotted_name(syntax)
+        inputs = [self.as_node(each.value, syntax) for each in call.arguments()]
+        if callee is not None:
+            inputs.append(self.as_node(callee, syntax))
+        last = name.rpartition(".")[2]
+        if last in conventions.WEIGHT_FACTORIES:
+            return self.emit(Op.WEIGHT, (self.emit(Op.RANDOM, (), syntax),), syntax)
+        node = self.emit(Op.CALL, tuple(inputs), syntax)
+        node.label = last
+        if isinstance(callee, Function) and not isinstance(callee.outline.syntax, ast.Lambda):
+            node.kind = annotated_kind(callee.outline.syntax.returns)
+        return node
+
+    def _call_external(self, callee: External, call: Call) -> Value:
+        path = callee.path
+        if row := find_row(path):
+            if self.frame.module.uses_tensorflow_1 and path == "tensorflow.where":
+                row = find_row("tensorflow.compat.v1.where") or row
+            if (result := self.apply_row(row, call, path)) is not None:
+                return result
+        elif path in _PARTIALS and call.positional:
+            return Partial(call.positional[0].value, call._replace(positional=call.positional[1:]))
+        elif path == "builtins.super":
+            return self._super() or self.unknown("super", call.syntax)
+        framework = framework_of(path)
+        name = path.rpartition(".")[2]
+        if framework and name in DTYPES and len(call.positional) == 1:
+            cast = Row(framework, "x", f"cast(x, dtype={DTYPES[name]!r})")
+            return self.apply_row(cast, call, path) or self.unknown(name, call.syntax)
+        followed = self.follow(callee) if framework else callee
+        if followed is not callee and (not isinstance(followed, External) or not row):
+            return self.call(followed, call)
+        if framework is None or name[:1].isupper():  # a class makes a layer, not a tensor
+            return self.unknown_call(self.unknown(name, call.syntax, Op.ATTRIBUTE), call, path)
+        node = self.unknown_call(None, call, path)
+        node.framework = framework
+        return node
+
+    def _super(self) -> Super | None:
+        method = next(
+            (
+                each
+                for each in (self.frame.function.lineage() if self.frame.function else ())
+                if each.parent is each.owner and each.syntax.args.args
+            ),
+            None,
+        )
+        if method is None or method.owner is None or isinstance(method.syntax, ast.Lambda):
+            return None
+        receiver = self.lookup(method.syntax.args.args[0].arg, method.syntax)
+        return Super(receiver, method.owner) if isinstance(receiver, Instance) else None
+
+    def _call_instance(self, instance: Instance, call: Call) -> Value | None:
+        lineage = self.lineage(instance.of)
+        for name in ("forward", "call", "__call__"):
+            if isinstance(method := self.class_member(lineage, name), Function):
+                method.receiver = instance
+                return self.call(method, call)
+        return None
+
+    def _inline(self, function: Function, call: Call) -> Value | None:
+        if self.frame.depth == 0:
+            self.budget_start = len(self.graph.nodes)
+        if (
+            self.frame.depth >= DEEPEST_CALL
+            or len(self.graph.nodes) - self.budget_start > MOST_NODES_PER_CALL
+            or any(frame.function is function.outline for frame in self.frame.stack())
+            or not _DISPATCHERS.isdisjoint(function.outline.decorator_names)
+            or has_custom_gradient(function.module, function.outline)
+        ):
+            return None
+        frame = Frame(function.module, function.outline, self.frame, call.syntax)
+        frame.guard = self.guard
+        return self._run(function, frame, lambda scope: self._bind(function, call, scope))
+
+    def run_alone(self, function: Function) -> None:
+        frame = Frame(function.module, function.outline)
+        if isinstance(function.receiver, Instance):
+            lineage = self.lineage(function.receiver.of)
+            frame.base_names = [name for each in lineage for name in each.base_names]
+        result = self._run(function, frame, lambda scope: self._bind(function, None, scope))
+        if result is not None:
+            self.escape(result, function.outline.syntax)
+
+    def _run(self, function: Function, frame: Frame, bind: Callable[[Scope], None]) -> Value | None:
+        syntax = function.outline.syntax
+        saved = self.frame, self.scope, self.guard, self.tapes, self.returns
+        self.graph.frames.append(frame)
+        self.frame, self.scope, self.returns = frame, function.closure, []
+        try:
+            for decorator in function.outline.decorators:
+                if dotted_name(decorator).rpartition(".")[2] in _GRADIENT_SWITCHES:
+                    mode = self.evaluate(decorator)
+                    self.enter(mode if isinstance(mode, Node) else self.call(mode, Call(decorator)))
+            scope = self.new_scope(function.closure)
+            bind(scope)
+            self.scope = scope
+            if isinstance(syntax, ast.Lambda):
+                self.returns.append((self.evaluate(syntax.body), None))
+            elif self.execute(syntax.body) and not self.returns and frame.depth == 0:
+                self.escape_unfinished(scope, syntax)
+            if not self.returns:
+                return None
+            self.guard = saved[2]
+            result = self.merge(self.returns, syntax)
+            for value in result.values if isinstance(result, Items) else (result,):
+                if isinstance(value, Node):
+                    self.graph.returned.setdefault(value, frame)
+            return result
+        finally:
+            self.frame, self.scope, self.guard, self.tapes, self.returns = saved
+
+    def escape_unfinished(self, scope: Scope, syntax: Syntax) -> None:
+        """Take the values that nothing uses yet as results: of a script, or of half-typed code."""
+        used = {each for node in self.graph.nodes for each in node.inputs}
+        for name, value in scope.variables.items():
+            if isinstance(value, Node) and value not in used and name != "_":
+                self.escape(value, syntax)
+
+    def enter(self, context: Value) -> None:
+        """Apply the effect of a context manager or decorator on gradients."""
+        if isinstance(context, Node):
+            if context.op is Op.TAPE:
+                self.tapes = (*(self.tapes or ()), context)
+            elif context.op is Op.GRAD_MODE and context.inputs[0].op is Op.CONSTANT:
+                self.tapes = (self.tapes or ()) if context.inputs[0].value else None
+
+    def _bind(self, function: Function, call: Call | None, scope: Scope) -> None:
+        """Give each parameter its argument, its default, or an unknown value."""
+        syntax = function.outline.syntax
+        signature = syntax.args
+        ordered = [*signature.posonlyargs, *signature.args]
+        positional = [Argument(function.receiver)] if function.receiver is not None else []
+        positional += call.positional if call else ()
+        passed = dict(zip((each.arg for each in ordered), positional, strict=False))
+        keywords = dict(call.keywords) if call else {}
+        padding: list[ast.expr | None] = [None] * (len(ordered) - len(signature.defaults))
+        defaults = [*padding, *signature.defaults, *signature.kw_defaults]
+        is_open = call is None or call.is_open
+        for parameter, default in zip([*ordered, *signature.kwonlyargs], defaults, strict=True):
+            name = parameter.arg
+            argument = passed.get(name) or keywords.pop(name, None)
+            if argument is not None:
+                self.frame.arguments[name] = argument.syntax
+                value = argument.value
+            elif default is not None and not is_open:
+                value = self.evaluate(default)
+            else:
+                value = self._chosen_by_caller(function, parameter, default)
+            if isinstance(value, Node) and value.name is None and argument is None:
+                value.name = name
+            scope.variables[name] = value
+        if signature.vararg:
+            rest = Items(tuple(each.value for each in positional[len(ordered) :]))
+            name = signature.vararg.arg
+            scope.variables[name] = self.unknown(name, syntax) if is_open else rest
+        if signature.kwarg:
+            entries = Entries({name: each.value for name, each in keywords.items()})
+            name = signature.kwarg.arg
+            scope.variables[name] = self.unknown(name, syntax) if is_open else entries
+
+    def _chosen_by_caller(
+        self, function: Function, parameter: ast.arg, default: ast.expr | None
+    ) -> Value:
+        value = self.evaluate(default) if default else None
+        if isinstance(value, Function):
+            return value
+        syntax = function.outline.syntax
+        node = None if value is None or isinstance(value, Items) else self.as_node(value, syntax)
+        argument = self.argument(parameter.arg, parameter.annotation, node, syntax)
+        if default is None and function.outline.name in conventions.FORWARD_METHODS:
+            self.hint(argument, Kind.ARRAY_LIKE)
+        return argument

@@ -1,0 +1,164 @@
+"""The graph: operations, the calls they were made in, and the conditions they run under."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Mapping, Sequence
+from enum import IntEnum
+from types import MappingProxyType
+from typing import NamedTuple
+
+from gradlint.frameworks.ops import Op
+from gradlint.frameworks.table import Framework
+from gradlint.outline.definitions import FunctionOutline
+from gradlint.outline.module import Module
+
+Syntax = ast.expr | ast.stmt
+Literal = str | bytes | float | complex | None
+
+
+class Kind(IntEnum):
+    """What a value is. Of two operands, the later kind is the result's."""
+
+    NUMBER = 0
+    ARRAY = 1  # NumPy
+    UNKNOWN = 2
+    ARRAY_LIKE = 3  # a tensor or a NumPy array
+    TENSOR = 4
+
+
+class Frame:
+    """One call of a function, or the top level of a module."""
+
+    base_names: Sequence[str] = ()
+    """For a method, the names of all that its class inherits from."""
+    guard: Guard | None = None
+    """The conditions under which the call is made."""
+    is_callback = False
+    """Whether a framework makes the call, so that the user wrote no line for it."""
+
+    def __init__(
+        self,
+        module: Module,
+        function: FunctionOutline | None = None,
+        caller: Frame | None = None,
+        call: Syntax | None = None,
+    ) -> None:
+        self.module = module
+        self.function = function
+        self.caller = caller
+        self.call = call
+        self.depth: int = caller.depth + 1 if caller else 0
+        self.arguments: dict[str, Syntax | None] = {}
+        """For each parameter that the caller passed, the expression that it wrote."""
+
+    def stack(self) -> Iterator[Frame]:
+        """Yield this frame and its callers."""
+        frame: Frame | None = self
+        while frame is not None:
+            yield frame
+            frame = frame.caller
+
+
+class Guard(NamedTuple):
+    """One link in the chain of conditions that hold where a node is computed."""
+
+    condition: Node
+    holds: bool
+    by_default: bool
+    """False if the function's default arguments take the other way."""
+    outer: Guard | None
+
+
+class Option(NamedTuple):
+    """An argument that is not an operand, such as an axis."""
+
+    node: Node
+    syntax: Syntax | None
+
+
+_NO_OPTIONS: Mapping[str, Option] = MappingProxyType({})
+
+
+class Node:
+    """One operation on the values of earlier nodes."""
+
+    op: Op
+    inputs: tuple[Node, ...]
+    name: str | None = None
+    """The first variable that it was assigned to."""
+    label: str | None = None
+    """The name of the argument, attribute or function that it comes from."""
+    value: Literal = None
+    """The value of a constant."""
+    options: Mapping[str, Option] = _NO_OPTIONS
+    framework: Framework | None = None
+    """The framework whose function or method was called; None for an operator."""
+    kind: Kind | None = None
+    """The kind that an annotation states."""
+    dtype: str | None = None
+    operands: tuple[Syntax | None, ...] = ()
+    """How each input was written, where it was."""
+    is_part = False
+    """Whether it is only one step of what `syntax` computes."""
+    has_other_arguments = False
+    """Whether the call has arguments that its row does not model."""
+    has_unknown_arguments = False
+    """Whether `*` or `**` passes some."""
+    in_place = False
+    branches: tuple[Guard | None, ...] = ()
+    """For a merge, the conditions under which each input is the one."""
+
+    def __init__(
+        self,
+        op: Op,
+        inputs: tuple[Node, ...],
+        frame: Frame,
+        syntax: Syntax,
+        guard: Guard | None,
+        tapes: tuple[Node, ...] | None,
+    ) -> None:
+        self.op = op
+        self.inputs = inputs
+        self.frame = frame
+        self.syntax = syntax
+        self.guard = guard
+        self.tapes = tapes
+        """The gradient tapes that are recording; None where gradients are switched off."""
+
+    def __repr__(self) -> str:
+        return f"<{self.op} {self.name or self.label or self.value} at {self.syntax.lineno}>"
+
+    @property
+    def is_none(self) -> bool:
+        return self.op is Op.CONSTANT and self.value is None
+
+    def option(self, name: str) -> Node | None:
+        """Return an option's node, or None if the call leaves it out or passes None."""
+        option = self.options.get(name)
+        return None if option is None or option.node.is_none else option.node
+
+    def literal(self, name: str) -> Literal:
+        """Return an option's value if it is a literal."""
+        node = self.option(name)
+        return node.value if node else None
+
+    def operand_syntax(self, index: int) -> Syntax | None:
+        return self.operands[index] if index < len(self.operands) else None
+
+
+class Graph:
+    """The operations of one function and of what it calls, each after its inputs."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Node] = []
+        self.frames: list[Frame] = []
+        self.escaping: set[Node] = set()
+        """Values that leave the analysed code, and so may be differentiated."""
+        self.returned: dict[Node, Frame] = {}
+        self.hints: dict[Node, tuple[Kind, Framework | None]] = {}
+        """What unknown values must be, given how they are used."""
+        self.pure_calls: set[ast.AST] = set()
+        """Calls that may be repeated or moved."""
+        self.reads_gradients: set[Frame] = set()
+        self.calls_framework = False

@@ -1,0 +1,233 @@
+"""Attributes of modules, classes and instances, and any value seen as a node."""
+
+from __future__ import annotations
+
+import ast
+from abc import ABC
+from collections.abc import Sequence
+
+from gradlint.frameworks import conventions, framework_of
+from gradlint.frameworks.ops import Op
+from gradlint.frameworks.python import CONSTANTS, DTYPES
+from gradlint.graph.names import Names
+from gradlint.graph.nodes import Kind, Node, Syntax
+from gradlint.graph.values import (
+    Call,
+    Class,
+    Entries,
+    External,
+    Function,
+    Instance,
+    Items,
+    Package,
+    Partial,
+    Super,
+    Value,
+)
+from gradlint.outline.definitions import FunctionOutline, dotted_name
+
+_PROPERTIES = frozenset({"property", "cached_property", "lazy_property"})
+
+
+def annotated_kind(annotation: ast.expr | None) -> Kind | None:
+    """Return the kind that a type annotation states."""
+    if annotation is None:
+        return None
+    text = " ".join(
+        str(part.value) if isinstance(part, ast.Constant) else dotted_name(part)
+        for part in ([annotation] if isinstance(annotation, ast.Name) else ast.walk(annotation))
+        if isinstance(part, (ast.Name, ast.Attribute, ast.Constant))
+    )
+    if conventions.TENSOR_TYPES.search(text):
+        return Kind.TENSOR
+    if conventions.ARRAY_TYPES.search(text):
+        return Kind.ARRAY
+    return Kind.NUMBER if conventions.NUMBER_TYPES.search(text) else None
+
+
+class Objects(Names, ABC):
+    def method_alone(self, class_: Class, outline: FunctionOutline) -> Function:
+        """Return a method, bound to an instance that was built with unknown arguments."""
+        receiver: Value | None
+        if "staticmethod" in outline.decorator_names:
+            receiver = None
+        elif "classmethod" in outline.decorator_names:
+            receiver = class_
+        elif outline.name == "__init__":
+            receiver = Instance(class_, self.new_scope(None), None, is_constructed=True)
+        else:
+            receiver = class_.any_instance or Instance(class_, self.new_scope(None), None)
+            class_.any_instance = receiver
+        return Function(outline, class_.module, class_.closure, receiver)
+
+    def as_node(self, value: Value, syntax: Syntax) -> Node:
+        if isinstance(value, Node):
+            return value
+        if isinstance(value, External):
+            return self._external_node(value, syntax)
+        if isinstance(value, (Items, Entries)):
+            parts = value.values if isinstance(value, Items) else value.values.values()
+            inputs = tuple([self.as_node(part, syntax) for part in parts])
+            return self.emit(Op.JOIN, inputs, syntax) if inputs else self.unknown(None, syntax)
+        if isinstance(value, Function):
+            self.leaked.add(value.outline)
+        elif isinstance(value, Partial):
+            self.as_node(value.callee, syntax)
+            for argument in value.call.arguments():
+                self.escape(argument.value, syntax)
+        return self.unknown(None, syntax)
+
+    def _external_node(self, external: External, syntax: Syntax) -> Node:
+        name = external.path.rpartition(".")[2]
+        if framework_of(external.path) or external.path.startswith("builtins."):
+            if name in CONSTANTS:
+                return self.constant(CONSTANTS[name], syntax)
+            if name in DTYPES:
+                return self.constant(DTYPES[name], syntax)
+            followed = self.follow(external)
+            if not isinstance(followed, External):
+                return self.as_node(followed, syntax)
+        return self.unknown(name, syntax, Op.ATTRIBUTE)
+
+    def object_attribute(self, owner: Value, name: str, syntax: Syntax) -> Value:
+        """Return `owner.name` for anything but a node."""
+        found: Value | None = None
+        if isinstance(owner, (External, Package)):
+            return self.member(owner, name)
+        if isinstance(owner, Instance):
+            return self._instance_attribute(owner, name, syntax)
+        if isinstance(owner, Super):
+            lineage = self.lineage(owner.instance.of)
+            outlines = [each.outline for each in lineage]
+            start = outlines.index(owner.after) + 1 if owner.after in outlines else len(lineage)
+            found = self._bound(self.class_member(lineage[start:], name), owner.instance, syntax)
+        elif isinstance(owner, Class):
+            found = self._bound(self.class_member(self.lineage(owner), name), owner, syntax)
+        elif isinstance(owner, Items) and name in owner.names:
+            found = owner.values[owner.names.index(name)]
+        elif isinstance(owner, Entries):
+            found = owner.values.get(name)
+        if found is None:
+            self.escape(owner, syntax)
+        return found or self.unknown(name, syntax)
+
+    def lineage(self, class_: Class) -> list[Class]:
+        """Return a class and its bases in the project, each before its own bases."""
+        if class_.lineage is None:
+            class_.lineage = [class_]
+            inherited: list[Class] = []
+            for expression in class_.outline.syntax.bases:
+                with self.aside(class_.module, class_.closure):
+                    base = self.evaluate(
+                        expression.value if isinstance(expression, ast.Subscript) else expression
+                    )
+                path = base.path if isinstance(base, External) else dotted_name(expression)
+                class_.base_names.append(path)
+                base = self.follow(base) if isinstance(base, External) else base
+                if isinstance(base, Class):
+                    above = [each for each in self.lineage(base) if each is not class_]
+                    inherited = [each for each in inherited if each not in above] + above
+            class_.lineage += inherited
+        return class_.lineage
+
+    def class_member(self, lineage: Sequence[Class], name: str) -> Value | None:
+        for class_ in lineage:
+            binders = class_.outline.members.get(name)
+            if not binders:
+                continue
+            binder = binders[-1]
+            if isinstance(binder, (ast.FunctionDef, ast.AsyncFunctionDef)):
+                outline = class_.module.function(binder, class_.outline)
+                if "setter" in outline.decorator_names and isinstance(binders[0], ast.FunctionDef):
+                    outline = class_.module.function(binders[0], class_.outline)
+                return Function(outline, class_.module, class_.closure)
+            assert isinstance(binder, ast.stmt)
+            with self.aside(class_.module, class_.closure):
+                value = self.assigned_value(binder, name)
+                if value is not None and not isinstance(value, Node):
+                    return value
+                # A subclass or a dataclass's caller may give it another value.
+                return self.argument(name, getattr(binder, "annotation", None), value, binder)
+        return None
+
+    def argument(
+        self, name: str, annotation: ast.expr | None, default: Node | None, syntax: Syntax
+    ) -> Node:
+        """Return a value that the caller chooses."""
+        node = self.unknown(name, syntax)
+        node.kind = annotated_kind(annotation)
+        if isinstance(annotation, ast.Name) and annotation.id == "int":
+            node.dtype = "int"
+        if default is not None:
+            node.inputs = (default,)
+        return node
+
+    def _bound(self, member: Value | None, owner: Class | Instance, syntax: Syntax) -> Value | None:
+        if not isinstance(member, Function) or member.receiver is not None:
+            return member
+        decorators = member.outline.decorator_names
+        receiver: Value | None = owner if isinstance(owner, Instance) else None
+        if "classmethod" in decorators:
+            receiver = owner.of if isinstance(owner, Instance) else owner
+        elif "staticmethod" in decorators:
+            receiver = None
+        method = Function(member.outline, member.module, member.closure, receiver)
+        if receiver is not None and not _PROPERTIES.isdisjoint(decorators):
+            return self.call(method, Call(syntax))
+        return method
+
+    def _instance_attribute(self, instance: Instance, name: str, syntax: Syntax) -> Value:
+        attributes = instance.attributes.variables
+        if name not in attributes:
+            member = self.class_member(self.lineage(instance.of), name)
+            if isinstance(member, Function):
+                return self._bound(member, instance, syntax) or member
+            self._construct(instance)
+            if name not in attributes:
+                if member is None or self._changes_later(instance.of, name):
+                    member = self.unknown(name, syntax)
+                attributes[name] = member
+        return attributes[name]
+
+    def _changes_later(self, class_: Class, attribute: str) -> bool:
+        return any(
+            method not in conventions.CONSTRUCTORS
+            for each in self.lineage(class_)
+            for method in each.outline.setters.get(attribute, ())
+        )
+
+    def _construct(self, instance: Instance) -> None:
+        """Run the constructors, which is put off until an attribute is needed."""
+        if instance.is_constructed:
+            return
+        instance.is_constructed = True
+        lineage = self.lineage(instance.of)
+        # A twin is constructed, as the attributes that a method has set already must stay.
+        twin = Instance(instance.of, self.new_scope(None), None, is_constructed=True)
+        with self.aside(instance.of.module):
+            if instance.construction and not self.class_member(lineage, "__init__"):
+                self._set_fields(twin, instance.construction)
+            for name in conventions.CONSTRUCTORS:
+                constructor = self.class_member(lineage, name)
+                if isinstance(constructor, Function):
+                    constructor.receiver = twin
+                    if instance.construction and name == "__init__":
+                        self.call(constructor, instance.construction)
+                    else:
+                        self.run_alone(constructor)
+        for name, value in twin.attributes.variables.items():
+            if not self._changes_later(instance.of, name):
+                instance.attributes.variables.setdefault(name, value)
+
+    def _set_fields(self, instance: Instance, call: Call) -> None:
+        """Do what the generated constructor of a dataclass does."""
+        fields = dict.fromkeys(
+            name
+            for class_ in reversed(self.lineage(instance.of))
+            for name, binders in class_.outline.members.items()
+            if isinstance(binders[0], ast.AnnAssign)
+        )
+        passed = {**dict(zip(fields, call.positional, strict=False)), **call.keywords}
+        for name, argument in passed.items():
+            if name in fields:
+                instance.attributes.variables[name] = argument.value

@@ -1,0 +1,142 @@
+"""What a Python expression can stand for, beside a node of the graph."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from gradlint.frameworks.table import Framework
+from gradlint.graph.nodes import Node, Syntax
+from gradlint.outline.definitions import ClassOutline, FunctionOutline
+from gradlint.outline.module import Module
+
+
+class Scope:
+    """Variables, or the attributes of an instance."""
+
+    __slots__ = ("parent", "serial", "variables")
+
+    def __init__(self, parent: Scope | None, serial: int) -> None:
+        self.variables: dict[str, Value] = {}
+        self.parent = parent
+        self.serial = serial
+
+
+@dataclass(slots=True)
+class External:
+    """A dotted name of a framework, or of anything else outside the project."""
+
+    path: str
+    importer: Module | None = None
+
+
+@dataclass(slots=True)
+class Package:
+    """One of the project's own modules."""
+
+    stem: Path
+    name: str
+
+
+@dataclass(slots=True)
+class Function:
+    outline: FunctionOutline
+    module: Module
+    closure: Scope | None = None
+    receiver: Value | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Class:
+    outline: ClassOutline
+    module: Module
+    closure: Scope | None = None
+    lineage: list[Class] | None = None
+    """The class and its bases in the project, nearest first."""
+    base_names: list[str] = field(default_factory=list)
+    any_instance: Instance | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Instance:
+    of: Class
+    attributes: Scope
+    construction: Call | None
+    """The call that made it; None for the `self` of a method analysed on its own."""
+    is_constructed: bool = False
+
+
+@dataclass(slots=True)
+class Super:
+    instance: Instance
+    after: ClassOutline
+
+
+@dataclass(slots=True)
+class Items:
+    """A tuple or list. Unless `exact`, `values` are samples of its elements."""
+
+    values: tuple[Value, ...]
+    exact: bool = True
+    names: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class Entries:
+    """A dictionary with literal keys."""
+
+    values: Mapping[str, Value]
+
+
+@dataclass(slots=True)
+class Partial:
+    callee: Value
+    call: Call
+
+
+@dataclass(slots=True)
+class Layer:
+    """A framework's layer: the lambda of a table row, with the arguments it was built with."""
+
+    formula: ast.Lambda
+    arguments: Mapping[str, Argument]
+    framework: Framework | None
+
+
+Value: TypeAlias = (
+    Node
+    | External
+    | Package
+    | Function
+    | Class
+    | Instance
+    | Super
+    | Items
+    | Entries
+    | Partial
+    | Layer
+)
+
+
+class Argument(NamedTuple):
+    value: Value
+    syntax: Syntax | None = None
+
+
+class Call(NamedTuple):
+    """The arguments of one call."""
+
+    syntax: Syntax
+    positional: tuple[Argument, ...] = ()
+    keywords: Mapping[str, Argument] = {}
+    is_open: bool = False
+    """Whether `*` or `**` passes more arguments, which are unknown."""
+
+    def arguments(self) -> tuple[Argument, ...]:
+        return (*self.positional, *self.keywords.values())
+
+    def with_receiver(self, receiver: Argument) -> Call:
+        return Call(self.syntax, (receiver, *self.positional), self.keywords, self.is_open)

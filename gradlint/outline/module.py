@@ -1,0 +1,130 @@
+"""The outline of one file: which statement binds each name, and which framework it uses."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from gradlint.frameworks import FOREIGN_ARRAYS, differentiates, framework_of
+from gradlint.frameworks.keras import KERAS, KERAS_BACKEND
+from gradlint.frameworks.python import NUMPY
+from gradlint.frameworks.table import Framework
+from gradlint.frameworks.tensorflow import TENSORFLOW
+from gradlint.outline.definitions import (
+    ClassOutline,
+    FunctionOutline,
+    FunctionSyntax,
+    bindings,
+    statements,
+)
+from gradlint.source import Source
+
+Parent = FunctionOutline | ClassOutline | None
+Located = ast.expr | ast.stmt | ast.keyword
+
+_GLOBAL = re.compile(r"\bglobal +(\w+(?: *, *\w+)*) *(?:[\r\n#;]|$)")
+_DOUBLE_PRECISION = re.compile(r"float64|\.double\b|_x64")
+
+
+class Module:
+    """A parsed file."""
+
+    def __init__(self, source: Source, tree: ast.Module) -> None:
+        self.source = source
+        self.tree = tree
+        self.bindings = bindings(tree.body)
+        self._functions: dict[ast.AST, FunctionOutline] = {}
+        self._classes: dict[ast.AST, ClassOutline] = {}
+
+    def function(self, syntax: FunctionSyntax, parent: Parent) -> FunctionOutline:
+        """Return the one outline of a function."""
+        if syntax not in self._functions:
+            self._functions[syntax] = FunctionOutline(syntax, parent)
+        return self._functions[syntax]
+
+    def class_(self, syntax: ast.ClassDef, parent: Parent) -> ClassOutline:
+        """Return the one outline of a class."""
+        if syntax not in self._classes:
+            self._classes[syntax] = ClassOutline(syntax, parent)
+        return self._classes[syntax]
+
+    def functions(self, owner: ClassOutline | None = None) -> Iterator[FunctionOutline]:
+        """Yield the functions and methods that are not nested in another function."""
+        for statement in statements(owner.syntax.body if owner else self.tree.body):
+            if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef)):
+                yield self.function(statement, owner)
+            elif isinstance(statement, ast.ClassDef):
+                yield from self.functions(self.class_(statement, owner))
+
+    def span(self, syntax: Located) -> tuple[int, int]:
+        """Return the offsets of a piece of syntax in the text."""
+        assert syntax.end_lineno is not None and syntax.end_col_offset is not None
+        offset = self.source.offset
+        return (
+            offset(syntax.lineno, syntax.col_offset),
+            offset(syntax.end_lineno, syntax.end_col_offset),
+        )
+
+    def text(self, syntax: Located) -> str:
+        start, end = self.span(syntax)
+        return self.source.text[start:end]
+
+    @cached_property
+    def imports(self) -> list[ast.Import | ast.ImportFrom]:
+        """The import statements outside any function."""
+        found = statements(self.tree.body)
+        return [each for each in found if isinstance(each, (ast.Import, ast.ImportFrom))]
+
+    @cached_property
+    def _imported_paths(self) -> set[str]:
+        paths = set()
+        for statement in self.imports:
+            if isinstance(statement, ast.Import):
+                paths.update(alias.name for alias in statement.names)
+            elif not statement.level:
+                paths.update(f"{statement.module}.{alias.name}" for alias in statement.names)
+        return paths
+
+    @cached_property
+    def frameworks(self) -> set[Framework]:
+        """The frameworks that the file imports."""
+        found = (framework_of(path) for path in self._imported_paths)
+        return {framework for framework in found if framework and differentiates(framework)}
+
+    @cached_property
+    def framework(self) -> Framework | None:
+        """The framework of a tensor that nothing else is known of."""
+        backends = self.frameworks - {KERAS, KERAS_BACKEND}
+        if len(backends) == 1:
+            return next(iter(backends))
+        if backends:
+            return None
+        if KERAS_BACKEND in self.frameworks:
+            return KERAS_BACKEND
+        return KERAS if self.frameworks else None
+
+    @cached_property
+    def uses_numpy(self) -> bool:
+        return any(framework_of(path) is NUMPY for path in self._imported_paths)
+
+    @cached_property
+    def uses_foreign_arrays(self) -> bool:
+        return any(path.partition(".")[0] in FOREIGN_ARRAYS for path in self._imported_paths)
+
+    @cached_property
+    def uses_tensorflow_1(self) -> bool:
+        return TENSORFLOW in self.frameworks and "tensorflow.compat.v1" in self._imported_paths
+
+    @cached_property
+    def mentions_double_precision(self) -> bool:
+        return bool(_DOUBLE_PRECISION.search(self.source.text))
+
+    @cached_property
+    def rebound_globals(self) -> set[str]:
+        """Names that some function declares `global`, and which are therefore no constants."""
+        if "global " not in self.source.text:
+            return set()
+        declared = ",".join(_GLOBAL.findall(self.source.text))
+        return {name.strip() for name in declared.split(",")}

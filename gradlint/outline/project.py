@@ -1,0 +1,89 @@
+"""The files around the one being checked, parsed on demand and kept within a memory bound."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from gradlint.outline.module import Module
+from gradlint.source import Source, UnreadableSource, parse, read_source
+
+# A syntax tree takes about 25 bytes for each character of source.
+_MOST_CHARACTERS = 6_000_000
+
+
+class _Entry(NamedTuple):
+    module: Module | None
+    digest: str
+    stamp: object
+    size: int
+
+
+class Project:
+    """Reads imported modules. `overlays` holds text that takes the place of a file on disk."""
+
+    def __init__(self, overlays: Mapping[Path, Source] | None = None) -> None:
+        self._overlays = {} if overlays is None else overlays
+        self._entries: OrderedDict[Path, _Entry] = OrderedDict()
+        self._characters = 0
+        self._existing: dict[Path, bool] = {}
+
+    def refresh(self) -> None:
+        """Forget whatever has changed on disk or in the overlays."""
+        self._existing.clear()
+        for path, entry in list(self._entries.items()):
+            if entry.stamp != self._stamp(path):
+                self._forget(path)
+
+    def exists(self, path: Path) -> bool:
+        if path not in self._existing:
+            try:
+                self._existing[path] = path in self._overlays or path.exists()
+            except (OSError, ValueError):
+                self._existing[path] = False
+        return self._existing[path]
+
+    def outline(self, source: Source) -> Module:
+        """Return the outline of the file being checked, which may be known from an import."""
+        entry = self._entries.get(source.path) if source.path else None
+        if entry and entry.module and entry.module.source.text == source.text:
+            return Module(source, entry.module.tree)
+        return Module(source, parse(source))
+
+    def load(self, path: Path) -> tuple[Module | None, str]:
+        """Return the outline of an imported file, or None if it is unreadable, and its digest."""
+        if path not in self._entries:
+            self._remember(path, self._read(path))
+        self._entries.move_to_end(path)
+        entry = self._entries[path]
+        return entry.module, entry.digest
+
+    def _read(self, path: Path) -> _Entry:
+        stamp, digest = self._stamp(path), ""
+        try:
+            source = self._overlays.get(path) or read_source(path)
+            digest = source.digest
+            return _Entry(Module(source, parse(source)), digest, stamp, len(source.text))
+        except UnreadableSource:
+            # The file gets its own finding when it is checked.
+            return _Entry(None, digest, stamp, 0)
+
+    def _stamp(self, path: Path) -> object:
+        if path in self._overlays:
+            return self._overlays[path].digest
+        try:
+            status = path.stat()
+        except OSError:
+            return None
+        return status.st_mtime_ns, status.st_size, status.st_ino
+
+    def _remember(self, path: Path, entry: _Entry) -> None:
+        self._characters += entry.size
+        while self._entries and self._characters > _MOST_CHARACTERS:
+            self._forget(next(iter(self._entries)))
+        self._entries[path] = entry
+
+    def _forget(self, path: Path) -> None:
+        self._characters -= self._entries.pop(path).size

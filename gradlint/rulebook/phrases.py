@@ -1,0 +1,125 @@
+"""Puts evidence into words."""
+
+from __future__ import annotations
+
+import ast
+
+from gradlint.facts import Facts, shapes
+from gradlint.facts.evidence import Cause, Witness
+from gradlint.frameworks.ops import UNKNOWNS, Op
+from gradlint.frameworks.table import Breakage, Framework
+from gradlint.graph.nodes import Node, Syntax
+
+_LONGEST_QUOTE = 48
+
+
+def quote(node: Node, syntax: Syntax | None = None) -> str:
+    """Return a value as the author wrote it, in backticks."""
+    if syntax is None and (node.name or (node.op in UNKNOWNS and node.op is not Op.CALL)):
+        return f"`{node.name or node.label or '...'}`"
+    text = " ".join(node.frame.module.text(syntax or node.syntax).split())
+    return f"`{text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + '...'}`"
+
+
+def operand(node: Node, index: int = 0) -> str:
+    """Return an operand as it is written at the operation."""
+    syntax = node.operand_syntax(index)
+    return quote(node, syntax) if syntax else quote(node.inputs[index])
+
+
+def sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def plain(text: str) -> str:
+    return text.replace("`", "")
+
+
+def circumstances(breakage: Breakage | None, framework: Framework | None) -> str:
+    """Return the words, with a leading space, that limit a claim to a mode or to versions."""
+    parts = []
+    if breakage and breakage.compiled_by:
+        parts.append(f" under {breakage.compiled_by}")
+    if breakage and breakage.fixed_in and framework:
+        parts.append(f" in {framework.title} before {breakage.fixed_in}")
+    return "".join(parts)
+
+
+def _vanishes(origin: Node, whole: bool) -> str:
+    if origin.op in (Op.DISTANCE, Op.COSINE):
+        return "two points coincide" if origin.op is Op.DISTANCE else "a vector is all zeros"
+    if origin.op is Op.HYPOT:
+        return f"{operand(origin)} and {operand(origin, 1)} are 0"
+    index = int(origin.op is Op.MUL)
+    subject, syntax = (
+        shapes.unwrap(origin.inputs[index], shapes.SIGNS),
+        origin.operand_syntax(index),
+    )
+    if subject.op is Op.SUB and not isinstance(syntax, ast.Name):
+        return f"{operand(subject)} equals {operand(subject, 1)}"
+    return f"{operand(origin, index)} is {'all zeros' if whole else '0'}"
+
+
+def trigger(witness: Witness) -> str:
+    """Return the input at which a witness holds, as a clause."""
+    origin, cause, value = witness.origin, witness.cause, f"{witness.value:g}"
+    if origin.op in UNKNOWNS or cause in (Cause.LITERAL, Cause.LITERAL_ELEMENT):
+        whole = cause is Cause.COUNT
+        return f"{quote(origin)} is {'all zeros' if whole else value}"
+    if cause in (Cause.SQUARE, Cause.MAGNITUDE, Cause.ENERGY):
+        twins = [each for each in witness.through if each.op is origin.op and each.inputs]
+        if twins and origin.op is not Op.SUM and operand(twins[0]) != operand(origin):
+            return f"{_vanishes(origin, False)} and {_vanishes(twins[0], False)}"
+        return _vanishes(origin, cause is Cause.ENERGY)
+    if cause is Cause.VARIANCE:
+        return f"{operand(origin)} is constant"
+    if cause is Cause.COUNT:
+        return f"{quote(origin)} is {'true' if witness.value else 'false'} everywhere"
+    if cause is Cause.MASK:
+        return f"{quote(origin)} is {'true' if witness.value else 'false'}"
+    if cause is Cause.SATURATION:
+        return f"{quote(origin)} saturates to {value}"
+    if cause is Cause.COSINE:
+        return f"the cosine {quote(origin)} is {value}"
+    if cause is Cause.CANCELLATION:
+        return f"{quote(origin)} cancels to 0 or rounds below it"
+    if cause is Cause.UNSHIFTED:
+        return f"a masked element of {operand(origin)} is large"
+    return f"{quote(origin)} is {value}"
+
+
+_AT_ORIGIN = {
+    Cause.SQUARE: "exactly 0 there",
+    Cause.MAGNITUDE: "exactly 0 there",
+    Cause.ENERGY: "exactly 0 for such a sample",
+    Cause.VARIANCE: "exactly 0 for constant data",
+    Cause.MASK: "a mask is 0 somewhere",
+    Cause.COUNT: "this mask can be empty",
+    Cause.SATURATION: "exactly {value} for a large input",
+    Cause.COSINE: "exactly {value} for parallel vectors",
+    Cause.CANCELLATION: "0 on paper, and rounding can make it negative",
+    Cause.CLAMP: "the bound lets exactly {value} through",
+    Cause.LITERAL: "starts at {value}",
+    Cause.LITERAL_ELEMENT: "an element starts at {value}",
+    Cause.EPSILON: "the epsilon changes nothing here",
+    Cause.UNSHIFTED: "this maximum leaves the masked elements out",
+}
+
+
+def evidence(witness: Witness, facts: Facts) -> list[tuple[Node, str]]:
+    """Return the steps that lead from the trigger to the singular value."""
+    origin = witness.origin
+    sums = [each for each in witness.through if each.op in (Op.SUM, Op.MEAN, Op.ADD, Op.MAX)]
+    message = _AT_ORIGIN[witness.cause].format(value=f"{witness.value:g}")
+    if origin.op in UNKNOWNS:
+        steps = [(origin, "its name says that it can be 0")]
+    elif sums and witness.cause is Cause.ENERGY and sums[-1].frame is origin.frame:
+        steps = [(sums[-1], message)]
+    else:
+        steps = [(origin, message), *((each, "and so this is 0") for each in sums[-1:])]
+    for each in (*witness.through, witness.lost_epsilon):
+        if each and facts.traits(each).kind == 0 and (each.name or each.frame is not origin.frame):
+            point = facts.bounds(each).range.point
+            if point is not None:
+                steps.append((each, f"this is {point:.12g}"))
+    return steps

@@ -1,0 +1,50 @@
+from collections.abc import Iterator
+
+from gradlint import Facts, Hazard, Node, Op, Rule
+from gradlint.facts.singularities import Family
+from gradlint.rulebook.reached import exposure, hazard
+
+
+class InverseTrigAtEdge(Rule):
+    """An `acos`, `asin`, `atanh` or `acosh` of a value that reaches 1 or -1.
+
+    ## Why it matters
+
+    These functions are vertical at the ends of their domain. The cosine of two parallel vectors is
+    exactly 1, and so is a saturated `tanh`. A clip to exactly -1 and 1 keeps the value finite and
+    leaves the gradient infinite on the bound; in JAX it is NaN beyond the bound too.
+
+    With `--strict` the rule also reports an operand that nothing is known of.
+
+    ## Example
+
+    ```python
+    import torch
+
+    def angle(cosine):
+        return torch.acos(cosine.clamp(-1, 1))
+    ```
+
+    Use instead:
+
+    ```python
+    import torch
+
+    def angle(cosine):
+        return torch.acos(cosine.clamp(-1 + 1e-7, 1 - 1e-7))
+    ```
+
+    ## Fix
+
+    The fix clips with a margin of 1e-7, or a wider one in a stated half precision. It is unsafe:
+    the smallest angle becomes 5e-4, and no gradient passes beyond the margin.
+    """
+
+    code = "GRD105"
+    name = "inverse-trig-at-edge"
+    operations = (Op.ACOS, Op.ASIN, Op.ATANH, Op.ACOSH)
+
+    def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
+        if found := exposure(node, facts, Family.INVERSE_TRIG):
+            label = f"the slope of the {found.singularity.title} is infinite there"
+            yield hazard(found, facts, label, "Clip the operand with a margin.")

@@ -1,0 +1,49 @@
+from collections.abc import Iterator
+
+from gradlint import Facts, Hazard, Node, Op, Rule
+from gradlint.rulebook.masking import hidden_hazards
+
+
+class MaskAfterHazard(Rule):
+    """A mask that removes the result of a singular operation after it has run.
+
+    ## Why it matters
+
+    Masking a result mends its value at best. The backward pass still sends a gradient of 0 through
+    the infinite slope, and gets NaN.
+
+    The rule covers `* mask`, `masked_fill`, `out[mask] = c`, `out[mask]`, `.at[mask].set`,
+    `nan_to_num`, `nansum`, `multiply_no_nan` and the `where=` of a reduction. Selecting the
+    elements before the operation is safe.
+
+    ## Example
+
+    ```python
+    import torch
+
+    def rate(events, seconds):
+        return (events / seconds).masked_fill(seconds == 0, 0)
+    ```
+
+    Use instead:
+
+    ```python
+    import torch
+
+    def rate(events, seconds):
+        return (events / torch.where(seconds != 0, seconds, 1)).masked_fill(seconds == 0, 0)
+    ```
+
+    ## Fix
+
+    The fix guards the operand with the same mask, which is safe, or else by its own test, which is
+    unsafe. A mask used as an index selects along the leading axes, so it always gets the second.
+    """
+
+    code = "GRD202"
+    name = "mask-after-hazard"
+    operations = (Op.FILL, Op.MUL, Op.INDEX, Op.NAN_TO_NUM, Op.MULTIPLY_NO_NAN)
+
+    def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
+        label = "this comes too late for the gradient"
+        return hidden_hazards(node, facts, where="where it is masked out", label=label)

@@ -1,0 +1,62 @@
+from collections.abc import Iterator
+
+from gradlint import Facts, Hazard, Node, Op, Rule
+from gradlint.facts.singularities import Family
+from gradlint.rulebook.guards import only_divides
+from gradlint.rulebook.reached import exposure, hazard
+
+
+class NormAtZero(Rule):
+    """A norm, standard deviation or distance whose gradient is NaN at 0 in this framework.
+
+    ## Why it matters
+
+    A norm is a square root in disguise. PyTorch defines its gradient at 0 to be 0; JAX and
+    `keras.ops` do not, so the loss turns NaN just when a prediction becomes perfect.
+
+    | Operation | NaN at 0 in |
+    |---|---|
+    | Euclidean norm | JAX, `keras.ops`, TensorFlow before 2.22 |
+    | Other norms, but for orders 1 and infinity | JAX, `keras.ops`, TensorFlow |
+    | `std` of constant data | JAX, `keras.ops`, TensorFlow |
+    | `hypot` | PyTorch, `keras.ops`, TensorFlow before 2.22 |
+    | `keras.ops.cdist`; `optax.cosine_similarity` without an epsilon | always |
+
+    Set `target-versions = {tensorflow = "2.22"}` if you need no older TensorFlow. The norm of a
+    learned weight is reported only with `--strict`.
+
+    ## Example
+
+    ```python
+    import jax.numpy as jnp
+
+    def distance(a, b):
+        return jnp.linalg.norm(a - b, axis=-1)
+    ```
+
+    Use instead:
+
+    ```python
+    import jax.numpy as jnp
+
+    def distance(a, b):
+        return jnp.sqrt(jnp.sum(jnp.square(jnp.abs(a - b)), axis=-1) + 1e-12)
+    ```
+
+    ## Fix
+
+    The safe fix writes the norm as a root with `epsilon` inside, or with an inner `where` under
+    `--fix-style exact`. It squares `abs(x)` unless `x` is known to be real. Norms of other orders
+    have no fix. Passing an epsilon to a cosine helper is unsafe.
+    """
+
+    code = "GRD102"
+    name = "norm-at-zero"
+    operations = (Op.NORM, Op.STD, Op.HYPOT, Op.DISTANCE, Op.COSINE, Op.NORMALIZE)
+
+    def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
+        found = exposure(node, facts, Family.NORM)
+        # Dividing by it fails in every version, which zero-denominator reports.
+        if found and not (found.breakage.fixed_in and only_divides(node, facts)):
+            label = f"the {found.singularity.title} has no slope at 0"
+            yield hazard(found, facts, label, "Keep the operand off 0 with an inner `where`.")

@@ -1,0 +1,63 @@
+from collections.abc import Iterator
+from dataclasses import replace
+
+from gradlint import Facts, Hazard, Node, Op, Rule
+from gradlint.facts.singularities import Family
+from gradlint.rulebook import phrases
+from gradlint.rulebook.reached import exposure, hazard
+
+
+class PowerAtZero(Rule):
+    """A power below 1, or one that the caller chooses, of a value that reaches 0.
+
+    ## Why it matters
+
+    The slope of `x ** p` is infinite at 0 for every `p` below 1. A compressed magnitude meets that
+    on silence. A focal loss meets it when a sigmoid saturates and someone sets `gamma` to 0.5, so
+    an exponent that is an argument counts whatever its default, unless it is annotated as `int` or
+    checked to be at least 1.
+
+    With `--strict` the rule also reports a base that nothing is known of.
+
+    ## Example
+
+    ```python
+    import torch
+
+    def compress(spectrum):
+        return spectrum.abs() ** 0.3
+    ```
+
+    Use instead:
+
+    ```python
+    import torch
+
+    def compress(spectrum):
+        return spectrum.abs().clamp(min=1e-12) ** 0.3
+    ```
+
+    ## Fix
+
+    The fix floors the base at `epsilon`. It is unsafe, since a small power of the floor is not
+    small. For a literal exponent, `--fix-style exact` gives a safe inner `where`.
+    """
+
+    code = "GRD106"
+    name = "power-at-zero"
+    operations = (Op.POW,)
+
+    def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
+        found = exposure(node, facts, Family.POWER)
+        if found is None:
+            return
+        power = hazard(
+            found, facts, "the slope of a power below 1 is infinite at 0", "Floor the base."
+        )
+        exponent = node.inputs[1]
+        if facts.traits(exponent).is_constant:
+            yield power
+        else:
+            also = f" and {phrases.operand(node, 1)} is below 1"
+            message, trigger = f"{power.message[:-1]}{also}.", power.trigger + phrases.plain(also)
+            yield replace(power, message=message, trigger=trigger)

@@ -1,0 +1,53 @@
+from collections.abc import Iterator
+
+from gradlint import Facts, Hazard, Node, Op, Rule
+from gradlint.rulebook.masking import hidden_hazards
+
+
+class SingleWhere(Rule):
+    """A `where` whose discarded side divides, or takes a log, root, power or exponential.
+
+    ## Why it matters
+
+    `where` computes both sides and then chooses. In the backward pass the discarded side gets a
+    gradient of 0, which is multiplied by its own infinite slope. The value is right and the
+    gradient is NaN.
+
+    The rule covers `where`, `select` and `switch`, with the operation any number of statements or
+    calls earlier, and an inner `where` that guards the wrong side or fills with the singular value.
+    TensorFlow's `sqrt`, `rsqrt` and `reciprocal` fail only under XLA, and the message says so.
+    `if`, `lax.cond`, `tf.cond` and `jnp.piecewise` are lazy, and are not reported.
+
+    ## Example
+
+    ```python
+    import jax.numpy as jnp
+
+    def log_or_zero(x):
+        return jnp.where(x > 0, jnp.log(x), 0.0)
+    ```
+
+    Use instead:
+
+    ```python
+    import jax.numpy as jnp
+
+    def log_or_zero(x):
+        return jnp.where(x > 0, jnp.log(jnp.where(x > 0, x, 1)), 0.0)
+    ```
+
+    ## Fix
+
+    The fix is the double `where`. It is exact and safe if the path from the operation to the mask
+    is elementwise, nothing else uses a value on it, and the condition can be had before the
+    operation. If only the first or last of these fails, the operand is guarded by its own test, as
+    an unsafe fix. Otherwise there is none.
+    """
+
+    code = "GRD201"
+    name = "single-where"
+    operations = (Op.WHERE,)
+
+    def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
+        label = "both sides are computed and differentiated"
+        return hidden_hazards(node, facts, where="where it is not selected", label=label)

@@ -1,0 +1,60 @@
+from collections.abc import Iterator
+
+from gradlint import Facts, Hazard, Node, Op, Rule
+from gradlint.facts.singularities import Family
+from gradlint.rulebook.reached import exposure, hazard
+
+
+class SqrtAtZero(Rule):
+    """A square root of a value that reaches 0, or rounds below it.
+
+    ## Why it matters
+
+    The slope of a square root is infinite at 0. A sum of squares is exactly 0 at a zero vector or
+    at two equal points, and its own slope is 0 there, so the chain rule multiplies infinity by 0.
+    The value is right and the gradient is NaN.
+
+    The rule covers `sqrt`, `rsqrt` and `** 0.5` of a sum of squares, a variance, a value clamped
+    at 0, and a difference of squares such as `1 - c * c`. With `--strict` it also reports the root
+    of a value that nothing is known of.
+
+    ## Example
+
+    ```python
+    import tensorflow as tf
+
+    def penalty(slopes):
+        length = tf.sqrt(tf.reduce_sum(tf.square(slopes), axis=1))
+        return tf.reduce_mean((length - 1) ** 2)
+    ```
+
+    Use instead:
+
+    ```python
+    import tensorflow as tf
+
+    def penalty(slopes):
+        length = tf.sqrt(tf.reduce_sum(tf.square(slopes), axis=1) + 1e-12)
+        return tf.reduce_mean((length - 1) ** 2)
+    ```
+
+    ## Fix
+
+    The safe fix adds `epsilon` inside the root, which moves the root by at most 1e-6. An operand
+    that can round below 0 gets a floor, since an added epsilon does not cover that and compilers
+    fold it away.
+
+    An epsilon has a price: it shrinks the gradient of roots below about 1e-5. With
+    `--fix-style exact` an inner `where` takes its place, and every value stays the same to the
+    bit. That style is always used in stated float16, where 1e-12 is 0, and where the root is
+    compared with a threshold that an epsilon could cross.
+    """
+
+    code = "GRD101"
+    name = "sqrt-at-zero"
+    operations = (Op.SQRT, Op.RSQRT, Op.POW)
+
+    def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
+        if found := exposure(node, facts, Family.ROOT):
+            label = "the slope of a square root is infinite at 0"
+            yield hazard(found, facts, label, "Add an epsilon inside the root.")
