@@ -1,0 +1,72 @@
+import os
+import select
+import signal
+
+import pytest
+from cli_project import CALLER, FIXED, HAZARD, HELPER, LOGARITHM, PADDING, rule_class
+
+TREE = {
+    "helper.py": HELPER + HAZARD + PADDING,
+    "large.py": PADDING * 2,
+    **{f"{letter}_caller.py": CALLER for letter in "abcxyz"},
+    **{f"m{number}.py": HAZARD for number in range(20)},
+}
+TELL_PID = "os.write(2, b'%d\\n' % os.getpid())"
+
+
+@pytest.mark.parametrize("flags", [["--output-format=json"], ["--diff"], ["--fix"]], ids=str)
+def test_the_number_of_jobs_changes_nothing(project, flags):
+    outcomes = []
+    for jobs in ("1", "3"):
+        project.write(TREE)
+        done = project.check("--no-cache", "--jobs", jobs, *flags)
+        outcomes.append((done.stdout, done.stderr, [project.read(name) for name in TREE]))
+    assert outcomes[0] == outcomes[1]
+    assert "27 problems" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("padding", "in_parent"), [("", True), (PADDING, False)], ids=["small", "large"]
+)
+def test_only_a_large_run_starts_workers(project, padding, in_parent):
+    project.install_pack({"pack.py": rule_class(check=f"{TELL_PID}; return ()")})
+    project.write({"a.py": LOGARITHM + padding, "b.py": LOGARITHM + padding})
+    with project.start("check", "--jobs", "2") as process:
+        pids = set(map(int, process.communicate()[1].split()))
+    assert len(pids) == (1 if in_parent else 2)
+    assert (process.pid in pids) == in_parent
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_segfault_costs_one_file(project, jobs):
+    project.install_pack({"pack.py": rule_class(check="os.kill(os.getpid(), signal.SIGSEGV)")})
+    project.write(TREE | {"m1_crash.py": LOGARITHM})
+    done = project.check("--fix", "--jobs", jobs)
+    assert done.returncode == 2
+    assert "checked m1_crash.py was ended by a signal: Segmentation fault" in done.stderr
+    assert {project.read(f"m{number}.py") for number in range(20)} == {FIXED}
+
+
+@pytest.mark.parametrize("tree", [TREE, {"a.py": HAZARD}], ids=["workers", "alone"])
+def test_ctrl_c_ends_everything_quietly_and_changes_no_file(project, tree):
+    project.install_pack({"pack.py": rule_class(check=f"{TELL_PID}; time.sleep(600)")})
+    project.write(tree | {"slow.py": LOGARITHM})
+    with project.start("check", "--fix", "--jobs", "2", start_new_session=True) as process:
+        busy = int(process.stderr.readline())
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.communicate(timeout=60) == (b"", b"")
+    assert process.returncode == 130
+    assert {name: project.read(name) for name in tree} == tree
+    with pytest.raises(ProcessLookupError):
+        os.kill(busy, 0)
+
+
+def test_workers_do_not_outlive_a_killed_parent(project):
+    project.install_pack({"pack.py": rule_class(check=f"{TELL_PID}; time.sleep(1); return ()")})
+    project.write(TREE | {"slow.py": LOGARITHM})
+    with project.start("check", "--jobs", "2") as process:
+        process.stderr.readline()
+        process.kill()
+        # The workers hold this pipe open for as long as they live.
+        assert select.select([process.stdout], [], [], 60)[0]
+        assert process.stdout.read() == b""
