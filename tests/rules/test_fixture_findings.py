@@ -1,0 +1,54 @@
+"""What gradlint reports and rewrites in each fixture. No framework runs here."""
+
+import ast
+import io
+import tokenize
+from collections import Counter
+
+import fixture_lint
+import pytest
+from fixture_format import STYLES, all_cases, case_id
+
+HAZARDS = [case for case in all_cases() if case.kind == "hazard"]
+LOOK_ALIKES = [case for case in all_cases() if case.kind != "hazard"]
+
+
+def comments(text):
+    tokens = tokenize.generate_tokens(io.StringIO(text).readline)
+    return Counter(token.string for token in tokens if token.type == tokenize.COMMENT)
+
+
+@pytest.mark.parametrize("case", HAZARDS, ids=case_id)
+def test_hazard_is_reported(case, tmp_path):
+    path = case.write_files(tmp_path)
+    assert case.expected, "a hazard needs a `!` line"
+    assert fixture_lint.reported(case, path) == case.expected
+    assert case.options.says in " ".join(each.message for each in fixture_lint.findings(case, path))
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("case", HAZARDS, ids=case_id)
+def test_hazard_is_fixed(case, style, tmp_path):
+    path = case.write_files(tmp_path)
+    fixed = fixture_lint.fixed(case, path, style)
+    ast.parse(fixed)
+    assert fixed == case.fixed(style)
+    assert comments(fixed) == comments(case.source)
+
+    before = fixture_lint.findings(case, path, style=style)
+    after = fixture_lint.findings(case, path, fixed, style)
+    assert not any(each.fix for each in after)
+    assert len(after) <= sum(each.fix is None for each in before)
+
+    offered = {each.fix.applicability for each in before if each.fix}
+    if len(offered) == 1:
+        safely = fixture_lint.fixed(case, path, style, unsafe=False)
+        assert safely == (fixed if offered == {"safe"} else case.source)
+
+
+@pytest.mark.parametrize("case", LOOK_ALIKES, ids=case_id)
+def test_look_alike_is_not_reported(case, tmp_path):
+    found = fixture_lint.findings(case, case.write_files(tmp_path))
+    assert [(each.name, str(each.confidence), each.message) for each in found] == []
+    assert not case.expected
+    assert case.fixed("epsilon") == case.fixed("exact") == case.source
