@@ -1,0 +1,13 @@
+"""The language server.
+
+One process speaks the protocol and holds the editor's buffers (`features`). Another analyses them
+(`analyser`), so that a crash in a parser costs one answer and not the session.
+"""
+
+
+def serve() -> None:
+    """Speak LSP over standard input and output until the client leaves."""
+    # The analysing process imports this package too, and has no use for pygls.
+    from gradlint.server.features import GradlintServer
+
+    GradlintServer().run()

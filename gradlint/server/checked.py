@@ -1,0 +1,80 @@
+"""One version of a document with its findings. Work that only code actions need is put off."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from gradlint.driver.fixing import fix_all
+from gradlint.driver.lint import Linted, lint
+from gradlint.engine import Project
+from gradlint.finding import Finding, Fix, Place
+from gradlint.report.lsp import Translator
+from gradlint.server.configuration import Configuration
+from gradlint.server.messages import Document
+from gradlint.server.stamps import take_stamps
+from gradlint.settings import Settings
+from gradlint.source import Source
+
+
+class Checked:
+    def __init__(
+        self,
+        document: Document,
+        source: Source,
+        configuration: Configuration,
+        project: Project,
+        translator: Translator,
+    ) -> None:
+        self.document = document
+        self.source = source
+        self.configuration = configuration
+        self.translator = translator
+        self._project = project
+        self.findings, dependencies, _ = self._lint(configuration.settings)
+        self.inputs = {**take_stamps(map(Path, dependencies)), **configuration.stamps}
+
+    def buffer_of(self, finding: Finding) -> str:
+        return self.translator.uri(finding.filename, finding.cell)
+
+    def on_lines(self, buffer: str, lines: range) -> list[Finding]:
+        """Return the findings that touch some lines of a buffer, counted from 0."""
+        return [
+            finding
+            for finding in self.findings
+            if finding.location.row <= lines.stop
+            and finding.end_location.row > lines.start
+            and self.buffer_of(finding) == buffer
+        ]
+
+    def fixes(self, finding: Finding) -> Iterator[tuple[Fix, bool]]:
+        """Yield each different fix, and whether it is in the configured style."""
+        if finding.fix:
+            yield finding.fix, True
+        other = self._other_style.get((finding.code, finding.place, finding.operation))
+        if other and (finding.fix is None or other.edits != finding.fix.edits):
+            yield other, False
+
+    @cached_property
+    def safely_fixed(self) -> Source:
+        settings = self.configuration.settings
+        if settings is None:
+            return self.source
+        safe_only = replace(settings, unsafe_fixes=False)
+        return fix_all(self.source, safe_only, self._project, self.configuration.accepted)
+
+    @cached_property
+    def _other_style(self) -> dict[tuple[str, Place, Place], Fix | None]:
+        settings = self.configuration.settings
+        if settings is not None:
+            is_exact = settings.fix_style == "exact"
+            settings = replace(settings, fix_style="epsilon" if is_exact else "exact")
+        findings = self._lint(settings).findings
+        return {(each.code, each.place, each.operation): each.fix for each in findings}
+
+    def _lint(self, settings: Settings | None) -> Linted:
+        if settings is None:
+            return Linted([], {}, [])
+        return lint(self.source, settings, self._project, self.configuration.accepted)

@@ -1,0 +1,82 @@
+"""The files and notebooks that are open in the editor."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from lsprotocol import types
+from pygls.uris import to_fs_path
+
+from gradlint.finding import Position
+from gradlint.server.messages import Buffer, Document
+from gradlint.source.columns import Encoding, from_units
+from gradlint.source.lines import Lines
+
+
+class Documents:
+    """Holds the text itself: pygls corrupts it when an edit follows a form feed or U+2028."""
+
+    def __init__(self) -> None:
+        self._buffers: dict[str, Buffer] = {}
+        self._notebook_cells: dict[str, list[str]] = {}
+
+    def open(self, item: types.TextDocumentItem) -> None:
+        is_python = "python" in item.language_id.lower() or item.uri.endswith(".py")
+        self._buffers[item.uri] = Buffer(item.uri, item.version, item.text, is_python)
+
+    def edit(
+        self,
+        target: types.VersionedTextDocumentIdentifier,
+        changes: Iterable[types.TextDocumentContentChangeEvent],
+        encoding: Encoding,
+    ) -> None:
+        buffer = self._buffers[target.uri]
+        text = buffer.text
+        for change in changes:
+            text = _apply(text, change, encoding)
+        self._buffers[target.uri] = buffer._replace(version=target.version, text=text)
+
+    def close(self, uri: str) -> None:
+        self._buffers.pop(uri, None)
+        self._notebook_cells.pop(uri, None)
+
+    def arrange(self, notebook_uri: str, cells: Sequence[types.NotebookCell]) -> None:
+        """Note which cells a notebook has now, in order."""
+        self._notebook_cells[notebook_uri] = [cell.document for cell in cells]
+
+    def owner(self, buffer_uri: str) -> str:
+        """Return the URI of the document that a buffer belongs to."""
+        notebooks = self._notebook_cells.items()
+        return next((uri for uri, cells in notebooks if buffer_uri in cells), buffer_uri)
+
+    def snapshot(self) -> dict[str, Document]:
+        """Return every open notebook and Python file, as values that later edits leave alone."""
+        documents = {}
+        files = dict(self._buffers)
+        for uri, cells in self._notebook_cells.items():
+            buffers = tuple(files.pop(cell, Buffer(cell, 0, "", False)) for cell in cells)
+            documents[uri] = Document(uri, local_path(uri), buffers, is_notebook=True)
+        for uri, buffer in files.items():
+            if buffer.is_python:
+                documents[uri] = Document(uri, local_path(uri), (buffer,), is_notebook=False)
+        return documents
+
+
+def local_path(uri: str) -> Path | None:
+    """Return None for a buffer that is not on disk, such as `untitled:1`."""
+    path = to_fs_path(uri) if uri.startswith("file:") else None
+    return Path(path) if path else None
+
+
+def _apply(text: str, change: types.TextDocumentContentChangeEvent, encoding: Encoding) -> str:
+    if isinstance(change, types.TextDocumentContentChangeWholeDocument):
+        return change.text
+    lines = Lines(text)
+
+    def offset(position: types.Position) -> int:
+        row = position.line + 1
+        column = from_units(lines.line(row), position.character, encoding)
+        return lines.offset(Position(row, column + 1))
+
+    return text[: offset(change.range.start)] + change.text + text[offset(change.range.end) :]

@@ -1,0 +1,108 @@
+"""The plain values that pass between the server and its analysing process."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from os.path import realpath
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from gradlint.source.columns import Encoding
+
+if TYPE_CHECKING:
+    from gradlint.report.json import JsonObject
+    from gradlint.server.stamps import Stamps
+
+QUICK_FIX = "quickfix"
+FIX_ALL = "source.fixAll.gradlint"
+NOTEBOOK_FIX_ALL = f"notebook.{FIX_ALL}"
+
+
+class Client(NamedTuple):
+    """What was agreed with the editor."""
+
+    encoding: Encoding = "utf-16"
+    root: Path | None = None
+    takes_versioned_edits: bool = False
+    takes_markdown: bool = False
+
+
+class Buffer(NamedTuple):
+    """The text of an open file, or of one cell of an open notebook."""
+
+    uri: str
+    version: int
+    text: str
+    is_python: bool
+
+
+class Document(NamedTuple):
+    """An open file, which has one buffer, or a notebook, which has one for each cell."""
+
+    uri: str
+    path: Path | None
+    buffers: tuple[Buffer, ...]
+    is_notebook: bool
+
+    @property
+    def paths(self) -> set[Path]:
+        return names_of(self.path)
+
+    @property
+    def first_code_uri(self) -> str:
+        """Where a diagnostic about the whole document goes."""
+        return next((buffer.uri for buffer in self.buffers if buffer.is_python), self.uri)
+
+
+def names_of(path: Path | None) -> set[Path]:
+    """Return the paths by which an import may reach a file that was opened through a link."""
+    return {path, Path(realpath(path))} if path else set()
+
+
+class Diagnose(NamedTuple):
+    """Asks for a `Diagnosis`."""
+
+    document: str
+
+
+class Diagnosis(NamedTuple):
+    diagnostics: Mapping[str, Sequence[JsonObject]]
+    """By the URI of the buffer. A clean buffer is left out."""
+    inputs: Stamps
+    """The other files, present or missing, on which this result depends."""
+    problem: str = ""
+    """Why the settings could not be used."""
+
+
+class Hover(NamedTuple):
+    """Asks for the protocol's hover at a position, or None."""
+
+    document: str
+    buffer: str
+    line: int
+    character: int
+
+
+class CodeActions(NamedTuple):
+    """Asks for the protocol's code actions for some lines, counted from 0."""
+
+    document: str
+    buffer: str
+    lines: range
+    only: Sequence[str] | None
+
+
+Question = Diagnose | Hover | CodeActions
+
+
+class Request(NamedTuple):
+    client: Client
+    changes: Mapping[str, Document | None]
+    """The documents that differ since the last request. None stands for a closed one."""
+    question: Question
+
+
+class Failure(NamedTuple):
+    """The answer when the analysis raised an exception, crashed or hung."""
+
+    reason: str

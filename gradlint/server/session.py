@@ -1,0 +1,102 @@
+"""What the server does for each notification and request of a connected editor."""
+
+from __future__ import annotations
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from gradlint.server.documents import Documents
+from gradlint.server.messages import Client, CodeActions, Failure, Hover
+from gradlint.server.options import Options
+from gradlint.server.publisher import Publisher
+from gradlint.server.worker import Worker
+
+
+class Session:
+    def __init__(self, server: LanguageServer, client: Client, options: Options) -> None:
+        self._server = server
+        self._encoding = client.encoding
+        self._debounce_seconds = options.debounce_seconds
+        self._documents = Documents()
+        self._worker = Worker(client, options.timeout_seconds)
+        self._publisher = Publisher(server, self._documents, self._worker)
+
+    def stop(self) -> None:
+        self._publisher.stop()
+        self._worker.stop()
+
+    def refresh_all(self, _: object) -> None:
+        self._publisher.refresh_all()
+
+    def open_file(self, params: types.DidOpenTextDocumentParams) -> None:
+        self._documents.open(params.text_document)
+        self._publisher.changed(params.text_document.uri)
+
+    def edit_file(self, params: types.DidChangeTextDocumentParams) -> None:
+        self._documents.edit(params.text_document, params.content_changes, self._encoding)
+        document = self._documents.owner(params.text_document.uri)
+        self._publisher.changed(document, self._debounce_seconds)
+
+    def save_file(self, params: types.DidSaveTextDocumentParams) -> None:
+        self._publisher.saved(params.text_document.uri)
+
+    def close_file(self, params: types.DidCloseTextDocumentParams) -> None:
+        self._close_buffer(params.text_document.uri)
+        self._publisher.changed(params.text_document.uri)
+
+    def open_notebook(self, params: types.DidOpenNotebookDocumentParams) -> None:
+        for cell in params.cell_text_documents:
+            self._documents.open(cell)
+        self._documents.arrange(params.notebook_document.uri, params.notebook_document.cells)
+        self._publisher.changed(params.notebook_document.uri)
+
+    def edit_notebook(self, params: types.DidChangeNotebookDocumentParams) -> None:
+        cells = params.change.cells
+        if cells is None or not (cells.structure or cells.text_content):
+            return  # Running a cell changes only its metadata.
+        uri = params.notebook_document.uri
+        if cells.structure:
+            for closed in cells.structure.did_close or ():
+                self._close_buffer(closed.uri)
+            for opened in cells.structure.did_open or ():
+                self._documents.open(opened)
+            notebook = self._server.workspace.get_notebook_document(notebook_uri=uri)
+            self._documents.arrange(uri, notebook.cells if notebook else ())
+        for content in cells.text_content or ():
+            self._documents.edit(content.document, content.changes, self._encoding)
+        self._publisher.changed(uri, self._debounce_seconds)
+
+    def close_notebook(self, params: types.DidCloseNotebookDocumentParams) -> None:
+        for cell in params.cell_text_documents:
+            self._close_buffer(cell.uri)
+        self._documents.close(params.notebook_document.uri)
+        self._publisher.changed(params.notebook_document.uri)
+
+    async def hover(self, params: types.HoverParams) -> object:
+        uri, at = params.text_document.uri, params.position
+        return await self._ask(Hover(self._documents.owner(uri), uri, at.line, at.character))
+
+    async def code_actions(self, params: types.CodeActionParams) -> object:
+        uri, start, end = params.text_document.uri, params.range.start, params.range.end
+        # A selection of whole lines ends at the start of the next one.
+        last_line = max(start.line, end.line if end.character else end.line - 1)
+        lines = range(start.line, last_line + 1)
+        only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
+        return await self._ask(CodeActions(self._documents.owner(uri), uri, lines, only or None))
+
+    def _close_buffer(self, uri: str) -> None:
+        self._documents.close(uri)
+        self._publisher.clear(uri)
+
+    async def _ask(self, question: Hover | CodeActions) -> object:
+        documents = self._documents.snapshot()
+        document = documents.get(question.document)
+        # Editors ask at every move of the cursor, and each crash would cost a new process.
+        if document is None or self._publisher.has_failed(document):
+            return None
+        answer = await self._worker.ask(question, documents)
+        if isinstance(answer, Failure):
+            message = types.LogMessageParams(types.MessageType.Error, f"gradlint: {answer.reason}")
+            self._server.window_log_message(message)
+            return None
+        return answer

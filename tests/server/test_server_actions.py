@@ -1,0 +1,76 @@
+import pytest
+from lsp_editor import FIX_ALL, FIXED, HAZARD, codes
+from lsprotocol import types
+
+pytestmark = pytest.mark.asyncio
+
+
+async def test_both_styles_and_a_suppression_each_clear_the_finding(editor):
+    [diagnostic] = await editor.open("loss.py", HAZARD)
+    actions = await editor.actions("loss.py", 2, only=["quickfix"])
+    assert [list(action.diagnostics) for action in actions] == [[diagnostic]] * 3
+    assert len({action.title for action in actions}) == 3
+    epsilon, exact, silenced = (editor.preview(each)[editor.uri("loss.py")] for each in actions)
+    assert epsilon == FIXED
+    assert "torch.where" in exact
+    assert "# gradlint: ignore[sqrt-at-zero]" in silenced
+    for text in (epsilon, exact, silenced):
+        assert await editor.change("loss.py", text) == []
+
+
+async def test_configured_style_is_preferred(editor):
+    (editor.root / "gradlint.toml").write_text('fix-style = "exact"\n')
+    await editor.open("loss.py", HAZARD)
+    [action] = [each for each in await editor.actions("loss.py", 2) if each.is_preferred]
+    assert "torch.where" in editor.preview(action)[editor.uri("loss.py")]
+
+
+async def test_fix_that_is_the_same_in_both_styles_is_offered_once(editor):
+    text = "import torch\ndef f(a, b):\n    return torch.where(b != 0, a / b, 0.0)\n"
+    assert codes(await editor.open("loss.py", text)) == ["GRD201"]
+    fix, suppression = await editor.actions("loss.py", 2, only=["quickfix"])
+    assert "Ignore" in suppression.title
+    assert await editor.apply("loss.py", fix) == []
+
+
+async def test_nothing_is_offered_away_from_findings_or_for_other_kinds(editor):
+    await editor.open("loss.py", HAZARD)
+    assert await editor.actions("loss.py", 0) == []
+    assert await editor.actions("loss.py", 2, only=["refactor", "source.fixAll.ruff"]) == []
+
+
+async def test_syntax_error_cannot_be_suppressed(editor):
+    assert codes(await editor.open("loss.py", "def f(:\n")) == ["GRD001"]
+    assert await editor.actions("loss.py", 0) == []
+    assert await editor.actions("loss.py", 0, only=[FIX_ALL]) == []
+
+
+@pytest.mark.parametrize("kind", ["source", "source.fixAll", FIX_ALL])
+async def test_fix_all_keeps_every_other_character(editor, kind):
+    def twice(code):
+        return f"{code}\f# 😀\n{code.replace('def f', 'def g')}".replace("\n", "\r\n").rstrip()
+
+    assert codes(await editor.open("loss.py", twice(HAZARD))) == ["GRD101", "GRD101"]
+    [action] = await editor.actions("loss.py", 0, only=[kind])
+    assert action.kind == FIX_ALL
+    assert editor.preview(action) == {editor.uri("loss.py"): twice(FIXED)}
+
+
+async def test_fix_all_leaves_unsafe_fixes_to_quick_fixes(editor):
+    (editor.root / "gradlint.toml").write_text("unsafe-fixes = true\n")
+    risky = "def g(a, b):\n    return torch.acos(torch.clamp(a * b, -1, 1))\n"
+    assert codes(await editor.open("loss.py", HAZARD + risky)) == ["GRD101", "GRD105"]
+    [action] = await editor.actions("loss.py", 0, only=[FIX_ALL])
+    assert editor.preview(action) == {editor.uri("loss.py"): FIXED + risky}
+    unsafe, *_ = await editor.actions("loss.py", 4, only=["quickfix"])
+    assert "unsafe" in unsafe.title
+    assert not unsafe.is_preferred
+
+
+async def test_client_with_few_capabilities(start_editor):
+    editor = await start_editor(capabilities=types.ClientCapabilities())
+    await editor.open("loss.py", HAZARD)
+    action, *_ = await editor.actions("loss.py", 2)
+    assert action.edit.document_changes is None
+    assert editor.preview(action) == {editor.uri("loss.py"): FIXED}
+    assert (await editor.hover("loss.py", 2, 11)).contents.kind == types.MarkupKind.PlainText

@@ -1,0 +1,116 @@
+import pytest
+from lsp_editor import FIXED, HAZARD, codes, span
+from lsprotocol import types
+
+pytestmark = pytest.mark.asyncio
+
+CALLER = "import torch\nfrom ops import reduce\ndef f(x):\n    return torch.sqrt(reduce(x))\n"
+HELPER = "def reduce(x):\n    return (x * x).sum()\n"
+GUARDED_HELPER = "def reduce(x):\n    return (x * x).sum() + 1e-6\n"
+
+
+@pytest.mark.parametrize(
+    ("offered", "start"), [(None, 17), (["utf-8", "utf-16"], 19), (["utf-32"], 16)]
+)
+async def test_emoji_before_a_hazard_and_its_quick_fix(start_editor, offered, start):
+    editor = await start_editor(encodings=offered)
+    assert editor.capabilities.position_encoding == (offered or ["utf-16"])[0]
+    [diagnostic] = await editor.open("loss.py", HAZARD.replace("return", 'return "😀",'))
+    assert (diagnostic.code, diagnostic.source) == ("GRD101", "gradlint")
+    assert diagnostic.range == span(2, start, start + len("torch.sqrt((x * x).sum())"))
+
+    [action] = [each for each in await editor.actions("loss.py", 2) if each.is_preferred]
+    assert await editor.apply("loss.py", action) == []
+    assert editor.texts[editor.uri("loss.py")] == FIXED.replace("return", 'return "😀",')
+
+
+async def test_only_line_ends_end_lines(editor):
+    [diagnostic] = await editor.open("loss.py", "# \f \u2028 \x85\r\n" + HAZARD.replace("\n", "\r"))
+    assert diagnostic.range == span(3, 11, 36)
+
+
+async def test_closing_clears(editor):
+    assert codes(await editor.open("50% [é].py", HAZARD)) == ["GRD101"]
+    assert await editor.close("50% [é].py") == []
+
+
+async def test_buffer_that_has_no_file(editor):
+    [diagnostic] = await editor.open("untitled:Untitled-1", HAZARD)
+    assert {each.location.uri for each in diagnostic.related_information} == {"untitled:Untitled-1"}
+
+
+async def test_other_languages_are_left_alone(editor):
+    item = editor.item("notes.md", "# Not ( Python\n)(", language="markdown")
+    editor.client.text_document_did_open(types.DidOpenTextDocumentParams(item))
+    await editor.open("loss.py", HAZARD)
+    assert await editor.actions("notes.md", 0) == []
+    assert item.uri not in editor.client.diagnostics
+
+
+async def test_typing_is_debounced_but_requests_see_the_latest_text(start_editor):
+    editor = await start_editor(debounceMs=3_600_000)
+    assert await editor.open("loss.py", FIXED) == []
+    editor.type("loss.py", HAZARD)
+    assert await editor.hover("loss.py", 2, 12)
+    await editor.open("other.py", "")
+    assert editor.uri("loss.py") not in editor.client.diagnostics
+
+
+async def test_burst_of_edits_is_answered_for_the_last(start_editor):
+    editor = await start_editor(debounceMs=1000)
+    await editor.open("loss.py", "")
+    for length in range(len(HAZARD) + 1):
+        editor.type("loss.py", HAZARD[:length])
+    assert codes(await editor.published("loss.py")) == ["GRD101"]
+
+
+async def test_trace_leads_into_a_file_that_is_not_open(editor):
+    (editor.root / "ops.py").write_text(HELPER.replace("return", "_ = '😀'; return"), "utf-8")
+    [diagnostic] = await editor.open("loss.py", CALLER)
+    locations = [each.location for each in diagnostic.related_information]
+    inside = [each.range for each in locations if each.uri == editor.uri("ops.py")]
+    assert span(1, 21, 34) in inside
+
+
+async def test_callers_follow_an_unsaved_helper(editor):
+    (editor.root / "ops.py").write_text(HELPER)
+    await editor.open("ops.py", HELPER)
+    assert codes(await editor.open("loss.py", CALLER)) == ["GRD101"]
+
+    await editor.change("ops.py", GUARDED_HELPER)
+    assert await editor.published("loss.py") == []
+
+    await editor.close("ops.py")
+    assert codes(await editor.published("loss.py")) == ["GRD101"]
+
+
+async def test_callers_follow_a_helper_that_was_never_saved(editor):
+    assert await editor.open("loss.py", CALLER) == []
+    await editor.open("ops.py", HELPER)
+    assert codes(await editor.published("loss.py")) == ["GRD101"]
+
+
+async def test_callers_follow_a_helper_on_disk(editor):
+    (editor.root / "ops.py").write_text(HELPER)
+    assert codes(await editor.open("loss.py", CALLER)) == ["GRD101"]
+    editor.save_elsewhere("ops.py", GUARDED_HELPER)
+    assert await editor.published("loss.py") == []
+
+
+async def test_unrelated_documents_are_not_analysed_again(editor):
+    await editor.open("other.py", HAZARD)
+    await editor.open("loss.py", HAZARD)
+    await editor.change("loss.py", FIXED)
+    await editor.hover("loss.py", 0, 0)
+    assert editor.uri("other.py") not in editor.client.diagnostics
+
+
+async def test_hover_explains_the_rule(editor):
+    [diagnostic] = await editor.open("loss.py", HAZARD)
+    hover = await editor.hover("loss.py", 2, 11)
+    assert hover.range == diagnostic.range
+    assert hover.contents.kind == types.MarkupKind.Markdown
+    assert hover.contents.value.startswith("# sqrt-at-zero (GRD101)\n\n")
+    assert "```python" in hover.contents.value
+    assert await editor.hover("loss.py", 2, 10) is None
+    assert await editor.hover("loss.py", 99, 99) is None

@@ -1,0 +1,83 @@
+import pytest
+import pytest_asyncio
+from lsp_editor import FIX_ALL, codes, span
+from lsprotocol import types
+
+pytestmark = pytest.mark.asyncio
+
+TEXT, SETUP, SQUARES, ROOT = (f"cell:{name}" for name in ("text", "setup", "squares", "root"))
+CELLS = {
+    TEXT: "# Not ( Python",
+    SETUP: "%matplotlib inline\nimport torch",
+    SQUARES: "# \f\u2028\ndef reduce(x):\n    '😀'; return (x * x).sum()",
+    ROOT: "!ls\ndef f(x):\n    return torch.sqrt(reduce(x))",
+}
+
+
+def cell(uri):
+    kinds = types.NotebookCellKind
+    return types.NotebookCell(kinds.Markup if uri == TEXT else kinds.Code, uri)
+
+
+def change_cells(editor, **changes):
+    notebook = types.VersionedNotebookDocumentIdentifier(2, editor.uri("train.ipynb"))
+    event = types.NotebookDocumentChangeEvent(cells=types.NotebookDocumentCellChanges(**changes))
+    editor.client.notebook_document_did_change(
+        types.DidChangeNotebookDocumentParams(notebook, event)
+    )
+
+
+@pytest_asyncio.fixture
+async def diagnostic(editor):
+    """Open the notebook, and return its one diagnostic."""
+    notebook = types.NotebookDocument(
+        editor.uri("train.ipynb"), "jupyter-notebook", 1, [cell(uri) for uri in CELLS]
+    )
+    items = [
+        editor.item(uri, text, "markdown" if uri == TEXT else "python")
+        for uri, text in CELLS.items()
+    ]
+    editor.client.notebook_document_did_open(types.DidOpenNotebookDocumentParams(notebook, items))
+    assert await editor.published(SETUP) == await editor.published(SQUARES) == []
+    [found] = await editor.published(ROOT)
+    return found
+
+
+async def test_names_flow_from_cell_to_cell(editor, diagnostic):
+    assert editor.capabilities.notebook_document_sync
+    assert (diagnostic.code, diagnostic.range) == ("GRD101", span(2, 11, 32))
+    assert SQUARES in {each.location.uri for each in diagnostic.related_information}
+    assert (await editor.hover(ROOT, 2, 12)).range == diagnostic.range
+    assert await editor.hover(SQUARES, 2, 12) is None
+
+
+@pytest.mark.parametrize("kind", ["quickfix", FIX_ALL, "notebook.source.fixAll"])
+async def test_fix_edits_only_its_cell(editor, diagnostic, kind):
+    action, *_ = await editor.actions(ROOT, 2, only=[kind])
+    assert editor.preview(action) == {ROOT: CELLS[ROOT].replace("(x))", "(x) + 1e-12)")}
+
+
+async def test_ranged_edit_after_a_form_feed_and_an_emoji(editor, diagnostic):
+    insertion = types.TextDocumentContentChangePartial(span(2, 17, 17), "1e-6 + ")
+    content = types.NotebookDocumentCellContentChanges(editor.next_version(SQUARES), [insertion])
+    change_cells(editor, text_content=[content])
+    assert await editor.published(SQUARES) == await editor.published(ROOT) == []
+
+
+async def test_cells_are_removed_and_added(editor, diagnostic):
+    removal = types.NotebookCellArrayChange(start=2, delete_count=1)
+    closed = [types.TextDocumentIdentifier(SQUARES)]
+    change_cells(editor, structure=types.NotebookDocumentCellChangeStructure(removal, None, closed))
+    assert await editor.published(ROOT) == []
+
+    addition = types.NotebookCellArrayChange(start=0, delete_count=0, cells=[cell("cell:new")])
+    opened = [editor.item("cell:new", CELLS[SQUARES])]
+    change_cells(editor, structure=types.NotebookDocumentCellChangeStructure(addition, opened))
+    assert codes(await editor.published(ROOT)) == ["GRD101"]
+
+
+async def test_closing_clears_every_cell(editor, diagnostic):
+    notebook = types.NotebookDocumentIdentifier(editor.uri("train.ipynb"))
+    cells = [types.TextDocumentIdentifier(uri) for uri in CELLS]
+    editor.client.notebook_document_did_close(types.DidCloseNotebookDocumentParams(notebook, cells))
+    assert await editor.published(ROOT) == []

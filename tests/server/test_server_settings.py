@@ -1,0 +1,74 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from lsp_editor import FIX_ALL, FIXED, HAZARD, codes, until
+
+pytestmark = pytest.mark.asyncio
+
+
+async def test_settings_are_followed_as_they_appear_change_and_go(editor):
+    assert codes(await editor.open("loss.py", HAZARD)) == ["GRD101"]
+    editor.save_elsewhere("pyproject.toml", '[tool.gradlint]\nignore = ["sqrt-at-zero"]\n')
+    assert await editor.published("loss.py") == []
+    editor.save_elsewhere("pyproject.toml", "[tool.gradlint]\nepsilon = 1e-6\n")
+    assert codes(await editor.published("loss.py")) == ["GRD101"]
+    [action] = await editor.actions("loss.py", 0, only=[FIX_ALL])
+    assert "1e-12" not in editor.preview(action)[editor.uri("loss.py")]
+    (editor.root / "pyproject.toml").unlink()
+    [action] = await editor.actions("loss.py", 0, only=[FIX_ALL])
+    assert editor.preview(action) == {editor.uri("loss.py"): FIXED}
+
+
+async def test_each_file_has_its_nearest_settings(editor):
+    (editor.root / "old").mkdir()
+    (editor.root / "old/gradlint.toml").write_text('ignore = ["GRD1"]\n')
+    (editor.root / "gradlint.toml").write_text('per-file-ignores = {"demo_*.py" = ["GRD101"]}\n')
+    assert await editor.open("old/loss.py", HAZARD) == []
+    assert await editor.open("demo_loss.py", HAZARD) == []
+    assert codes(await editor.open("loss.py", HAZARD)) == ["GRD101"]
+
+
+async def test_wrong_settings_are_named_once_and_can_be_mended(editor):
+    (editor.root / "gradlint.toml").write_text("strcit = true\n")
+    assert await editor.open("loss.py", HAZARD) == []
+    assert await editor.change("loss.py", HAZARD + "\n") == []
+    assert await editor.actions("loss.py", 2) == []
+    [shown] = editor.client.messages
+    assert all(word in shown.message for word in ("gradlint.toml", "strcit", "strict"))
+    editor.save_elsewhere("gradlint.toml", "strict = true\n")
+    assert codes(await editor.published("loss.py")) == ["GRD101"]
+
+
+@pytest.mark.parametrize("name", ["vendored/loss.py", ".venv/lib/loss.py"])
+async def test_excluded_files_are_neither_reported_nor_fixed(editor, name):
+    (editor.root / "gradlint.toml").write_text('extend-exclude = ["vendored"]\n')
+    assert await editor.open(name, HAZARD) == []
+    assert await editor.actions(name, 2, only=[FIX_ALL]) == []
+
+
+async def test_baselined_findings_are_neither_reported_nor_fixed(editor):
+    (editor.root / "loss.py").write_text(HAZARD)
+    command = [Path(sys.executable).with_name("gradlint"), "check", "--no-cache"]
+    subprocess.run([*command, "--write-baseline", "known.json"], check=True, capture_output=True)
+    (editor.root / "gradlint.toml").write_text('baseline = "known.json"\n')
+    moved = "\n\n" + HAZARD
+    [diagnostic] = await editor.open("loss.py", moved + HAZARD.replace("def f", "def g"))
+    assert diagnostic.range.start.line == 7
+    [action] = await editor.actions("loss.py", 0, only=[FIX_ALL])
+    assert editor.preview(action)[editor.uri("loss.py")] == moved + FIXED.replace("def f", "def g")
+
+    (editor.root / "loss.py").write_text("")
+    subprocess.run([*command, "--write-baseline", "new.json"], check=True, capture_output=True)
+    (editor.root / "new.json").replace(editor.root / "known.json")
+    assert codes(await editor.published("loss.py")) == ["GRD101", "GRD101"]
+
+
+async def test_wrong_initialization_options_are_named(start_editor):
+    editor = await start_editor(debounce=5, timeoutMs="soon")
+    await until(lambda: len(editor.client.messages) == 2)
+    unknown, wrong = (shown.message for shown in editor.client.messages)
+    assert "`debounce`; the nearest is `debounceMs`" in unknown
+    assert "`timeoutMs` must be a number" in wrong
+    assert codes(await editor.open("loss.py", HAZARD)) == ["GRD101"]
