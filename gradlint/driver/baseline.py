@@ -127,8 +127,8 @@ def _portable(name: str) -> str:
 
 
 def _files_of(document: Any) -> dict[str, Counter[Entry]]:
-    if not isinstance(document, dict) or "version" not in document:
-        raise ConfigError("is not a gradlint baseline: it has no `version`.")
+    if not isinstance(document, dict) or not isinstance(document.get("version"), int | float):
+        raise ConfigError("is not a gradlint baseline: it has no `version` number.")
     if document["version"] != FORMAT_VERSION:
         raise ConfigError(
             f"has format version {document['version']!r}, and this gradlint reads version "

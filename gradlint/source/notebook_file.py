@@ -80,6 +80,8 @@ def _python_cells(notebook: Any) -> list[str | None]:
 def _code(cell: Any, number: int, notebook_language: Any) -> str | None:
     if not isinstance(cell, dict):
         raise UnreadableSource(f"Cell {number} of the notebook is not a JSON object.")
+    if cell.get("cell_type") not in ("code", "markdown", "raw"):
+        raise UnreadableSource(f"Cell {number} of the notebook has an unknown `cell_type`.")
     language = _lookup(cell, "metadata", "vscode", "languageId") or notebook_language or "python"
     if cell.get("cell_type") != "code" or "python" not in str(language).lower():
         return None

@@ -1,5 +1,5 @@
 import pytest
-from cli_project import HAZARD, LOGARITHM, rule_class
+from cli_project import FIXED, HAZARD, LOGARITHM, rule_class
 
 
 @pytest.mark.parametrize(
@@ -61,3 +61,13 @@ def test_endless_recursion_is_reported_as_the_nesting_limit(project):
     project.write({"a.py": LOGARITHM})
     (finding,) = project.findings()
     assert "limit is 2,000 levels" in finding["message"]
+
+
+def test_a_fix_that_never_ends_changes_nothing(project):
+    check = "from gradlint import Floor, Hazard; yield Hazard(node, 'Always.', repair=Floor(node))"
+    project.install_pack({"pack.py": rule_class(check=check)})
+    project.write({"a.py": LOGARITHM, "b.py": HAZARD})
+    done = project.check("--fix", "--unsafe-fixes")
+    assert (done.returncode, project.read("a.py"), project.read("b.py")) == (2, LOGARITHM, FIXED)
+    assert "a.py was left as it is: the fixes for ABC1 never come to an end" in done.stderr
+    assert "a.py:3:12: ABC1" in done.stdout

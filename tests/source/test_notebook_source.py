@@ -137,6 +137,7 @@ def test_other_languages_hold_no_python():
         (b"[]", "no list of cells"),
         (b'{"worksheets": []}', "format 3"),
         (b'{"cells": [1]}', "Cell 1"),
+        (b'{"cells": [{"cell_type": "Code"}]}', "unknown `cell_type`"),
         (b'{"cells": [{"cell_type": "code", "source": [1]}]}', "cell 1 .* not text"),
         (b"[" * 200_000, "JSON cannot be read"),
         (b'{"cells": "\xe9"}', "not valid utf-8"),
