@@ -1,0 +1,65 @@
+name: gradlint
+description: Find NaN gradients in PyTorch, JAX, TensorFlow and Keras code without running it.
+branding:
+  icon: trending-down
+  color: red
+
+inputs:
+  paths:
+    description: Files and directories to check, one on each line.
+    default: "."
+  args:
+    description: More options for `gradlint check`, split at white space. No shell reads them.
+    default: ""
+  output-format:
+    description: One of github, sarif, full, concise, json, gitlab, rdjson and lsp.
+    default: github
+  output-file:
+    description: A file for the report, in place of the log.
+    default: ""
+  working-directory:
+    description: The directory to run in.
+    default: "."
+  python-version:
+    description: The Python that runs gradlint, 3.11 or newer. It need not be the project's own.
+    default: "3.13"
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v5
+      with:
+        python-version: ${{ inputs.python-version }}
+        update-environment: false
+
+    - id: install
+      name: Install gradlint
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        environment=$(mktemp -d "$RUNNER_TEMP/gradlint.XXXXXX")
+        # -I keeps a venv.py or pip.py in the checked project from being imported.
+        "$PYTHON" -I -m venv "$environment"
+        scripts=$environment/bin
+        if [[ $RUNNER_OS == Windows ]]; then scripts=$environment/Scripts; fi
+        "$scripts/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        echo "gradlint=$scripts/gradlint" >> "$GITHUB_OUTPUT"
+
+    # Inputs arrive as environment variables, so that they are never read as shell code.
+    - name: Run gradlint
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        GRADLINT: ${{ steps.install.outputs.gradlint }}
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_ARGS: ${{ inputs.args }}
+        INPUT_OUTPUT_FORMAT: ${{ inputs.output-format }}
+        INPUT_OUTPUT_FILE: ${{ inputs.output-file }}
+      run: |
+        # With no delimiter to find, read takes all of its input and then returns 1.
+        read -r -d '' -a options <<< "$INPUT_ARGS" || true
+        IFS=$'\r\n' read -r -d '' -a paths <<< "$INPUT_PATHS" || true
+        if [[ -n $INPUT_OUTPUT_FILE ]]; then options+=("--output-file=$INPUT_OUTPUT_FILE"); fi
+        "$GRADLINT" check "--output-format=$INPUT_OUTPUT_FORMAT" "${options[@]}" -- "${paths[@]}"
