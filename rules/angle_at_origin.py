@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
 from gradlint.facts import shapes
-from gradlint.facts.witness_rules import zero_of
+from gradlint.facts.zeros import zero_of
 from gradlint.rulebook import phrases
 from gradlint.rulebook.repairs import GuardOrigin
 

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from gradlint import Facts, Hazard, Node, Op, Rule
+from gradlint.facts.singularities import SINGULAR
 from gradlint.rulebook.masking import hidden_hazards
 
 
@@ -43,6 +44,7 @@ class MaskAfterHazard(Rule):
     code = "GRD202"
     name = "mask-after-hazard"
     operations = (Op.FILL, Op.MUL, Op.INDEX, Op.NAN_TO_NUM, Op.MULTIPLY_NO_NAN)
+    needs = SINGULAR
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
         label = "this comes too late for the gradient"

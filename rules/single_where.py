@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from gradlint import Facts, Hazard, Node, Op, Rule
+from gradlint.facts.singularities import SINGULAR
 from gradlint.rulebook.masking import hidden_hazards
 
 
@@ -47,6 +48,7 @@ class SingleWhere(Rule):
     code = "GRD201"
     name = "single-where"
     operations = (Op.WHERE,)
+    needs = SINGULAR
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
         label = "both sides are computed and differentiated"

@@ -47,6 +47,7 @@ class ZeroFilledGradient(Rule):
     code = "GRD503"
     name = "zero-filled-gradient"
     operations = (Op.MERGE, *sorted(GRADIENTS))
+    needs = GRADIENTS
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
         gradient = _filled_gradient(node)

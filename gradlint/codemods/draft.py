@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterable
 from itertools import count, pairwise
+from os.path import commonprefix
 
 from gradlint.codemods import code
 from gradlint.codemods.code import Code, Unwritable
@@ -77,9 +78,8 @@ class Draft:
             )
             if not isinstance(syntax, ast.Name) or frame.caller is None or set(inside) != {node}:
                 raise Unwritable
-            if (
-                node.inputs[index].frame in (frame, node.frame)
-                or node.inputs[index] in self.facts.graph.returned
+            if node.inputs[index].frame in (frame, node.frame) or (
+                node.inputs[index] in self.facts.graph.returned
                 and self.facts.graph.returned[node.inputs[index]] is frame
             ):
                 raise Unwritable
@@ -101,7 +101,10 @@ class Draft:
             return self._bound[syntax]
         text = self.module.text(syntax)
         pure = self.is_pure(syntax) and "#" not in text
-        if pure and (len(text) <= _LONGEST_REPEAT or not self.can_bind_before(syntax)):
+        reduces = not self.facts.graph.reducing_calls.isdisjoint(ast.walk(syntax))
+        if pure and (
+            (len(text) <= _LONGEST_REPEAT and not reduces) or not self.can_bind_before(syntax)
+        ):
             return self.read(syntax)
         self._bound[syntax] = self.bind(self.read(syntax), name, syntax)
         if replace:
@@ -178,6 +181,17 @@ class Draft:
         ):
             start, end = start - 1, end + 1
         self._replacements.append((start, end, written))
+
+    def extend(self, syntax: ast.expr, longer: Code) -> None:
+        """Turn an expression into a longer one by the smallest edit, to leave room for others."""
+        (start, end), old, new = (
+            self.module.span(syntax),
+            self.module.text(syntax),
+            code.source_of(longer),
+        )
+        head = len(commonprefix([old, new]))
+        tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+        self._replacements.append((start + head, end - tail, new[head : len(new) - tail]))
 
     def edits(self) -> tuple[Edit, ...]:
         source = self.module.source

@@ -63,8 +63,10 @@ class Spelling:
                 else:
                     path = f"{'.' * statement.level}{statement.module or ''}.{alias.name}"
                 if (
-                    name not in self._scope.bound
-                    and self._module.bindings.get(name, [statement])[-1:] == [statement]
+                    (
+                        name not in self._scope.bound
+                        and self._module.bindings.get(name, [statement])[-1:] == [statement]
+                    )
                     or statement in local
                     or self._is_only_imported(name)
                 ):

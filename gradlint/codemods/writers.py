@@ -53,13 +53,15 @@ def _add_epsilon(repair: repairs.AddEpsilon, draft: Draft) -> None:
 def _margin(repair: repairs.Margin, draft: Draft) -> None:
     syntax, operand = draft.operand(repair.node, 0), repair.node.inputs[0]
     margin = {"margin": number(repair.margin)}
+    bounds = _literal_bounds(operand, syntax, draft) or []
     if repair.above_one:
-        draft.replace(
-            syntax, draft.write("floor", x=draft.read(syntax), low=fill("1 + margin", margin))
-        )
+        low = fill("1 + margin", margin)
+        if bounds and isinstance(bounds[0], ast.Constant) and bounds[0].value == 1:
+            draft.replace(bounds[0], low)
+        else:
+            draft.replace(syntax, draft.write("floor", x=draft.read(syntax), low=low))
         return
     low, high = fill("-1 + margin", margin), fill("1 - margin", margin)
-    bounds = _literal_bounds(operand, syntax, draft) or []
     ends = [draft.facts.bounds(each).range.point for each in operand.inputs[1:]] if bounds else []
     if len(bounds) == 2 and bounds[0] and bounds[1] and None not in ends:
         for written, end, new in zip(bounds, ends, (low, high), strict=True):
@@ -241,7 +243,7 @@ def _squares(node: Node, draft: Draft) -> Code:
     ):
         raise Unwritable
     dtype = draft.facts.traits(node.inputs[0]).dtype
-    if node.inputs[0].op is Op.JOIN and node.inputs[0].framework is None:
+    if node.inputs[0].op is Op.JOIN and not node.inputs[0].operands:
         raise Unwritable  # a list, which only some functions accept
     if dtype == "complex" and draft.has_template("one"):
         raise Unwritable  # TensorFlow's norm of a complex tensor is complex
@@ -314,7 +316,7 @@ def _set_keyword(repair: repairs.SetKeyword, draft: Draft) -> None:
     if any(isinstance(each, ast.keyword) and each.arg is None for each in arguments):
         raise Unwritable
     call = draft.read(node.syntax)
-    draft.replace(node.syntax, code.with_keyword(call, repair.name, number(repair.value)))
+    draft.extend(node.syntax, code.with_keyword(call, repair.name, number(repair.value)))
 
 
 @write.register

@@ -15,10 +15,12 @@ from gradlint.finding import Confidence, Finding
 from gradlint.frameworks.ops import Op
 from gradlint.graph.lowering import Lowering
 from gradlint.graph.nodes import Graph
+from gradlint.graph.relevance import Relevance
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.imports import Importer
 from gradlint.outline.module import Module
 from gradlint.outline.project import Project
+from gradlint.outline.vocabulary import vocabulary
 from gradlint.rulebook.rule import Rule
 from gradlint.settings import Settings
 from gradlint.source import Source
@@ -60,7 +62,10 @@ def hazards(
         for op in rule.operations:
             by_operation[op].append(rule)
     best: dict[object, Owned] = {}
-    for graph in _graphs(module, importer, settings):
+    needed = {
+        op for rule in rules for op in (rule.operations if rule.needs is None else rule.needs)
+    }
+    for graph in _graphs(module, importer, settings, frozenset(needed)):
         facts = Facts(graph, settings)
         found = [
             own(rule, hazard, facts)
@@ -79,19 +84,18 @@ def hazards(
     return _without_echoes(list(best.values()))
 
 
-def _graphs(module: Module, importer: Importer, settings: Settings) -> Iterator[Graph]:
+def _graphs(
+    module: Module, importer: Importer, settings: Settings, needed: frozenset[Op]
+) -> Iterator[Graph]:
     """Lower each function. A private one is judged in its callers, if it has any here."""
     lowering = Lowering(module, importer, settings.module_aliases)
+    relevance = Relevance(lowering, vocabulary(needed))
     seen: set[FunctionOutline | None] = set()
     functions = list(callers_first(module))
     public = [each for each in functions if not each.is_private]
     for function in (*public, None, *functions[len(public) :]):
-        if (
-            function is None
-            or not function.is_private
-            or function not in seen
-            or function in lowering.leaked
-        ):
+        judged = function and function.is_private and function in seen
+        if (not judged or function in lowering.leaked) and relevance.is_candidate(module, function):
             graph = lowering.lower(function)
             seen.update(frame.function for frame in graph.frames)
             yield graph

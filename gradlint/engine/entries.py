@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterator
 
 from gradlint.outline.custom_gradients import has_custom_gradient
@@ -23,7 +22,9 @@ def callers_first(module: Module) -> Iterator[FunctionOutline]:
         return
     referrers: dict[str, list[FunctionOutline]] = {each.name: [] for each in private}
     for function in functions:
-        for name in function.mentions.intersection(referrers):
+        for name in referrers.keys() & (
+            function.contents.references | function.contents.attributes
+        ):
             if name != function.name:
                 referrers[name].append(function)
     visited: set[FunctionOutline] = set()

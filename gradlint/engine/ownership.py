@@ -60,6 +60,11 @@ def _first_holder(node: Node, stack: list[Frame]) -> int:
     frames = list(node.frame.stack())
     for position, frame in enumerate(stack):
         if frame in frames:
+            # A closure that is passed nothing sees its maker's variables itself.
+            while (
+                position and not stack[position - 1].arguments and _is_closure(stack[position - 1])
+            ):
+                position -= 1
             return position
     # A literal that one class's constructor gives to its submodule belongs to that class.
     made_in = node.frame.function.owner if node.frame.function else None
@@ -70,14 +75,18 @@ def _first_holder(node: Node, stack: list[Frame]) -> int:
     return 0
 
 
+def _is_closure(frame: Frame) -> bool:
+    return bool(
+        frame.function
+        and frame.caller
+        and frame.function.parent is frame.caller.function is not None
+    )
+
+
 def is_reportable(owner: Frame) -> bool:
     """Whether this call is the only chance to report: a public function is also checked alone."""
-    return all(
-        frame.caller is None
-        or frame.is_callback
-        or bool(frame.function and frame.function.is_private)
-        for frame in (owner,)
-    )
+    is_private = owner.function is not None and owner.function.is_private
+    return owner.caller is None or owner.is_callback or is_private
 
 
 def one_for_each_cause(found: Iterable[Owned]) -> list[Owned]:

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gradlint.facts import singularities
-from gradlint.facts.assumptions import Assumptions
-from gradlint.facts.bounds import BoundsAnalysis
+from gradlint.facts.bounds import BoundsAnalysis, conditions_at
 from gradlint.facts.evidence import Bounds, Cause, Witness, strongest
 from gradlint.facts.flow import Flow
 from gradlint.facts.singularities import Family, Singularity
 from gradlint.facts.traits import TraitAnalysis, Traits
-from gradlint.facts.witness_rules import zero_of
+from gradlint.facts.zeros import zero_of
 from gradlint.frameworks import differentiates
 from gradlint.frameworks.ops import Op
 from gradlint.frameworks.table import Breakage, Framework
@@ -52,12 +51,9 @@ class Facts:
         if node.guard is None:
             return self.bounds(node.inputs[index])
         if (node, index) not in self._operands:
-            bounds = self.bounds_analysis.under(node.inputs[index], self.assumptions(node))
+            bounds = self.bounds_analysis.under(node.inputs[index], conditions_at(node))
             self._operands[node, index] = bounds
         return self._operands[node, index]
-
-    def assumptions(self, node: Node) -> Assumptions:
-        return self.bounds_analysis.assumptions(node.guard)
 
     def same(self, first: Node, second: Node) -> bool:
         """Whether two nodes are sure to hold the same values."""
@@ -115,7 +111,7 @@ class Facts:
             ]
             return strongest(*(Witness(Cause.ENERGY, node, each) for each in found if each))
         if singularity.family is Family.NORM:
-            zero = self.bounds_analysis.under(node, self.assumptions(node)).reaches.get(0.0)
+            zero = self.bounds_analysis.under(node, conditions_at(node)).reaches.get(0.0)
             return zero if zero and zero.origin is node else None
         bounds = bounds or self.operand(node, singularity.index)
         if singularity.family is Family.EXPONENTIAL:

@@ -7,8 +7,8 @@ from enum import Enum, auto
 from types import MappingProxyType
 from typing import NamedTuple
 
-from gradlint.finding import Confidence
 from gradlint.facts.ranges import ANY, Range
+from gradlint.finding import Confidence
 from gradlint.graph.nodes import Node
 
 
@@ -55,6 +55,7 @@ class Witness(NamedTuple):
 
 Reaches = Mapping[float, Witness]
 NOTHING: Reaches = MappingProxyType({})
+LARGEST_EPSILON = 1e-2
 RANK = {Confidence.LOW: 0, Confidence.MEDIUM: 1, Confidence.HIGH: 2}
 
 
@@ -85,3 +86,7 @@ def strongest(*witnesses: Witness | None) -> Witness | None:
 
 def weakest(*confidences: Confidence) -> Confidence:
     return min(confidences, key=RANK.__getitem__)
+
+
+def is_epsilon(bounds: Bounds) -> bool:
+    return bounds.range.low > 0 and bounds.range.high <= LARGEST_EPSILON

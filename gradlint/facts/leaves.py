@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from gradlint.facts import shapes
-from gradlint.facts.evidence import Bounds, Cause, Witness
+from gradlint.facts.evidence import LARGEST_EPSILON, Bounds, Cause, Witness
 from gradlint.facts.ranges import INF, POSITIVE, TINY, Range, exactly
 from gradlint.facts.traits import Traits, is_named, is_named_epsilon
-from gradlint.facts.witness_rules import LARGEST_EPSILON
 from gradlint.finding import Confidence
 from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import COPIES, Op
 from gradlint.graph.nodes import Kind, Node
 
 UNKNOWN_EPSILON = Bounds(exactly(1e-6))
+SIZE = Bounds(Range(1.0, INF))
 _BY_NAME = (
     (conventions.VARIANCES, Cause.VARIANCE, (0.0,)),
     (conventions.SQUARES, Cause.ENERGY, (0.0,)),
@@ -44,6 +44,11 @@ def unknown(node: Node, traits: Traits, default: Bounds | None) -> Bounds:
                 confidence = Confidence.MEDIUM
                 return Bounds(reaches={at: Witness(cause, node, confidence, at) for at in points})
     return Bounds(is_guarded=is_named(node, conventions.GUARDED))
+
+
+def named_result(node: Node, bounds: Bounds) -> Bounds:
+    """Return what its name adds to the bounds of a computed value."""
+    return bounds._replace(is_guarded=True) if is_named(node, conventions.GUARDED) else bounds
 
 
 def variable(node: Node) -> Bounds:

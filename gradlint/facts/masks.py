@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from gradlint.facts import shapes
-from gradlint.facts.bounds import is_selection_by_mask
+from gradlint.facts.bounds import conditions_at, is_selection_by_mask
 from gradlint.facts.evidence import Bounds, Witness
 from gradlint.facts.flow import passes_gradient, walk
 from gradlint.facts.ranges import exactly
 from gradlint.facts.singularities import SINGULAR, Family, Singularity
 from gradlint.facts.traits import data_inputs
-from gradlint.facts.witness_rules import is_positive_by_contract
+from gradlint.facts.zeros import is_positive_by_contract
 from gradlint.finding import Confidence
 from gradlint.frameworks.ops import (
     COMPARISONS,
@@ -107,10 +107,7 @@ def _upstream(node: Node) -> tuple[Node, ...]:
 
 def _at_regular_point(singularity: Singularity, facts: Facts) -> Bounds:
     regular = Bounds(exactly(float(singularity.regular)))
-    assumptions = facts.assumptions(singularity.node)
-    bounds = facts.bounds_analysis.under(
-        singularity.node, assumptions, {singularity.operand: regular}
-    )
+    bounds = facts.bounds_analysis.under(singularity.node, (), {singularity.operand: regular})
     return bounds._replace(is_guarded=True)
 
 
@@ -178,10 +175,10 @@ def _operands(node: Node) -> tuple[Node, ...]:
 def _operand_bounds(
     side: Side, singularity: Singularity, holds: bool, guarded: Mapping[Node, Bounds], facts: Facts
 ) -> Bounds:
-    assumptions = facts.assumptions(singularity.node)
+    conditions = conditions_at(singularity.node)
     if side.condition is not None:
-        assumptions.assume(side.condition, holds)
-    return facts.bounds_analysis.under(singularity.operand, assumptions, guarded)
+        conditions.append((side.condition, holds))
+    return facts.bounds_analysis.under(singularity.operand, conditions, guarded)
 
 
 def _is_safe(singularity: Singularity, bounds: Bounds) -> bool:
@@ -250,8 +247,10 @@ def _confidence(
     only_masked = _is_exclusive(
         side, path, facts, counting=lambda user: facts.is_live(user) and passes_gradient(user)
     )
-    repairs_value = side.condition is None or any(
-        each.op in FINITENESS_TESTS and each.inputs[0] in path for each in ancestry
+    repairs_value = (
+        side.condition is None
+        or side.mask.op is Op.MULTIPLY_NO_NAN
+        or any(each.op in FINITENESS_TESTS and each.inputs[0] in path for each in ancestry)
     )
     if repairs_value:
         # Only what has no finite value there is what the author is masking.

@@ -56,7 +56,7 @@ def unwatched_source(gradient: Node, facts: Facts) -> Node | None:
         if user.op is Op.WATCH
         for each in walk(user.inputs[1], lambda at: at.inputs if at.op not in _COMPUTES else (), 40)
     }
-    listed = sources.op is Op.JOIN and sources.framework is None
+    listed = sources.op is Op.JOIN and not sources.operands
     for source in sources.inputs if listed else (sources,):
         converted = source.op is Op.CAST and (source.label or "").endswith("convert_to_tensor")
         is_tensor = source.op in _MAKES_TENSOR or (

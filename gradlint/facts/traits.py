@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from gradlint.frameworks import conventions, differentiates
-from gradlint.frameworks.ops import NO_GRADIENT, SELECTIONS, TRUTHS, UNKNOWNS, Op, ops
+from gradlint.frameworks.ops import COMPARISONS, NO_GRADIENT, SELECTIONS, TRUTHS, UNKNOWNS, Op, ops
 from gradlint.frameworks.python import DTYPES, MATH, NUMPY
 from gradlint.frameworks.table import Framework
 from gradlint.graph.decisions import default_of
@@ -35,6 +35,16 @@ class Traits(NamedTuple):
     is_mask: bool = False
     is_chosen: bool = False
     """A number that the caller may set."""
+    ancestry: int = 0
+    """The `signature` of the keys of this value and of all that its bounds follow from."""
+
+
+def signature(keys: Iterable[int]) -> int:
+    """Return a bit set for some keys. Different keys may share a bit."""
+    bits = 0
+    for key in keys:
+        bits |= 1 << key % 2048
+    return bits
 
 
 def names(node: Node) -> tuple[str, ...]:
@@ -79,11 +89,27 @@ class TraitAnalysis:
             if missing:
                 pending.extend(missing)
             elif pending.pop() not in known:
-                known[top] = self._compute(top)
+                known[top] = self._with_ancestry(top, self._compute(top))
         return known[node]
 
     def key_for(self, description: Hashable) -> int:
         return self._keys.setdefault(description, len(self._keys))
+
+    def difference(self, left: Node, right: Node) -> int:
+        """Return the key that `left - right` has or would have."""
+        return self.key_for((Op.SUB, self.of(left).key, self.of(right).key))
+
+    def _with_ancestry(self, node: Node, traits: Traits) -> Traits:
+        op = node.op
+        if op is Op.CONSTANT:
+            return traits
+        ancestry = 1 << traits.key % 2048
+        if op not in UNKNOWNS and op is not Op.SIZE:
+            for each in node.inputs:
+                ancestry |= self._known[each].ancestry
+            if op in COMPARISONS:
+                ancestry |= signature([self.difference(*node.inputs)])
+        return Traits(*traits[:-1], ancestry)
 
     def _compute(self, node: Node) -> Traits:
         op = node.op

@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
 
 from gradlint.facts import shapes
-from gradlint.facts.evidence import NOTHING, Bounds, Cause, Reaches, Witness, strongest, weakest
+from gradlint.facts.evidence import (
+    LARGEST_EPSILON,
+    NOTHING,
+    Bounds,
+    Cause,
+    Reaches,
+    Witness,
+    is_epsilon,
+    strongest,
+    weakest,
+)
 from gradlint.facts.ranges import INF, Range, round_to
-from gradlint.facts.traits import TraitAnalysis, Traits, is_named
+from gradlint.facts.step import Step
+from gradlint.facts.traits import TraitAnalysis
+from gradlint.facts.zeros import zero_of
 from gradlint.finding import Confidence
-from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import COPIES, VIEWS, Op
-from gradlint.frameworks.table import Framework
 from gradlint.graph.nodes import Kind, Node
 
-LARGEST_EPSILON = 1e-2
 _LARGEST_ROUNDING_ERROR = 1e-4
 _SATURATES_BEYOND = 17.0
 
@@ -30,113 +38,6 @@ _SUMMED = {
     Cause.COUNT: Cause.COUNT,
     Cause.LITERAL: Cause.LITERAL,
 }
-
-
-class Step:
-    """One node, the bounds of its inputs, and its own range."""
-
-    def __init__(
-        self, node: Node, inputs: Sequence[Bounds], range_: Range, analysis: TraitAnalysis
-    ) -> None:
-        self.node = node
-        self.inputs = inputs
-        self.range = range_
-        self.analysis = analysis
-        self.traits = analysis.of(node)
-
-    @property
-    def framework(self) -> Framework | None:
-        return self.traits.framework or self.node.frame.module.framework
-
-    def operand(self, index: int) -> Traits:
-        return self.analysis.of(self.node.inputs[index])
-
-    def result(self, reaches: Reaches = NOTHING, **flags: Any) -> Bounds:
-        return Bounds(self.range, reaches, **flags)
-
-    def zero(self, witness: Witness | None, **flags: Any) -> Bounds:
-        return self.result({0.0: witness} if witness else NOTHING, **flags)
-
-    def mapped(self, reaches: Reaches, function: Callable[[float], float]) -> dict[float, Witness]:
-        """Carry each point through a function."""
-        moved = {}
-        for point, witness in reaches.items():
-            try:
-                value = function(point)
-            except (ValueError, OverflowError, ZeroDivisionError):
-                continue
-            if not math.isnan(value):
-                moved[round_to(value, self.traits.dtype) + 0.0] = witness
-        return moved
-
-    def constant(self, index: int) -> float | None:
-        """Return an operand's value, if it has just one."""
-        return self.inputs[index].range.point
-
-    def lost(self, index: int) -> Witness | None:
-        """Return evidence if a constant operand holds an epsilon that its rounding takes away."""
-        node = self.node.inputs[index]
-        written = self.inputs[index].written
-        rounded = self.constant(index)
-        if written is None or rounded is None or written == rounded or rounded % 1:
-            return None
-        if abs(written - rounded) > LARGEST_EPSILON or abs(rounded) > 16:
-            return None
-        unsure = self.traits.dtype is None and node.frame.module.mentions_double_precision
-        confidence = Confidence.LOW if unsure else Confidence.HIGH
-        return Witness(Cause.EPSILON, self.node, confidence, rounded, lost_epsilon=node)
-
-
-def is_epsilon(bounds: Bounds) -> bool:
-    return bounds.range.low > 0 and bounds.range.high <= LARGEST_EPSILON
-
-
-def zero_of(node: Node, bounds: Bounds, analysis: TraitAnalysis) -> Confidence | None:
-    """Return how ordinary it is for all of a value to be 0, or None if it is not."""
-    traits = analysis.of(node)
-    if bounds.range.excludes_zero or bounds.is_guarded or traits.kind is Kind.NUMBER:
-        return None
-    if traits.is_constant or traits.is_noisy:
-        return None
-    literal = bounds.reaches.get(0.0)
-    if literal and literal.cause is Cause.LITERAL:
-        return Confidence.HIGH
-    source = shapes.unwrap(node, COPIES)
-    if traits.is_learned or is_positive_by_contract(node, analysis):
-        return Confidence.LOW
-    if source.op is Op.SOFTMAX or shapes.is_unit_vector(source, analysis):
-        return Confidence.LOW
-    return Confidence.MEDIUM
-
-
-def is_positive_by_contract(node: Node, analysis: TraitAnalysis, depth: int = 4) -> bool:
-    """Whether a value is a scale, a rate or a setting, which nobody passes as 0."""
-    if analysis.of(node).kind is Kind.NUMBER or is_named(node, conventions.POSITIVES):
-        return True
-    if node.op in (Op.ATTRIBUTE, Op.INPUT):
-        # An attribute that is never used as a tensor is a setting.
-        is_attribute = node.op is Op.ATTRIBUTE or node.frame.function is None
-        in_constructor = (
-            node.frame.function and node.frame.function.name in conventions.CONSTRUCTORS
-        )
-        return bool(is_attribute or in_constructor) and analysis.of(node).kind is Kind.UNKNOWN
-    parts = node.inputs if node.op in (Op.MUL, Op.DIV, Op.ADD, Op.MERGE) else node.inputs[:1]
-    carries = node.op in COPIES or node.op in (
-        Op.MUL,
-        Op.DIV,
-        Op.ADD,
-        Op.MERGE,
-        Op.INDEX,
-        Op.SQRT,
-        Op.POW,
-        Op.SQUARE,
-        Op.ABS,
-    )
-    return (
-        carries
-        and depth > 0
-        and all(is_positive_by_contract(each, analysis, depth - 1) for each in parts)
-    )
 
 
 def _vanishing(step: Step, cause: Cause) -> Witness | None:

@@ -82,9 +82,7 @@ class Builder(ABC):
 
     def hint(self, node: Node, kind: Kind, framework: Framework | None = None) -> None:
         """Record what an unknown value must be. Being used as a tensor outweighs the rest."""
-        if node.op is Op.INDEX and kind > Kind.UNKNOWN:
-            self.graph.hints[node] = (kind, framework)
-        elif node.op in UNKNOWNS:
+        if kind > Kind.UNKNOWN or node.op in UNKNOWNS:
             known = self.graph.hints.get(node)
             if known is None or kind is Kind.TENSOR or known[0] is Kind.ARRAY_LIKE:
                 self.graph.hints[node] = (kind, framework or (known[1] if known else None))

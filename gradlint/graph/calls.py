@@ -7,7 +7,7 @@ from abc import ABC
 from collections.abc import Callable
 
 from gradlint.frameworks import conventions, find_row, framework_of
-from gradlint.frameworks.ops import Op
+from gradlint.frameworks.ops import Op, ops
 from gradlint.frameworks.python import DTYPES
 from gradlint.frameworks.table import Row
 from gradlint.graph.formulas import Formulas
@@ -29,11 +29,19 @@ from gradlint.graph.values import (
     Value,
 )
 from gradlint.outline.custom_gradients import has_custom_gradient
-from gradlint.outline.definitions import dotted_name
+from gradlint.outline.definitions import FunctionOutline, dotted_name
+from gradlint.outline.vocabulary import vocabulary
 
 DEEPEST_CALL = 5
 MOST_NODES_PER_CALL = 1500
 """How far one call, with all that it calls in turn, may grow the graph."""
+
+SHORT_FUNCTION = 40
+_NUMERICAL = ops(
+    "mul div pow abs square sqrt rsqrt log log1p exp acos asin atanh atan2 sigmoid softmax tanh "
+    "softplus relu maximum minimum clip sum mean var std norm normalize cosine where fill detach "
+    "finfo grad tape_gradient symbolic_gradient backward filled"
+)
 
 _PARTIALS = frozenset({"functools.partial", "jax.tree_util.Partial"})
 _DISPATCHERS = frozenset({"abstractmethod", "contextmanager", "singledispatch", "dispatch"})
@@ -129,6 +137,24 @@ class Calls(Formulas, ABC):
                 return self.call(method, call)
         return None
 
+    def is_numerical(self, function: Function) -> bool:
+        """Whether a function computes with tensors itself, or builds an object that may."""
+        outline = function.outline
+        return (
+            outline.name in conventions.CONSTRUCTORS
+            or isinstance(outline.parent, FunctionOutline)
+            or vocabulary(_NUMERICAL).occurs_in_function(outline, function.module)
+        )
+
+    def is_worth_following(self, function: Function) -> bool:
+        """Whether a function computes with tensors, or is short. The rest is plumbing."""
+        outline = function.outline
+        return (
+            (outline.contents.size <= SHORT_FUNCTION or self.is_numerical(function))
+            and _DISPATCHERS.isdisjoint(outline.decorator_names)
+            and not has_custom_gradient(function.module, outline)
+        )
+
     def _inline(self, function: Function, call: Call) -> Value | None:
         if self.frame.depth == 0:
             self.budget_start = len(self.graph.nodes)
@@ -136,8 +162,8 @@ class Calls(Formulas, ABC):
             self.frame.depth >= DEEPEST_CALL
             or len(self.graph.nodes) - self.budget_start > MOST_NODES_PER_CALL
             or any(frame.function is function.outline for frame in self.frame.stack())
-            or not _DISPATCHERS.isdisjoint(function.outline.decorator_names)
-            or has_custom_gradient(function.module, function.outline)
+            or not self.is_worth_following(function)
+            or (self.frame.depth >= 2 and call.arguments() and not self.is_numerical(function))
         ):
             return None
         frame = Frame(function.module, function.outline, self.frame, call.syntax)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from functools import cache
 
 from gradlint.frameworks import differentiates
-from gradlint.frameworks.ops import Op, ops
+from gradlint.frameworks.ops import REDUCTIONS, Op, ops
 from gradlint.frameworks.python import MATH, NUMPY
 from gradlint.frameworks.table import Framework, Row
 from gradlint.graph.decisions import default_of
@@ -79,6 +79,8 @@ class Formulas(SpecialForms, ABC):
                 node.has_unknown_arguments = call.is_open
                 node.framework = node.framework or framework
                 node.label = node.label or label
+                if node.op in REDUCTIONS:
+                    self.graph.reducing_calls.add(syntax)
                 if node.inputs and node.op not in _TAKES_ANYTHING:
                     self._hint_operand(node.inputs[0], framework)
             pure = pure and node.syntax is syntax and node.op not in _IMPURE
@@ -124,7 +126,7 @@ class Formulas(SpecialForms, ABC):
                 return Argument(self._operation(name, operands, options, syntax))
             case ast.Constant(value=value):
                 assert value is not Ellipsis
-                return Argument(self.constant(value, syntax))  # type: ignore[arg-type]
+                return Argument(self.constant(value, syntax))
             case ast.UnaryOp(operand=ast.Constant(value=int(value))):
                 return Argument(self.constant(-value, syntax))
             case ast.UnaryOp(operand=operand):

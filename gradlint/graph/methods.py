@@ -12,6 +12,7 @@ from gradlint.frameworks import (
     TORCH_METHODS,
     conventions,
 )
+from gradlint.frameworks.jax import JAX
 from gradlint.frameworks.ops import UNKNOWNS, Op
 from gradlint.frameworks.python import FINFO
 from gradlint.frameworks.table import Row
@@ -107,7 +108,9 @@ class Methods(Calls, ABC):
         if not call.positional or not at.inputs:
             return None
         operands = [Argument(index, selection.operand_syntax(1)), call.positional[0]]
-        return self.operate(Op.FILL, [*operands, Argument(at.inputs[0])], call.syntax)
+        node = self.operate(Op.FILL, [*operands, Argument(at.inputs[0])], call.syntax)
+        node.framework = JAX
+        return node
 
     def _grow(self, items: Items, receiver: Syntax | None, method: str, call: Call) -> Node:
         added = call.positional[0].value

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from abc import ABC
 from collections.abc import Mapping
-from pathlib import Path
+from itertools import islice
 
 from gradlint.frameworks import FUNCTIONS, find_row, framework_of
 from gradlint.frameworks.ops import Op
@@ -13,8 +13,9 @@ from gradlint.graph.builder import Builder
 from gradlint.graph.nodes import Node, Syntax
 from gradlint.graph.values import Class, External, Function, Items, Package, Value
 from gradlint.outline.definitions import ClassOutline, imported_name
-from gradlint.outline.imports import Importer
+from gradlint.outline.imports import Importer, inside, upward
 from gradlint.outline.module import Module
+from gradlint.outline.vocabulary import has_table
 
 _BUILTINS = frozenset({"super", "object"}) | {
     path.removeprefix("builtins.") for path in FUNCTIONS if path.startswith("builtins.")
@@ -27,6 +28,7 @@ class Names(Builder, ABC):
         super().__init__(module, importer, aliases)
         self._globals: dict[tuple[Module, str], Value | None] = {}
         self._classes: dict[ClassOutline, Class] = {}
+        self._followed: dict[tuple[str | None, str], Value] = {}
         self._nested_lookups = 0
 
     def class_of(self, module: Module, outline: ClassOutline) -> Class:
@@ -67,7 +69,7 @@ class Names(Builder, ABC):
         last = binders[-1]
         assert isinstance(last, ast.stmt)
         # An import wins over its fallback in `except ImportError`.
-        for binder in binders:
+        for binder in binders if last.col_offset else [last]:
             if isinstance(binder, (ast.Import, ast.ImportFrom)):
                 alias = next(each for each in binder.names if imported_name(each) == name)
                 return self.imported(module, binder, alias)
@@ -129,17 +131,16 @@ class Names(Builder, ABC):
     def _origin(self, module: Module, statement: ast.ImportFrom) -> Value:
         if not statement.level:
             return self._absolute(module, statement.module or "")
-        path = module.source.path
-        if path is None or statement.level > len(path.parents):
+        folder = next(islice(upward(module.folder or ""), statement.level - 1, None), None)
+        if folder is None:
             return External(f".{statement.module or ''}")
-        folder = path.parents[statement.level - 1]
         parts = statement.module.split(".") if statement.module else []
         name = ".".join(filter(None, [self.importer.package_name(folder), *parts]))
         if aliased := self._aliased(name):
             return aliased
         if framework_of(name):
             return External(name, module)
-        return Package(folder.joinpath(*parts), name)
+        return Package(inside(folder, *parts), name)
 
     def _absolute(self, module: Module, name: str) -> Value:
         if aliased := self._aliased(name):
@@ -148,7 +149,7 @@ class Names(Builder, ABC):
             return External(name, module)
         top, *parts = name.split(".")
         stem = self.importer.find_top_level(module, top)
-        return External(name) if stem is None else Package(stem.joinpath(*parts), name)
+        return External(name) if stem is None else Package(inside(stem, *parts), name)
 
     def _aliased(self, name: str) -> External | None:
         for shim, framework in self.aliases.items():
@@ -165,16 +166,26 @@ class Names(Builder, ABC):
             return External(path, owner.importer)
         return self._package_member(owner.stem, name, path)
 
-    def _package_member(self, stem: Path, name: str, path: str) -> Value:
+    def _package_member(self, stem: str, name: str, path: str) -> Value:
         module = self.importer.load(stem)
         if module and name in module.bindings and (value := self.global_value(module, name)):
             return value
-        if self.importer.exists(stem / name):
-            return Package(stem / name, path)
+        if self.importer.exists(inside(stem, name)):
+            return Package(inside(stem, name), path)
         return (module and self.global_value(module, name)) or External(f".{path}")
 
     def follow(self, external: External) -> Value:
         """Resolve a framework's name that no table has, when the project is that framework."""
+        if external.importer is None or has_table(external.path.rpartition(".")[0]):
+            return external
+        key = (external.importer.folder, external.path)
+        if key not in self._followed:
+            self._followed[key] = external
+            self._followed[key] = self._follow(external)
+        followed = self._followed[key]
+        return external if getattr(followed, "path", None) == external.path else followed
+
+    def _follow(self, external: External) -> Value:
         for _ in range(_MOST_NESTED_LOOKUPS):
             top, *parts = external.path.split(".")
             stem = external.importer and self.importer.find_top_level(external.importer, top)
@@ -182,8 +193,8 @@ class Names(Builder, ABC):
                 break
             value: Value = Package(stem, top)
             for part in parts:
-                if isinstance(value, Package) and self.importer.exists(value.stem / part):
-                    value = Package(value.stem / part, f"{value.name}.{part}")
+                if isinstance(value, Package) and self.importer.exists(inside(value.stem, part)):
+                    value = Package(inside(value.stem, part), f"{value.name}.{part}")
                 elif isinstance(value, (Package, External)):
                     value = self.member(value, part)
                 else:

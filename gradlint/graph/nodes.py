@@ -160,5 +160,7 @@ class Graph:
         """What unknown values must be, given how they are used."""
         self.pure_calls: set[ast.AST] = set()
         """Calls that may be repeated or moved."""
+        self.reducing_calls: set[ast.AST] = set()
+        """Those of them that are too costly to repeat."""
         self.reads_gradients: set[Frame] = set()
         self.calls_framework = False

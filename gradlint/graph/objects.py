@@ -54,7 +54,7 @@ class Objects(Names, ABC):
         elif "classmethod" in outline.decorator_names:
             receiver = class_
         elif outline.name == "__init__":
-            receiver = Instance(class_, self.new_scope(None), None, is_constructed=True)
+            receiver = Instance(class_, self.new_scope(None), None, 1, True)
         else:
             receiver = class_.any_instance or Instance(class_, self.new_scope(None), None)
             class_.any_instance = receiver
@@ -100,7 +100,8 @@ class Objects(Names, ABC):
             lineage = self.lineage(owner.instance.of)
             outlines = [each.outline for each in lineage]
             start = outlines.index(owner.after) + 1 if owner.after in outlines else len(lineage)
-            found = self._bound(self.class_member(lineage[start:], name), owner.instance, syntax)
+            end = owner.instance.constructed_by if name in conventions.CONSTRUCTORS else None
+            found = self._bound(self.class_member(lineage[start:end], name), owner.instance, syntax)
         elif isinstance(owner, Class):
             found = self._bound(self.class_member(self.lineage(owner), name), owner, syntax)
         elif isinstance(owner, Items) and name in owner.names:
@@ -130,17 +131,25 @@ class Objects(Names, ABC):
             class_.lineage += inherited
         return class_.lineage
 
+    def method(self, lineage: Sequence[Class], name: str) -> Function | None:
+        """Return the member of a class that has a name, if it is a function."""
+        class_ = next((each for each in lineage if name in each.outline.members), None)
+        binders = class_.outline.members[name] if class_ else []
+        if not class_ or not isinstance(binders[-1], (ast.FunctionDef, ast.AsyncFunctionDef)):
+            return None
+        outline = class_.module.function(binders[-1], class_.outline)
+        if "setter" in outline.decorator_names and isinstance(binders[0], ast.FunctionDef):
+            outline = class_.module.function(binders[0], class_.outline)
+        return Function(outline, class_.module, class_.closure)
+
     def class_member(self, lineage: Sequence[Class], name: str) -> Value | None:
+        if method := self.method(lineage, name):
+            return method
         for class_ in lineage:
             binders = class_.outline.members.get(name)
             if not binders:
                 continue
             binder = binders[-1]
-            if isinstance(binder, (ast.FunctionDef, ast.AsyncFunctionDef)):
-                outline = class_.module.function(binder, class_.outline)
-                if "setter" in outline.decorator_names and isinstance(binders[0], ast.FunctionDef):
-                    outline = class_.module.function(binders[0], class_.outline)
-                return Function(outline, class_.module, class_.closure)
             assert isinstance(binder, ast.stmt)
             with self.aside(class_.module, class_.closure):
                 value = self.assigned_value(binder, name)
@@ -182,7 +191,10 @@ class Objects(Names, ABC):
             member = self.class_member(self.lineage(instance.of), name)
             if isinstance(member, Function):
                 return self._bound(member, instance, syntax) or member
-            self._construct(instance)
+            lineage = self.lineage(instance.of)
+            setters = [at for at, each in enumerate(lineage) if name in each.outline.assignments]
+            if setters or (member is not None and instance.construction):
+                self._construct(instance, max(setters, default=0) + 1)
             if name not in attributes:
                 if member is None or self._changes_later(instance.of, name):
                     member = self.unknown(name, syntax)
@@ -193,23 +205,23 @@ class Objects(Names, ABC):
         return any(
             method not in conventions.CONSTRUCTORS
             for each in self.lineage(class_)
-            for method in each.outline.setters.get(attribute, ())
+            for method, _ in each.outline.assignments.get(attribute, ())
         )
 
-    def _construct(self, instance: Instance) -> None:
-        """Run the constructors, which is put off until an attribute is needed."""
-        if instance.is_constructed:
+    def _construct(self, instance: Instance, classes: int) -> None:
+        """Run the constructors of the nearest classes, when an attribute that they set is needed."""
+        if instance.is_under_construction or instance.constructed_by >= classes:
             return
-        instance.is_constructed = True
+        instance.constructed_by = classes
         lineage = self.lineage(instance.of)
         # A twin is constructed, as the attributes that a method has set already must stay.
-        twin = Instance(instance.of, self.new_scope(None), None, is_constructed=True)
+        twin = Instance(instance.of, self.new_scope(None), None, classes, True)
         with self.aside(instance.of.module):
             if instance.construction and not self.class_member(lineage, "__init__"):
                 self._set_fields(twin, instance.construction)
             for name in conventions.CONSTRUCTORS:
-                constructor = self.class_member(lineage, name)
-                if isinstance(constructor, Function):
+                constructor = self.method(lineage[:classes], name)
+                if constructor is not None:
                     constructor.receiver = twin
                     if instance.construction and name == "__init__":
                         self.call(constructor, instance.construction)

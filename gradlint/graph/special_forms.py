@@ -74,7 +74,7 @@ class SpecialForms(Objects, ABC):
             self.guard = otherwise
             otherwise = self.guarded(condition, False)
         alternatives = []
-        for self.guard, piece in zip([*guards, otherwise], _listed(pieces), strict=False):  # noqa: B020
+        for self.guard, piece in zip([*guards, otherwise], _listed(pieces), strict=False):
             constant = isinstance(piece.value, Node) and piece.value.op is Op.CONSTANT
             value = piece.value if constant else self.call(piece.value, Call(syntax, (x,)))
             alternatives.append((value, self.guard))

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from gradlint.frameworks.ops import Op
+from gradlint.frameworks.ops import TRUTHS, Op
 from gradlint.graph.builder import Branch
 from gradlint.graph.decisions import decide
 from gradlint.graph.expressions import Expressions
-from gradlint.graph.nodes import Node, Option, Syntax
+from gradlint.graph.nodes import Kind, Node, Option, Syntax
 from gradlint.graph.objects import annotated_kind
 from gradlint.graph.values import Argument, Class, Entries, Function, Instance, Items, Scope, Value
 from gradlint.outline.definitions import bindings, imported_name, statements
@@ -74,6 +74,8 @@ class Statements(Expressions):
             operands = [Argument(index, whole_index), value, Argument(owner, target.value)]
             updated = self.operate(Op.FILL, operands, statement)
             updated.in_place = True
+            if index.op in TRUTHS:
+                self.hint(updated, Kind.ARRAY_LIKE)
             self.rebind(target.value, updated)
             if owner.op in (Op.INPUT, Op.ATTRIBUTE, Op.CARRIED):  # it has other names
                 self.escape(updated, statement)

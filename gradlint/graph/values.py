@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from gradlint.frameworks.table import Framework
@@ -37,7 +36,7 @@ class External:
 class Package:
     """One of the project's own modules."""
 
-    stem: Path
+    stem: str
     name: str
 
 
@@ -66,7 +65,9 @@ class Instance:
     attributes: Scope
     construction: Call | None
     """The call that made it; None for the `self` of a method analysed on its own."""
-    is_constructed: bool = False
+    constructed_by: int = 0
+    """How many classes of its lineage have had their constructors run."""
+    is_under_construction: bool = False
 
 
 @dataclass(slots=True)

@@ -6,6 +6,9 @@ import ast
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from gradlint.frameworks.conventions import ATTRIBUTE_SETTERS
+from gradlint.outline.contents import Contents, contents_of
+
 FunctionSyntax = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _BLOCKS = {
@@ -59,6 +62,13 @@ def imported_name(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
 
 
+def imported_path(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
+    """Return the dotted path of what one part of an import statement binds."""
+    if isinstance(statement, ast.Import):
+        return alias.name if alias.asname else imported_name(alias)
+    return f"{'.' * statement.level}{statement.module or ''}.{alias.name}"
+
+
 def bindings(block: Sequence[ast.AST]) -> dict[str, list[ast.AST]]:
     """Return, for each name of one scope, the statements that bind it."""
     found: dict[str, list[ast.AST]] = {}
@@ -107,13 +117,10 @@ class FunctionOutline:
         return {dotted_name(decorator).rpartition(".")[2] for decorator in self.decorators}
 
     @cached_property
-    def mentions(self) -> frozenset[str]:
-        """The names of the variables and attributes in it."""
-        return frozenset(
-            part.id if isinstance(part, ast.Name) else part.attr
-            for part in ast.walk(self.syntax)
-            if isinstance(part, (ast.Name, ast.Attribute))
-        )
+    def contents(self) -> Contents:
+        syntax = self.syntax
+        body = [syntax.body] if isinstance(syntax, ast.Lambda) else syntax.body
+        return contents_of([*body, *syntax.args.defaults, *filter(None, syntax.args.kw_defaults)])
 
     @property
     def is_private(self) -> bool:
@@ -151,15 +158,29 @@ class ClassOutline:
         return bindings(self.syntax.body)
 
     @cached_property
-    def setters(self) -> dict[str, set[str]]:
-        """For each attribute, the methods that assign to it."""
-        found: dict[str, set[str]] = {}
+    def assignments(self) -> dict[str, list[tuple[str, ast.AST]]]:
+        """For each attribute, the statements that assign to it, with the names of their methods."""
+        found: dict[str, list[tuple[str, ast.AST]]] = {}
         for method in statements(self.syntax.body):
             if isinstance(method, ast.FunctionDef) and method.args.args:
                 receiver = method.args.args[0].arg
                 for statement in statements(method.body):
-                    for target in targets(statement):
-                        head, _, attribute = dotted_name(target).partition(".")
-                        if head == receiver and attribute:
-                            found.setdefault(attribute, set()).add(method.name)
+                    for attribute in _attributes_set(statement, receiver):
+                        found.setdefault(attribute, []).append((method.name, statement))
         return found
+
+    def contents_assigned_to(self, attribute: str) -> Contents:
+        values = (getattr(statement, "value", None) for _, statement in self.assignments[attribute])
+        return contents_of(filter(None, values))
+
+
+def _attributes_set(statement: ast.AST, receiver: str) -> Iterator[str]:
+    if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+        call = statement.value
+        if getattr(call.func, "attr", None) in ATTRIBUTE_SETTERS and call.args:
+            yield str(getattr(call.args[0], "value", ""))
+    for target in targets(statement):
+        if not isinstance(target, ast.Name):
+            head, _, attribute = dotted_name(target).partition(".")
+            if head == receiver and attribute:
+                yield attribute

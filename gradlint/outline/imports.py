@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
+import os
 import sys
-from pathlib import Path
+from collections.abc import Iterator
 
 from gradlint.outline.module import Module
 from gradlint.outline.project import Project
 
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _INSTALL_FOLDERS = ("site-packages", "dist-packages")
+
+
+# Paths are plain strings here: `pathlib` would take a fifth of the whole run.
+def inside(folder: str, *names: str) -> str:
+    return os.sep.join((folder.rstrip(os.sep), *names))
+
+
+def upward(folder: str) -> Iterator[str]:
+    """Yield a folder and those around it, without the file system's root."""
+    while os.sep in folder:
+        yield folder
+        folder = folder.rpartition(os.sep)[0]
 
 
 class Importer:
@@ -22,74 +35,74 @@ class Importer:
         self.dependencies: dict[str, str | None] = {}
         self._project = project
         self._checked = checked
-        self._modules: dict[Path, Module | None] = {}
-        self._roots: dict[Path, Path] = {}
-        self._packages: dict[tuple[Path, str], Path | None] = {}
+        self._modules: dict[str, Module | None] = {}
+        self._roots: dict[str, str] = {}
+        self._packages: dict[tuple[str, str], str | None] = {}
 
-    def load(self, stem: Path) -> Module | None:
+    def load(self, stem: str) -> Module | None:
         """Return the module at a stem, if there is a readable one."""
         if stem not in self._modules:
             self._modules[stem] = self._load(stem)
         return self._modules[stem]
 
-    def exists(self, stem: Path) -> bool:
+    def exists(self, stem: str) -> bool:
         """Whether a stem is a module or a package, with or without `__init__.py`."""
-        return self._exists(Path(f"{stem}.py")) or self._exists(stem)
+        return self._exists(f"{stem}.py") or self._exists(stem)
 
-    def package_name(self, folder: Path) -> str:
+    def package_name(self, folder: str) -> str:
         """Return the dotted name of the package in `folder`, empty if it is none."""
-        return ".".join(folder.parts[len(self._root(folder).parts) :])
+        return folder[len(self._root(folder)) + 1 :].replace(os.sep, ".")
 
-    def find_top_level(self, importer: Module, name: str) -> Path | None:
+    def find_top_level(self, importer: Module, name: str) -> str | None:
         """Return the stem of the project's own module or package that `import name` finds."""
-        if importer.source.path is None:
+        if importer.folder is None:
             return None
-        key = (importer.source.path.parent, name)
+        key = (importer.folder, name)
         if key not in self._packages:
             self._packages[key] = self._search(*key)
         return self._packages[key]
 
-    def _search(self, folder: Path, name: str) -> Path | None:
+    def _search(self, folder: str, name: str) -> str | None:
         root = self._root(folder)
-        if name in sys.stdlib_module_names and root != folder:
+        is_standard = name in sys.stdlib_module_names
+        if is_standard and root != folder:
             return None
-        own_package = next((each for each in (folder, *folder.parents) if each.name == name), None)
-        if any(part in _INSTALL_FOLDERS for part in root.parts):
+        own_package = next((each for each in upward(folder) if each.endswith(os.sep + name)), None)
+        if any(each.endswith(_INSTALL_FOLDERS) for each in upward(root)):
             # The neighbours of an installed package are other people's projects.
             return own_package
-        for candidate in (root, *self._project_roots(root)):
-            stem = candidate / name
-            if self._exists(Path(f"{stem}.py")) or self._exists(stem / "__init__.py"):
+        stems = [inside(each, name) for each in (root, *self._project_roots(root))]
+        for stem in stems:
+            if self._exists(f"{stem}.py") or self._exists(inside(stem, "__init__.py")):
                 return stem
-        if name in sys.stdlib_module_names:
-            return None
-        namespaces = (candidate / name for candidate in (root, *self._project_roots(root)))
-        return own_package or next(filter(self._exists, namespaces), None)
+        return None if is_standard else own_package or next(filter(self._exists, stems), None)
 
-    def _root(self, folder: Path) -> Path:
+    def _root(self, folder: str) -> str:
         """Return the folder that holds the outermost package around `folder`."""
         if folder not in self._roots:
-            inside = folder.parent != folder and self._exists(folder / "__init__.py")
-            self._roots[folder] = self._root(folder.parent) if inside else folder
+            plain = (
+                each for each in upward(folder) if not self._exists(inside(each, "__init__.py"))
+            )
+            self._roots[folder] = next(plain, "")
         return self._roots[folder]
 
-    def _project_roots(self, root: Path) -> tuple[Path, ...]:
+    def _project_roots(self, root: str) -> tuple[str, ...]:
         """Return where scripts and tests find the packages of the project around them."""
-        for folder in (root, *root.parents):
-            if any(self._exists(folder / marker) for marker in _PROJECT_MARKERS):
-                return folder, folder / "src"
+        for folder in upward(root):
+            if any(self._exists(inside(folder, marker)) for marker in _PROJECT_MARKERS):
+                return folder, inside(folder, "src")
         return ()
 
-    def _load(self, stem: Path) -> Module | None:
-        for path in (stem / "__init__.py", Path(f"{stem}.py")):
-            if path == self._checked.source.path:
+    def _load(self, stem: str) -> Module | None:
+        for path in (inside(stem, "__init__.py"), f"{stem}.py"):
+            if path == self._checked.path:
                 return self._checked
             if self._exists(path):
-                module, self.dependencies[str(path)] = self._project.load(path)
+                module, self.dependencies[path] = self._project.load(path)
                 return module
         return None
 
-    def _exists(self, path: Path) -> bool:
-        found = self._project.exists(path)
-        self.dependencies.setdefault(str(path), "" if found else None)
-        return found
+    def _exists(self, path: str) -> bool:
+        if path not in self.dependencies:
+            self.dependencies[path] = "" if self._project.exists(path) else None
+        return self.dependencies[path] is not None

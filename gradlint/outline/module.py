@@ -12,11 +12,15 @@ from gradlint.frameworks.keras import KERAS, KERAS_BACKEND
 from gradlint.frameworks.python import NUMPY
 from gradlint.frameworks.table import Framework
 from gradlint.frameworks.tensorflow import TENSORFLOW
+from gradlint.outline.contents import Contents, contents_of
 from gradlint.outline.definitions import (
+    DEFINITIONS,
     ClassOutline,
     FunctionOutline,
     FunctionSyntax,
     bindings,
+    imported_name,
+    imported_path,
     statements,
 )
 from gradlint.source import Source
@@ -34,6 +38,8 @@ class Module:
     def __init__(self, source: Source, tree: ast.Module) -> None:
         self.source = source
         self.tree = tree
+        self.path = str(source.path) if source.path else None
+        self.folder = str(source.path.parent) if source.path else None
         self.bindings = bindings(tree.body)
         self._functions: dict[ast.AST, FunctionOutline] = {}
         self._classes: dict[ast.AST, ClassOutline] = {}
@@ -78,8 +84,31 @@ class Module:
         return [each for each in found if isinstance(each, (ast.Import, ast.ImportFrom))]
 
     @cached_property
+    def top_level(self) -> Contents:
+        """What the code outside functions and classes mentions."""
+        skipped = (*DEFINITIONS, ast.Import, ast.ImportFrom)
+        return contents_of(each for each in self.tree.body if not isinstance(each, skipped))
+
+    @cached_property
+    def private_functions(self) -> dict[str, list[FunctionOutline]]:
+        found: dict[str, list[FunctionOutline]] = {}
+        for function in self.functions():
+            if function.is_private:
+                found.setdefault(function.name, []).append(function)
+        return found
+
+    @cached_property
+    def origins(self) -> dict[str, str]:
+        """The dotted path behind each imported name."""
+        return {
+            imported_name(alias): imported_path(statement, alias)
+            for statement in self.imports
+            for alias in statement.names
+        }
+
+    @cached_property
     def _imported_paths(self) -> set[str]:
-        paths = set()
+        paths: set[str] = set()
         for statement in self.imports:
             if isinstance(statement, ast.Import):
                 paths.update(alias.name for alias in statement.names)

@@ -26,36 +26,51 @@ class Project:
 
     def __init__(self, overlays: Mapping[Path, Source] | None = None) -> None:
         self._overlays = {} if overlays is None else overlays
-        self._entries: OrderedDict[Path, _Entry] = OrderedDict()
+        self._entries: OrderedDict[str, _Entry] = OrderedDict()
         self._characters = 0
-        self._existing: dict[Path, bool] = {}
+        self._existing: dict[str, bool] = {}
 
     def refresh(self) -> None:
         """Forget whatever has changed on disk or in the overlays."""
         self._existing.clear()
         for path, entry in list(self._entries.items()):
-            if entry.stamp != self._stamp(path):
+            if entry.stamp != self._stamp(Path(path)):
                 self._forget(path)
 
-    def exists(self, path: Path) -> bool:
+    def exists(self, path: str) -> bool:
         if path not in self._existing:
             try:
-                self._existing[path] = path in self._overlays or path.exists()
+                self._existing[path] = Path(path) in self._overlays or Path(path).exists()
             except (OSError, ValueError):
                 self._existing[path] = False
         return self._existing[path]
 
     def outline(self, source: Source) -> Module:
         """Return the outline of the file being checked, which may be known from an import."""
-        entry = self._entries.get(source.path) if source.path else None
-        if entry and entry.module and entry.module.source.text == source.text:
+        path = str(source.path)
+        entry = self._entries.get(path)
+        if entry and entry.module and entry.digest == source.digest:
+            if entry.module.source.filename == source.filename:
+                return entry.module
             return Module(source, entry.module.tree)
-        return Module(source, parse(source))
+        module = Module(source, parse(source))
+        if entry is None and source.path and self._is_as_imported(source, source.path):
+            stamp = self._stamp(source.path)
+            self._remember(path, _Entry(module, source.digest, stamp, len(source.text)))
+        return module
 
-    def load(self, path: Path) -> tuple[Module | None, str]:
+    def _is_as_imported(self, source: Source, path: Path) -> bool:
+        """Whether a text is what other files see: not standard input, or a half-fixed one."""
+        try:
+            imported = self._overlays.get(path) or read_source(path)
+        except UnreadableSource:
+            return False
+        return (imported.digest, imported.filename) == (source.digest, source.filename)
+
+    def load(self, path: str) -> tuple[Module | None, str]:
         """Return the outline of an imported file, or None if it is unreadable, and its digest."""
         if path not in self._entries:
-            self._remember(path, self._read(path))
+            self._remember(path, self._read(Path(path)))
         self._entries.move_to_end(path)
         entry = self._entries[path]
         return entry.module, entry.digest
@@ -79,11 +94,11 @@ class Project:
             return None
         return status.st_mtime_ns, status.st_size, status.st_ino
 
-    def _remember(self, path: Path, entry: _Entry) -> None:
+    def _remember(self, path: str, entry: _Entry) -> None:
         self._characters += entry.size
         while self._entries and self._characters > _MOST_CHARACTERS:
             self._forget(next(iter(self._entries)))
         self._entries[path] = entry
 
-    def _forget(self, path: Path) -> None:
+    def _forget(self, path: str) -> None:
         self._characters -= self._entries.pop(path).size

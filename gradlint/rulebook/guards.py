@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from gradlint.facts import Facts, shapes
 from gradlint.facts.evidence import Cause, Witness
 from gradlint.facts.flow import walk
@@ -22,6 +20,7 @@ from gradlint.rulebook.repairs import (
 )
 
 _MARGINS = {"float16": 1e-3, "bfloat16": 1e-2}
+_HALF_FLOOR = 1e-4
 _SAME_ZEROS = COPIES | {Op.INDEX, Op.MERGE, Op.ABS}
 
 
@@ -29,8 +28,8 @@ def guard(singularity: Singularity, witness: Witness | None, facts: Facts) -> Re
     """Return the repair that keeps an operand off its point, in the style of the settings."""
     node, family = singularity.node, singularity.family
     dtype = facts.traits(singularity.operand).dtype
+    margin = _MARGINS.get(dtype or "", 1e-7)
     if family is Family.INVERSE_TRIG:
-        margin = _MARGINS.get(dtype or "", 1e-7)
         return Margin(node, margin, node.op is Op.ACOSH, message="clip the operand with a margin")
     if dtype == "complex" and family is not Family.NORM:
         return None
@@ -42,14 +41,25 @@ def guard(singularity: Singularity, witness: Witness | None, facts: Facts) -> Re
         return _guard_norm(node, facts, exact or _is_tested_for_zero(node, facts))
     if family is Family.DIVISION:
         return _guard_divisor(singularity, witness, facts, exact)
-    dips = facts.operand(node, singularity.index).dips is not None
-    if exact and family is Family.POWER and (shapes.number(node.inputs[1]) or 0) > 0:
+    exponent = facts.traits(node.inputs[-1])
+    if (
+        exact
+        and family is Family.POWER
+        and exponent.is_constant
+        and facts.bounds(node.inputs[1]).range.low > 0
+    ):
+        dips = facts.operand(node).dips is not None
         return ExactZero(node, dips, message="compute the power only off 0", safe=True)
-    if exact or singularity.points == (-1.0,):
-        point = singularity.points[0] if singularity.points else 0.0
-        test = GuardByTest(node, singularity.index, singularity.regular, point)
-        return replace(test, point=None, between=(0.0, None)) if dips else test
-    return Floor(node, singularity.index, message=f"floor the operand of the {singularity.title}")
+    # No inner `where` is exact here: it would give the worst input the value of the best.
+    low = (
+        -1 + margin
+        if singularity.points == (-1.0,)
+        else _HALF_FLOOR
+        if dtype == "float16"
+        else None
+    )
+    message = f"floor the operand of the {singularity.title}"
+    return Floor(node, singularity.index, low, message=message)
 
 
 def _is_tested_for_zero(node: Node, facts: Facts) -> bool:

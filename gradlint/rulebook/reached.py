@@ -7,9 +7,11 @@ from typing import NamedTuple
 from gradlint.facts import Facts
 from gradlint.facts.evidence import Bounds, Witness
 from gradlint.facts.flow import walk
+from gradlint.facts.late_guards import LateGuard, late_guard
 from gradlint.facts.singularities import Family, Singularity
 from gradlint.facts.traits import data_inputs
 from gradlint.finding import Confidence
+from gradlint.frameworks.ops import Op
 from gradlint.frameworks.table import Breakage
 from gradlint.graph.nodes import Kind, Node
 from gradlint.rulebook import phrases
@@ -24,37 +26,37 @@ class Exposure(NamedTuple):
     bounds: Bounds
     witness: Witness | None
     breakage: Breakage
+    late_guard: LateGuard | None
 
 
 def exposure(
     node: Node, facts: Facts, *families: Family, with_lost_epsilon: bool = False
 ) -> Exposure | None:
-    if not facts.is_live(node) or not facts.is_differentiated(node):
+    """Return the exposure at a node, if its singularity is of one of some families."""
+    singularity = facts.singularity(node) if facts.is_differentiated(node) else None
+    if singularity is None or singularity.family not in families or facts.breakage(node) is None:
         return None
-    singularity = facts.singularity(node)
-    if singularity is None or singularity.family not in families:
+    family, operand = singularity.family, facts.traits(singularity.operand)
+    # A constant divisor breaks the numerator's gradient, and a distance has two operands.
+    needs_gradient = family not in (Family.DIVISION, Family.NORM)
+    if operand.kind is Kind.NUMBER or (needs_gradient and not operand.has_gradient):
         return None
-    operand = facts.traits(singularity.operand)
-    if operand.kind is Kind.NUMBER or (
-        singularity.family is not Family.DIVISION and not operand.has_gradient
-    ):
-        if singularity.family is not Family.NORM:
-            return None
-    breakage = facts.breakage(node)
-    if breakage is None:
-        return None
-    bounds = facts.operand(node, singularity.index)
-    if bounds.is_shielded and singularity.family is not Family.DIVISION:
-        return None
-    witness = facts.witness(singularity)
-    if witness and witness.lost_epsilon and not with_lost_epsilon:
+    bounds, witness = facts.operand(node, singularity.index), facts.witness(singularity)
+    if bounds.is_shielded and family is not Family.DIVISION:
         return None
     if witness is None:
-        if singularity.family is Family.NORM or bounds.is_guarded or operand.is_constant:
+        is_safe = bounds.is_guarded or singularity.is_excluded_by(bounds.range)
+        if is_safe or family is Family.NORM or operand.is_constant:
             return None
-        if singularity.is_excluded_by(bounds.range):
-            return None
-    return Exposure(singularity, bounds, witness, breakage)
+    elif witness.lost_epsilon and not with_lost_epsilon:
+        return None
+    late = late_guard(node, facts)
+    # A bound, or a numerator that is 0 too, sends a gradient of 0 back to the operation.
+    discarded = bool(late and (late.node.op is not Op.ADD or (late.is_divisor and witness)))
+    breakage = facts.breakage(node, discarded=discarded)
+    if breakage is None or (breakage.compiled_by and breakage.fixed_in):
+        return None
+    return Exposure(singularity, bounds, witness, breakage, late)
 
 
 def carriers(found: Exposure, facts: Facts) -> list[Node]:

@@ -20,6 +20,8 @@ class Rule:
     name: ClassVar[str]
     operations: ClassVar[Collection[Op]] = ()
     """The kinds of node that `check` is called with."""
+    needs: ClassVar[Collection[Op] | None] = None
+    """A function that reaches none of these is not analysed. By default, `operations`."""
 
     def check(self, node: Node, facts: Facts) -> Iterable[Hazard]:
         """Yield the hazards at one node of the graph."""

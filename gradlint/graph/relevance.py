@@ -1,0 +1,142 @@
+"""Tells from outlines alone which functions can matter, so that the rest are never lowered."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gradlint.frameworks import conventions, differentiates, framework_of
+from gradlint.graph.lowering import Lowering
+from gradlint.graph.values import Class, External, Function, Package, Value
+from gradlint.outline.contents import Contents, contents_of
+from gradlint.outline.definitions import ClassOutline, FunctionOutline, imported_name
+from gradlint.outline.module import Module
+from gradlint.outline.vocabulary import Vocabulary
+
+_DEEPEST = 2
+
+
+class _Assigned(NamedTuple):
+    """The code that gives a global or an attribute its value."""
+
+    contents: Contents
+    module: Module
+    owner: ClassOutline | None
+
+
+class Relevance:
+    """A function is a candidate if it holds one of some operations, or refers to one that does."""
+
+    def __init__(self, lowering: Lowering, vocabulary: Vocabulary) -> None:
+        self._lowering = lowering
+        self._vocabulary = vocabulary
+        self._known: dict[tuple[object, int], bool] = {}
+
+    def is_candidate(self, module: Module, function: FunctionOutline | None) -> bool:
+        if not self._vocabulary.is_complete or "*" in module.bindings:
+            return True
+        if function is None:
+            return self._reaches(module.top_level, module, None, _DEEPEST)
+        if self._vocabulary.occurs_in_function(function, module):
+            return True
+        # What computes nothing itself gives a helper in another file no evidence and no mask.
+        passes_on = self._lowering.is_worth_following(Function(function, module))
+        return (
+            passes_on
+            and function.name != "__init__"
+            and self._function_reaches(function, module, _DEEPEST)
+        ) or self._calls_private_candidate(function, module)
+
+    def _calls_private_candidate(self, function: FunctionOutline, module: Module) -> bool:
+        contents = function.contents
+        return any(
+            self._function_reaches(helper, module, 1)
+            for name in module.private_functions.keys()
+            & (contents.references | contents.attributes)
+            for helper in module.private_functions[name]
+        )
+
+    def _function_reaches(self, function: FunctionOutline, module: Module, depth: int) -> bool:
+        key = (function, depth)
+        if key not in self._known:
+            self._known[key] = self._vocabulary.occurs_in_function(function, module) or (
+                depth > 0 and self._refers(function.contents, module, function.owner, depth)
+            )
+        return self._known[key]
+
+    def _reaches(
+        self, contents: Contents, module: Module, owner: ClassOutline | None, depth: int
+    ) -> bool:
+        return self._vocabulary.occurs_in(contents, module) or (
+            depth > 0 and self._refers(contents, module, owner, depth)
+        )
+
+    def _refers(
+        self, contents: Contents, module: Module, owner: ClassOutline | None, depth: int
+    ) -> bool:
+        return any(
+            self._value_reaches(value, contents, depth - 1)
+            for value in self._referents(contents, module, owner)
+        )
+
+    def _value_reaches(self, value: Value | _Assigned, user: Contents, depth: int) -> bool:
+        if isinstance(value, External):
+            is_spelled = value.path.rpartition(".")[2] in self._vocabulary.words
+            if is_spelled and differentiates(framework_of(value.path)):
+                return True
+            value = self._lowering.follow(value)
+        if isinstance(value, Function):
+            followed = value.outline.name != "__init__" and self._lowering.is_worth_following(value)
+            return followed and self._function_reaches(value.outline, value.module, depth)
+        if isinstance(value, Class):
+            lineage = self._lowering.lineage(value)
+            members = lineage[0].outline.members.keys() | conventions.FORWARD_METHODS
+            names = sorted(members & (user.attributes | {"forward", "call", "__call__"}))
+            methods = (self._lowering.method(lineage, name) for name in names)
+            return any(each and self._value_reaches(each, user, depth) for each in methods)
+        if isinstance(value, _Assigned):
+            contents = value.contents._replace(
+                attributes=value.contents.attributes | user.attributes
+            )
+            return self._reaches(contents, value.module, value.owner, depth)
+        return False
+
+    def _referents(
+        self, contents: Contents, module: Module, owner: ClassOutline | None
+    ) -> Iterator[Value | _Assigned]:
+        lowering = self._lowering
+        local = {
+            imported_name(alias): lowering.imported(module, statement, alias)
+            for statement in contents.imports
+            for alias in statement.names
+        }
+        for reference in sorted(contents.references):
+            head, *rest = reference.split(".")
+            binders = module.bindings.get(head)
+            if owner and head in ("self", "cls", "super"):
+                names = sorted(contents.methods) if head == "super" else rest[:1]
+                yield from self._members(lowering.class_of(module, owner), names)
+            elif (
+                binders
+                and isinstance(binders[-1], (ast.Assign, ast.AnnAssign))
+                and len(binders) == 1
+            ):
+                yield _Assigned(contents_of(binders), module, None)
+            elif binders or head in local:
+                value = local.get(head) or lowering.global_value(module, head)
+                while rest and isinstance(value, (External, Package)):
+                    value = lowering.member(value, rest.pop(0))
+                if value is not None:
+                    yield value
+
+    def _members(self, class_: Class, names: list[str]) -> Iterator[Value | _Assigned]:
+        lineage = self._lowering.lineage(class_)
+        for name in names:
+            for each in lineage:
+                if method := self._lowering.method([each], name):
+                    yield method
+                if name in each.outline.assignments:
+                    yield _Assigned(
+                        each.outline.contents_assigned_to(name), each.module, each.outline
+                    )

@@ -1,0 +1,90 @@
+"""What a piece of code mentions, found in one quick pass over its syntax."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Sequence, Set
+from typing import Any, NamedTuple
+
+from gradlint.frameworks.ops import Op
+
+_WITHOUT_CODE = frozenset(
+    {"ctx", "op", "ops", "annotation", "returns", "type_comment", "type_params", "names", "name"}
+    | {"arg", "is_async", "simple", "level", "module", "kwd_attrs", "rest", "msg", "exc", "cause"}
+)
+_FIELDS: dict[type, tuple[str, ...]] = {
+    type(None): (),
+    ast.Constant: (),
+    ast.JoinedStr: (),
+    ast.MatchSingleton: (),
+}
+
+
+class Contents(NamedTuple):
+    references: Set[str]
+    """Names and dotted names, such as `self.loss` or `util.distance`."""
+    attributes: Set[str]
+    methods: Set[str]
+    """The attributes of anything but a plain name."""
+    operators: Set[Op]
+    """Products, and those divisions and powers whose literals do not make them harmless."""
+    imports: Sequence[ast.Import | ast.ImportFrom]
+    size: int
+    """The number of nodes."""
+
+
+def contents_of(roots: Iterable[ast.AST]) -> Contents:
+    references: set[str] = set()
+    attributes: set[str] = set()
+    methods: set[str] = set()
+    operators: set[Op] = set()
+    imports = []
+    pending: list[Any] = list(roots)
+    size = 0
+    # This runs over every function of every file, so it avoids `ast.walk` and `isinstance`.
+    while pending:
+        syntax = pending.pop()
+        kind = type(syntax)
+        size += 1
+        if kind is ast.Name:
+            references.add(syntax.id)
+        elif kind is ast.Attribute:
+            path = ""
+            while type(syntax) is ast.Attribute:
+                attributes.add(syntax.attr)
+                path, syntax = f".{syntax.attr}{path}", syntax.value
+            if type(syntax) is ast.Name:
+                references.add(syntax.id + path)
+            else:
+                methods.update(path.split("."))
+                pending.append(syntax)
+        elif kind is ast.Call:
+            pending.append(syntax.func)
+            pending += syntax.args
+            for keyword in syntax.keywords:
+                pending.append(keyword.value)
+        elif kind is not ast.Constant:
+            if kind is ast.BinOp or kind is ast.AugAssign:
+                operators.update(_operators(syntax))
+            elif kind is ast.Import or kind is ast.ImportFrom:
+                imports.append(syntax)
+            if kind not in _FIELDS:
+                _FIELDS[kind] = tuple(each for each in kind._fields if each not in _WITHOUT_CODE)
+            for field in _FIELDS[kind]:
+                child = getattr(syntax, field)
+                if type(child) is list:
+                    pending += child
+                elif child is not None:
+                    pending.append(child)
+    return Contents(references, attributes, methods, operators, imports, size)
+
+
+def _operators(syntax: ast.BinOp | ast.AugAssign) -> tuple[Op, ...]:
+    right = syntax.right if isinstance(syntax, ast.BinOp) else syntax.value
+    literal = right.value if isinstance(right, ast.Constant) else None
+    if isinstance(syntax.op, ast.Div):
+        return () if literal else (Op.DIV,)
+    if isinstance(syntax.op, ast.Pow):
+        whole = isinstance(literal, (int, float)) and literal % 1 == 0
+        return (Op.MUL,) if whole else (Op.POW,)
+    return (Op.MUL,) if isinstance(syntax.op, (ast.Mult, ast.MatMult)) else ()

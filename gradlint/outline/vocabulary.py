@@ -1,0 +1,91 @@
+"""The words by which code can spell some operations, to tell quickly whether it may hold one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from functools import cache
+from weakref import WeakKeyDictionary
+
+from gradlint.frameworks import (
+    ARRAY_METHODS,
+    FUNCTIONS,
+    OBJECT_METHODS,
+    TORCH_METHODS,
+    find_row,
+    framework_of,
+)
+from gradlint.frameworks.ops import TRUTHS, Op, ops
+from gradlint.frameworks.python import MATH, NUMPY
+from gradlint.outline.contents import Contents
+from gradlint.outline.definitions import FunctionOutline
+from gradlint.outline.module import Module
+
+# Python's own syntax makes these, so that no word gives them away.
+_WORDLESS = TRUTHS | ops(
+    "constant input attribute call carried size merge reshape index join detach to_number add sub "
+    "mul neg matmul sum smooth round fill weight random cast finfo replica_output"
+)
+_CALLED = re.compile(r"\w+(?=\()|/|\*\*")
+_OPERATORS = {"/": "div", "**": "pow", "select": "where", "switch": "where"}
+
+
+@cache
+def _spellings() -> dict[str, set[str]]:
+    """Return, for the name of each operation, the last words of the rows that make it."""
+    words: dict[str, set[str]] = {}
+    made_by: dict[str, list[str]] = {}
+    for table in (FUNCTIONS, TORCH_METHODS, ARRAY_METHODS, *OBJECT_METHODS.values()):
+        for path, row in table.items():
+            if row.framework in (NUMPY, MATH) or path.startswith("builtins."):
+                continue
+            if row.formula not in made_by:
+                made_by[row.formula] = _CALLED.findall(row.formula)
+            word = path.rpartition(".")[2]
+            for name in made_by[row.formula]:
+                words.setdefault(_OPERATORS.get(name, name), set()).update((word, f"{word}_"))
+    return words
+
+
+class Vocabulary:
+    def __init__(self, operations: Collection[Op]) -> None:
+        self._operations = frozenset(operations)
+        self._verdicts: WeakKeyDictionary[FunctionOutline, bool] = WeakKeyDictionary()
+        self.is_complete = self._operations.isdisjoint(_WORDLESS)
+        """Whether code that it does not find in is sure to hold none of the operations."""
+        self.words = frozenset(word for op in operations for word in _spellings().get(op, ()))
+
+    def occurs_in_function(self, function: FunctionOutline, module: Module) -> bool:
+        if function not in self._verdicts:
+            self._verdicts[function] = self.occurs_in(function.contents, module)
+        return self._verdicts[function]
+
+    def occurs_in(self, contents: Contents, module: Module) -> bool:
+        if not self._operations.isdisjoint(contents.operators):
+            return True
+        if not self.words.isdisjoint(contents.methods):
+            return True
+        origins = module.origins
+        if self.words.isdisjoint(contents.attributes) and self.words.isdisjoint(
+            origins[name].rpartition(".")[2] for name in origins.keys() & contents.references
+        ):
+            return False
+        for reference in contents.references:
+            head, dot, _ = reference.partition(".")
+            origin = origins.get(head, "")
+            word = (reference if dot else origin).rpartition(".")[2]
+            # `math.sqrt` and `np.log` make no tensor.
+            if word in self.words and framework_of(origin) not in (NUMPY, MATH):
+                return True
+        return False
+
+
+@cache
+def vocabulary(operations: frozenset[Op]) -> Vocabulary:
+    return Vocabulary(operations)
+
+
+@cache
+def has_table(module: str) -> bool:
+    """Whether a module is one whose functions compute on tensors, and have rows for that."""
+    return any(find_row(f"{module}.{name}") for name in ("sqrt", "softmax", "norm"))
