@@ -15,7 +15,7 @@ from gradlint.cli.terminal import prepare_streams, print_error
 from gradlint.settings import ConfigError
 
 # Each is the click command of that name in the module of that name, imported when it is used.
-COMMANDS = ("check", "rule", "server")
+COMMANDS = ("check", "prove", "rule", "server")
 
 _FAILED = 2
 _INTERRUPTED = 130

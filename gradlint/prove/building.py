@@ -1,0 +1,119 @@
+"""Builds a proof: tries cuts from wide to narrow until inputs are found that show the finding."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+from gradlint.engine import Project
+from gradlint.finding import Finding
+from gradlint.prove.claim import claim_of
+from gradlint.prove.cut import Cut
+from gradlint.prove.fixed import Version, further_findings, with_fixes
+from gradlint.prove.identity import Identities
+from gradlint.prove.region import Region
+from gradlint.prove.script import Demonstration, write_script
+from gradlint.prove.search import Search
+from gradlint.prove.slicer import slice_of
+from gradlint.prove.targets import Target
+from gradlint.prove.terms import NoProof, Slice, in_order
+
+# How many operations before the evidence are kept, whether inputs must be independent of each
+# other, and how many operations the slice may then have.
+_CUTS = ((3, True, 24), (1, True, 32), (0, True, 60), (0, False, 120))
+_MOST_FURTHER_PASSES = 2
+
+
+class Proof(NamedTuple):
+    finding: Finding
+    script: str
+    account: str
+    """The parts of the script that are about this finding: header, functions and inputs."""
+    framework: str
+    fixed_in: str | None
+    """The release of the framework from which on the gradient is finite as written."""
+
+
+def build_proof(target: Target, project: Project) -> Proof:
+    """Return the script for a finding, or raise NoProof with the reason that there is none."""
+    builder = _Builder(target, project)
+    claim = builder.claim
+    script, account = write_script(builder.finding, claim, builder.demonstration())
+    return Proof(builder.finding, script, account, claim.framework.title, claim.breakage.fixed_in)
+
+
+class _Builder:
+    def __init__(self, target: Target, project: Project) -> None:
+        self.claim = claim_of(target.owned)
+        self.finding = target.finding()
+        self._module = target.module
+        self._project = project
+        self._obstacle: NoProof | None = None
+
+    @cached_property
+    def _fixed(self) -> Version | None:
+        original = Version(self._module, self.claim.facts, self.claim.result)
+        return with_fixes(original, [self.finding], self._project) if self.finding.fix else None
+
+    def demonstration(self) -> Demonstration:
+        best = None
+        for cut, before in self._slices():
+            try:
+                shown = self._show(cut, before)
+            except NoProof as obstacle:
+                self._obstacle = obstacle
+                continue
+            if best is None or shown.trigger.merit[:2] > best.trigger.merit[:2]:
+                best = shown
+            if best.trigger.merit.is_mended and not best.trigger.merit.nearness:
+                break
+        if best is None:
+            raise self._obstacle or NoProof("Its slice is too long to be read.")
+        return best
+
+    def _slices(self) -> Iterator[tuple[Cut, Slice]]:
+        claim, identities = self.claim, Identities()
+        regions = [Region(claim, prefers_last) for prefers_last in (False, True)]
+        seen = set()
+        for (reach, closed, most), region in product(_CUTS, regions):
+            inside = region.around(reach, closed=closed)
+            # Vectors of one element fit together where longer ones do not.
+            for single in (False, True):
+                cut = Cut(claim, region, inside, identities, single)
+                try:
+                    before = slice_of(claim.result, claim.facts, cut)
+                except NoProof as obstacle:
+                    self._obstacle = self._obstacle or obstacle
+                    continue
+                terms = in_order(before.result)
+                shape = tuple((term.op, term.name, term.value) for term in terms)
+                if sum(bool(term.operands) for term in terms) <= most and shape not in seen:
+                    seen.add(shape)
+                    yield cut, before
+                break
+
+    def _show(self, cut: Cut, before: Slice) -> Demonstration:
+        """Like `--fix`, go on while the fixed slice holds another finding that breaks it."""
+        version = self._fixed
+        shown = self._search(cut, before, version)
+        for _ in range(_MOST_FURTHER_PASSES):
+            outcome = shown.trigger.after
+            if not (version and shown.after and outcome and outcome.broken):
+                break
+            sources = shown.after.sources
+            operations = {node.syntax for node, term in sources.items() if term in outcome.hits}
+            findings = further_findings(version, operations, self._project)
+            if not findings:
+                break
+            version = with_fixes(version, findings, self._project)
+            shown = self._search(cut, before, version)._replace(further=[*shown.further, *findings])
+        return shown
+
+    def _search(self, cut: Cut, before: Slice, version: Version | None) -> Demonstration:
+        after = slice_of(version.result, version.facts, cut) if version else None
+        trigger = Search(self.claim, before, after).best()
+        if trigger is None:
+            raise NoProof("No inputs were found that take its slice to the singular point.")
+        return Demonstration(before, after, trigger)

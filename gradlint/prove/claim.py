@@ -1,0 +1,102 @@
+"""What a finding says, in the terms that a proof needs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from gradlint.engine.ownership import Owned
+from gradlint.facts import Facts
+from gradlint.facts.flow import walk
+from gradlint.facts.masks import sides
+from gradlint.facts.singularities import Family
+from gradlint.frameworks.ops import Op
+from gradlint.frameworks.table import ALWAYS, Breakage, Framework
+from gradlint.graph.nodes import Node
+from gradlint.prove.terms import NoProof
+from gradlint.rulebook import phrases
+from gradlint.rulebook.repairs import Rewrite
+
+_PRECISIONS = ("float16", "bfloat16", "float64")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    facts: Facts
+    framework: Framework
+    dtype: str
+    operation: Node
+    targets: tuple[Node, ...]
+    """The operations of which one must be at its singular point."""
+    evidence: frozenset[Node]
+    """The operations that the argument rests on, which the slice must compute."""
+    result: Node
+    is_masked: bool
+    """Whether the singular element must also be discarded."""
+    breakage: Breakage
+    is_folded: bool
+    """Whether it takes a compiler that folds an epsilon away."""
+
+    @property
+    def is_compiled(self) -> bool:
+        return self.is_folded or self.breakage.compiled_by is not None
+
+
+def claim_of(owned: Owned) -> Claim:
+    hazard, facts, operation = owned.hazard, owned.facts, owned.operation
+    singularity = facts.singularity(operation)
+    if operation.op is Op.DECOMPOSITION:
+        raise NoProof("It takes a matrix, and a slice holds only scalars and vectors.")
+    if singularity is None and operation.op not in (Op.SOFTMAX, Op.LOG_SOFTMAX, Op.LOGSUMEXP):
+        raise NoProof(
+            "It is not about an input at which a gradient stops being finite, so it has no slice."
+        )
+    framework = facts.framework(operation) or facts.framework(hazard.node)
+    if framework is None:
+        raise NoProof("Its framework is not known.")
+    witness = singularity and facts.witness(singularity)
+    steps = [node for node, _ in hazard.evidence]
+    evidence = {operation, hazard.node, *hazard.covers, *steps}
+    if witness and (witness.origin in steps or not hazard.operation):
+        evidence |= {witness.origin, *witness.through}
+    if isinstance(hazard.repair, Rewrite):
+        evidence |= {node for node, _ in hazard.repair.operands.values()}
+    result = _last(hazard.node, steps, facts)
+    is_masked = hazard.node is not operation and any(sides(hazard.node, facts))
+    if singularity and singularity.family is Family.LOG and not is_masked:
+        result = _with_factor(result, facts)
+    dtype = facts.traits(singularity.operand if singularity else operation).dtype
+    return Claim(
+        facts=facts,
+        framework=framework,
+        dtype=dtype if dtype in _PRECISIONS else "float32",
+        operation=operation,
+        targets=(operation,) if operation in hazard.covers else (*hazard.covers,) or (operation,),
+        evidence=frozenset(each for each in evidence if not facts.traits(each).is_constant),
+        result=result,
+        is_masked=is_masked,
+        breakage=_stated_breakage(owned, framework),
+        is_folded=bool(witness and witness.folded),
+    )
+
+
+def _last(reported: Node, steps: list[Node], facts: Facts) -> Node:
+    """Return the reported node, or a later step of the evidence, such as a guard after it."""
+    later = [node for node in walk(reported, facts.users) if node in steps]
+    return later[-1] if later else reported
+
+
+def _with_factor(log: Node, facts: Facts) -> Node:
+    """Return `p * log(p)` for its logarithm, since the fix keeps the value only of the product."""
+    for user in facts.users(log):
+        if user.op is Op.MUL and any(facts.same(each, log.inputs[0]) for each in user.inputs):
+            return user
+    return log
+
+
+def _stated_breakage(owned: Owned, framework: Framework) -> Breakage:
+    """Return the mode and the versions that the finding's message limits itself to."""
+    for discarded in (True, False):
+        breakage = owned.facts.breakage(owned.operation, discarded=discarded, framework=framework)
+        if breakage and phrases.circumstances(breakage, framework) in owned.hazard.message:
+            return breakage
+    return ALWAYS

@@ -1,0 +1,98 @@
+"""Applies a finding's own fix to the user's text, in memory, and lowers the result again."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from gradlint.driver.merging import compatible_fixes
+from gradlint.driver.registry import load_rules
+from gradlint.engine import Project, hazards
+from gradlint.engine.findings import FindingWriter
+from gradlint.facts import Facts
+from gradlint.finding import Finding
+from gradlint.graph.lowering import Lowering
+from gradlint.graph.nodes import Frame, Node, Syntax
+from gradlint.outline.imports import Importer
+from gradlint.outline.module import Module
+from gradlint.prove.terms import NoProof
+from gradlint.source import Replacement, UnreadableSource, UnwritableSource
+
+
+class Version(NamedTuple):
+    """One state of the file, and the node in it that is the slice's result."""
+
+    module: Module
+    facts: Facts
+    result: Node
+
+
+def with_fixes(version: Version, findings: Sequence[Finding], project: Project) -> Version:
+    old = version.module
+    edits, _ = compatible_fixes(old.source, findings)
+    if not edits:
+        raise NoProof("Its fix cannot be applied to this file.")
+    try:
+        new = project.outline(old.source.edited(edits))
+    except (UnreadableSource, UnwritableSource) as error:
+        raise NoProof(f"Its fix cannot be applied to this file: {error}") from None
+    # A fix adds no function, so the one that the graph starts from keeps its place in the list.
+    twins = dict(zip(old.functions(), new.functions(), strict=False))
+    frames = version.facts.graph.frames
+    entry = frames[0].function if frames and frames[0].caller is None else None
+    settings = version.facts.settings
+    lowering = Lowering(new, Importer(project, new), settings.module_aliases)
+    for function in dict.fromkeys([twins.get(entry) if entry else None, None]):
+        graph = lowering.lower(function)
+        for node in reversed(graph.nodes):
+            if _stands_for(node, version.result, old, edits):
+                return Version(new, Facts(graph, settings), node)
+    raise NoProof("Its result cannot be found in the fixed code.")
+
+
+def further_findings(
+    version: Version, operations: Collection[Syntax], project: Project
+) -> list[Finding]:
+    """Return the fixable findings on some operations, which the next pass of `--fix` would mend."""
+    module, writer = version.module, FindingWriter()
+    found = hazards(module, Importer(project, module), version.facts.settings, load_rules())
+    findings = (
+        writer.finding(each, with_fix=True)
+        for each in found
+        if not each.is_low and each.operation.syntax in operations
+    )
+    return [each for each in findings if each.fix]
+
+
+def _stands_for(node: Node, result: Node, old: Module, edits: Sequence[Replacement]) -> bool:
+    """Whether a node is computed within the result's text, by way of the same calls."""
+    if node.frame.depth != result.frame.depth:
+        return False
+    for (frame, syntax), (old_frame, old_syntax) in zip(_sites(node), _sites(result), strict=False):
+        if frame.module.source.filename != old_frame.module.source.filename:
+            return False
+        start, end = old_frame.module.span(old_syntax)
+        if old_frame.module is old:
+            start, end = _moved(start, end, edits)
+        new_start, new_end = frame.module.span(syntax)
+        if not start <= new_start <= new_end <= end:
+            return False
+    return True
+
+
+def _sites(node: Node) -> list[tuple[Frame, Syntax]]:
+    calls = [(each.caller, each.call) for each in node.frame.stack() if each.caller and each.call]
+    return [(node.frame, node.syntax), *calls]
+
+
+def _moved(start: int, end: int, edits: Sequence[Replacement]) -> tuple[int, int]:
+    """Return where a span is after the edits, with those that overlap or touch it."""
+    before = within = 0
+    for edit in edits:
+        growth = len(edit.content) - (edit.end - edit.start)
+        if edit.end < start:
+            before += growth
+        elif edit.start <= end:
+            start, end = min(start, edit.start), max(end, edit.end)
+            within += growth
+    return start + before, end + before + within

@@ -1,0 +1,172 @@
+"""Puts a script together: what it assumes, the two functions, the inputs and the verdict."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from string import Template
+from typing import NamedTuple
+
+from gradlint.finding import Confidence, Finding
+from gradlint.prove.claim import Claim
+from gradlint.prove.dialects import DIALECTS, Dialect
+from gradlint.prove.search import Trigger
+from gradlint.prove.targets import address
+from gradlint.prove.terms import Fill, Input, Slice, Sort
+from gradlint.prove.writer import FunctionWriter, fresh_name, literal
+
+CONFIRMED = "Confirmed"
+REFUTED = "Not confirmed"
+_WIDTH = 98
+
+_SHOW = """\
+def is_finite(title, function):
+    value, gradients = differentiate(function)
+    print(f"{title}:\\n  value: {value}")
+    for name, gradient in gradients.items():
+        print(f"  gradient of {name}: {gradient}")
+    return all(math.isfinite(x) for $judged for x in part)
+"""
+_VERDICT_WITH_FIX = f"""\
+broken = not is_finite("as written", as_written)
+mended = is_finite("with the fix", with_fix)
+if not broken:
+    print("{REFUTED}: the $subject is finite as written.")
+elif not mended:
+    print("{REFUTED}: the $subject is not finite with the fix either.")
+else:
+    print("{CONFIRMED}: the $subject is not finite as written, and is finite with the fix.")
+sys.exit(0 if broken and mended else 1)
+"""
+_VERDICT = f"""\
+if is_finite("as written", as_written):
+    print("{REFUTED}: the $subject is finite as written.")
+    sys.exit(1)
+print("{CONFIRMED}: the $subject is not finite as written. There is no automatic fix.")
+"""
+
+
+class Demonstration(NamedTuple):
+    """All that a script shows."""
+
+    before: Slice
+    after: Slice | None
+    trigger: Trigger
+    further: Sequence[Finding] = ()
+    """Other findings on the slice, whose fixes are applied too."""
+
+
+def write_script(finding: Finding, claim: Claim, shown: Demonstration) -> tuple[str, str]:
+    """Return the script, and the parts of it that are not the same in every script."""
+    dialect, fills = DIALECTS[claim.framework.name], shown.trigger.fills
+    names: dict[Input, str] = {}
+    for each in sorted(fills, key=lambda each: each.sort is Sort.NUMBER):
+        names[each] = fresh_name(each.name, names.values())
+    parameters = ", ".join(
+        f"{name}={literal(fills[each][0])}" if each.sort is Sort.NUMBER else name
+        for each, name in names.items()
+    )
+    functions = []
+    for title, slice_ in (("as_written", shown.before), ("with_fix", shown.after)):
+        if slice_:
+            body = FunctionWriter(dialect, claim.dtype, names).body(slice_.result)
+            functions.append("\n    ".join([f"def {title}({parameters}):", *body]))
+    entries = {
+        each: f'    "{name}": {_array(each, fills[each], dialect, claim.dtype)},\n'
+        for each, name in names.items()
+        if each.sort is not Sort.NUMBER
+    }
+    has_data = not all(each.is_differentiated for each in entries)
+    header = _header(finding, claim, shown)
+    parts = [
+        f"{header}\n\n{_imports(claim, dialect, functions)}",
+        *functions,
+        _inputs(entries),
+        _driver(claim, dialect, has_data),
+        *_judgement(shown, dialect),
+    ]
+    account = "\n\n".join([header, *functions, _inputs(entries).rstrip()])
+    return "\n\n\n".join(part.rstrip() for part in parts) + "\n", account
+
+
+def _judgement(shown: Demonstration, dialect: Dialect) -> tuple[str, str]:
+    subject, judged = "gradient", "part in gradients.values()"
+    if not shown.trigger.merit.breaks_gradient:
+        value = "value" if shown.before.result.length else "[value]"
+        subject, judged = "value", f"part in ({value}, *gradients.values())"
+    verdict = Template(_VERDICT_WITH_FIX if shown.after else _VERDICT).substitute(subject=subject)
+    return Template(_SHOW).substitute(judged=judged), f"print({dialect.version})\n{verdict}"
+
+
+def _imports(claim: Claim, dialect: Dialect, functions: list[str]) -> str:
+    gap = "\n" if dialect.imports.startswith("from") else "\n\n"
+    text = f"import math\nimport sys{gap}{dialect.imports}"
+    if any("optax." in each for each in functions):
+        text += "\nimport optax"
+    if claim.dtype == "float64" and claim.framework.name == "jax":
+        text += '\n\njax.config.update("jax_enable_x64", True)'
+    return text
+
+
+def _array(input_: Input, fill: Fill, dialect: Dialect, dtype: str) -> str:
+    if input_.sort is Sort.TRUTH:
+        return f"{dialect.array}({[bool(each) for each in fill]})"
+    stated = "" if dtype == "float32" else f", dtype={dialect.dtype.format(dtype)}"
+    return f"{dialect.array}([{', '.join(literal(float(each)) for each in fill)}]{stated})"
+
+
+def _inputs(entries: Mapping[Input, str]) -> str:
+    variables = "".join(text for each, text in entries.items() if each.is_differentiated)
+    data = "".join(text for each, text in entries.items() if not each.is_differentiated)
+    return f"variables = {{\n{variables}}}\n" + (f"data = {{\n{data}}}\n" if data else "")
+
+
+def _driver(claim: Claim, dialect: Dialect, has_data: bool) -> str:
+    compiler = dialect.compilers[bool(claim.breakage.compiled_by)] if claim.is_compiled else "{}"
+    return Template(dialect.driver).substitute(
+        run=compiler.format("run"),
+        data=", **data" if has_data else "",
+        parameter=", data" if has_data else "",
+    )
+
+
+def _header(finding: Finding, claim: Claim, shown: Demonstration) -> str:
+    # Python takes an encoding from the first two lines, so the user's text must start later.
+    lines = ["A proof by gradlint. It exits with 0 only if the finding is confirmed.", ""]
+    lines += [_printable(f"{address(finding.place)}: {finding.code} {finding.name}")]
+    lines += _wrapped(finding.message)
+    if finding.fix:
+        lines += _wrapped(f"Fix ({finding.fix.applicability}): {finding.fix.message}.")
+    for other in shown.further:
+        if other.fix:
+            lines += _wrapped(f"Then the fix for {other.code}: {other.fix.message}.")
+    lines += ["", "It assumes:"]
+    for note in _assumptions(finding, claim, shown):
+        lines += _wrapped(f"- {note}", "  ")
+    return "\n".join(f"# {line}".rstrip() for line in lines)
+
+
+def _assumptions(finding: Finding, claim: Claim, shown: Demonstration) -> Iterator[str]:
+    yield "The inputs below can occur together. What computes them is not a part of the slice."
+    if finding.confidence is Confidence.LOW:
+        yield "The finding has low confidence: little in the code says that they do."
+    if shown.trigger.merit.nearness:
+        yield "The operand can lie outside the operation's domain by more than rounding."
+    yield f"Each tensor is one sample in {claim.dtype}, and a reduction runs over all of it."
+    yield from sorted(shown.before.notes)
+    if not shown.trigger.merit.breaks_gradient:
+        yield "A NaN value counts as broken: no element is selected, so none gets a gradient."
+    if claim.is_compiled:
+        compiler = claim.breakage.compiled_by or claim.framework.folds_constants
+        yield f"The code is compiled by {compiler}."
+    if claim.breakage.fixed_in:
+        yield f"{claim.framework.title} is older than {claim.breakage.fixed_in}."
+
+
+def _wrapped(text: str, indent: str = "") -> list[str]:
+    return textwrap.wrap(_printable(text), _WIDTH, subsequent_indent=indent)
+
+
+def _printable(text: str) -> str:
+    """Spell out line ends and the like, which would end a comment."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

@@ -1,0 +1,224 @@
+"""Turns the nodes inside a cut into terms."""
+
+from __future__ import annotations
+
+import math
+
+from gradlint.facts import Facts, shapes
+from gradlint.facts.singularities import order
+from gradlint.frameworks.ops import COPIES, Op
+from gradlint.graph.decisions import default_of
+from gradlint.graph.nodes import Kind, Node
+from gradlint.prove.cut import Cut, position
+from gradlint.prove.operations import (
+    ALONG_AXIS,
+    LOGIC,
+    OPERATORS,
+    TESTS,
+    TO_SCALAR,
+    discards,
+    is_modelled,
+    is_one_of,
+    variant,
+)
+from gradlint.prove.terms import Input, NoProof, Slice, Sort, Term, constant
+
+_NEEDS_SEVERAL = (Op.VAR, Op.STD, Op.SOFTMAX, Op.LOG_SOFTMAX)
+_NEEDS_VECTOR = (Op.NORM, Op.NORMALIZE, Op.COSINE, Op.DISTANCE, Op.LOGSUMEXP)
+_STOPS_GRADIENT = (Op.DETACH, Op.TO_NUMBER, Op.TO_ARRAY, Op.REBUILD)
+_MISFIT = "The shapes of its values cannot be reduced to those of one sample."
+
+
+def slice_of(result: Node, facts: Facts, cut: Cut) -> Slice:
+    slicer = _Slicer(result, facts, cut)
+    return Slice(slicer.real(result), slicer.sources, slicer.notes)
+
+
+def _combine(op: str, *operands: Term, sort: Sort = Sort.REAL) -> Term:
+    """Return an elementwise term, whose operands must broadcast."""
+    lengths = {each.length for each in operands}
+    if len(lengths - {0, 1}) > 1:
+        raise NoProof(_MISFIT)
+    if all(each.sort is Sort.NUMBER for each in operands):
+        if op in OPERATORS:
+            return Term(op, operands, Sort.NUMBER)
+        operands = (_tensor(operands[0]), *operands[1:])
+    return Term(op, operands, sort, max(lengths))
+
+
+def _tensor(term: Term) -> Term:
+    return Term("tensor", (term,)) if term.sort is Sort.NUMBER else term
+
+
+class _Slicer:
+    def __init__(self, result: Node, facts: Facts, cut: Cut) -> None:
+        self._result = result
+        self._facts = facts
+        self._cut = cut
+        self._terms: dict[int, Term] = {}
+        self._casts: dict[Term, Term] = {}
+        self.sources: dict[Node, Term] = {}
+        self.notes: set[str] = set()
+
+    def real(self, node: Node) -> Term:
+        term = self._term(node, Sort.REAL)
+        if term.sort is not Sort.TRUTH:
+            return term
+        return self._casts.setdefault(term, _combine(Op.CAST, term))
+
+    def _truth(self, node: Node) -> Term:
+        term = self._term(node, Sort.TRUTH)
+        if term.sort is Sort.TRUTH:
+            return term
+        return _combine(Op.NE, term, constant(0), sort=Sort.TRUTH)
+
+    def _term(self, node: Node, wanted: Sort) -> Term:
+        identity = self._cut.identities.of(node)
+        if identity not in self._terms:
+            term = self._number(node) or self._cut.known(node) or self._computed(node, wanted)
+            term = self._terms[identity] = term or self._cut.input(node, self._facts.graph, wanted)
+            term.name = term.name or node.name
+        self.sources[node] = self._terms[identity]
+        return self._terms[identity]
+
+    def _number(self, node: Node) -> Term | None:
+        """Return a literal, or the value of a function of literals."""
+        value = shapes.number(node) if self._facts.traits(node).dtype != "bool" else None
+        if value is None and node.op not in OPERATORS | {Op.INPUT, Op.MERGE}:
+            traits = self._facts.traits(node)
+            if traits.is_constant and traits.kind is Kind.NUMBER:
+                value = self._facts.bounds(node).range.point
+        if value is None:
+            return None
+        # JAX differentiates `x ** 2` and `x ** 2.0` differently.
+        return constant(int(value) if isinstance(node.value, int) and abs(value) < 1e9 else value)
+
+    def _computed(self, node: Node, wanted: Sort) -> Term | None:
+        facts, graph, op = self._facts, self._facts.graph, node.op
+        if not is_modelled(node, facts) or not self._cut.may_compute(node, graph):
+            return None
+        if op is Op.CONSTANT:
+            return None  # a string, or None
+        if is_one_of(node, facts):
+            self.notes.add("Where the code branches, the slice follows one way.")
+            return self._term(node.inputs[self._cut.branch(node, graph)], wanted)
+        if op in COPIES or op is Op.FILLED or variant(node) == Op.IDENTITY:
+            return self._copy(node, wanted)
+        if op is Op.INDEX:
+            return self._index(node, wanted)
+        if op is Op.JOIN:
+            parts = tuple(_tensor(self.real(each)) for each in node.inputs)
+            length = sum(each.length or 1 for each in parts)
+            return parts[0] if len(parts) == 1 else Term(op, parts, length=length)
+        if op in LOGIC:
+            return self._logic(node)
+        if op in TO_SCALAR or op in ALONG_AXIS:
+            return self._along_axis(node)
+        return self._elementwise(node)
+
+    def _copy(self, node: Node, wanted: Sort) -> Term:
+        facts, source = self._facts, node.inputs[0]
+        if facts.traits(node).dtype == "bool":
+            return self._truth(source)
+        term = self._term(source, wanted)
+        if node.op is Op.RESHAPE:
+            self.notes.add("Reshaping is left out.")
+        if node.op in _STOPS_GRADIENT and term.sort is Sort.REAL:
+            is_plain = isinstance(term, Input) and not term.is_differentiated
+            return term if is_plain else _combine(Op.DETACH, term)
+        return term
+
+    def _index(self, node: Node, wanted: Sort) -> Term | None:
+        whole, index = node.inputs
+        if discards(node, self._result, self._facts):
+            self.notes.add("Indexing by the mask is written as `where`, which has its gradient.")
+            return self._where(self._truth(index), self.real(whole), constant(0))
+        at = position(node)
+        is_needed = self._cut.must_compute(node, self._facts.graph)
+        if at is None and not is_needed:
+            return None
+        term = self._term(whole, wanted)
+        if at is not None and term.length > max(at, 1):
+            return Term(Op.INDEX, (term, constant(at)), term.sort)
+        if not is_needed:
+            return None
+        self.notes.add("Indexing is left out: the element that matters is taken to be selected.")
+        return term
+
+    def _logic(self, node: Node) -> Term:
+        first, *others = map(self._truth, node.inputs)
+        if node.op in TO_SCALAR:
+            return Term(node.op, (first,), Sort.TRUTH)
+        if node.op is Op.NOT:
+            return _combine(node.op, first, sort=Sort.TRUTH)
+        for other in others:
+            first = _combine(node.op, first, other, sort=Sort.TRUTH)
+        return first
+
+    def _along_axis(self, node: Node) -> Term | None:
+        op, operands = node.op, [_tensor(self.real(each)) for each in node.inputs]
+        if op is Op.MATMUL:
+            self.notes.add("A matrix product is reduced to one of its entries.")
+            return Term(Op.SUM, (_combine(Op.MUL, *operands),))
+        if op in (Op.MAX, Op.MIN) and (mask := node.option("where")):
+            neutral = constant(-math.inf if op is Op.MAX else math.inf)
+            operands = [self._where(self._truth(mask), operands[0], neutral)]
+        lengths = {each.length for each in operands}
+        shortest = 2 if op in _NEEDS_SEVERAL else int(op in _NEEDS_VECTOR)
+        if len(lengths) > 1 or min(lengths) < shortest:
+            if self._cut.must_compute(node, self._facts.graph):
+                raise NoProof(_MISFIT)
+            return None
+        name = variant(node)
+        if name in (Op.NORM, Op.NORMALIZE) and (power := self._order(node)) != 2:
+            name, operands = f"p_{name}", [*operands, constant(power)]
+        if op is Op.COSINE and (epsilon := node.option("epsilon")):
+            name, operands = "floored_cosine", [*operands, self.real(epsilon)]
+        return Term(name, tuple(operands), length=operands[0].length if op in ALONG_AXIS else 0)
+
+    def _order(self, node: Node) -> float:
+        power = order(node)
+        if isinstance(power, Node):
+            power = shapes.number(default_of(power))
+            if power is None:
+                self.notes.add("A norm whose order is not known is Euclidean.")
+        return power if isinstance(power, int | float) else 2
+
+    def _elementwise(self, node: Node) -> Term:
+        op, inputs = variant(node), node.inputs
+        if op == Op.WHERE:
+            return self._where(self._truth(inputs[0]), *map(self.real, inputs[1:]))
+        if op == Op.CLIP:
+            return self._clip(node)
+        if op == Op.ANGLE and inputs[0].op is Op.COMPLEX:
+            return _combine(op, *(_tensor(self.real(each)) for each in inputs[0].inputs))
+        if any(self._facts.traits(each).dtype == "complex" for each in inputs) or op == Op.ANGLE:
+            self.notes.add("Complex values lie on the real axis.")
+        operands = [self.real(each) for each in inputs]
+        if op == Op.NE and operands[0].op == Op.CAST and shapes.number(inputs[1]) == 0:
+            return operands[0].operands[0]
+        if op == Op.ANGLE:
+            operands.append(_combine(Op.MUL, operands[0], constant(0.0)))
+        if op in (Op.MAXIMUM, Op.MINIMUM) and operands[0].sort is Sort.NUMBER:
+            operands.reverse()
+        if op in (Op.ATAN2, Op.HYPOT, Op.XLOGY, Op.IS_CLOSE):
+            operands = [_tensor(each) for each in operands]
+        return _combine(op, *operands, sort=Sort.TRUTH if op in TESTS else Sort.REAL)
+
+    def _where(self, condition: Term, then: Term, otherwise: Term) -> Term:
+        if otherwise.sort is Sort.NUMBER:
+            then = _tensor(then)
+        return _combine(Op.WHERE, condition, then, otherwise)
+
+    def _clip(self, node: Node) -> Term:
+        term = self.real(node.inputs[0])
+        bounds = {
+            op: self.real(bound)
+            for op, bound in zip((Op.MAXIMUM, Op.MINIMUM), node.inputs[1:], strict=True)
+            if not default_of(bound).is_none
+        }
+        if len(bounds) == 2 and all(each.sort is Sort.NUMBER for each in bounds.values()):
+            return _combine(Op.CLIP, term, *bounds.values())
+        for op, bound in bounds.items():
+            term = _combine(op, term, bound)
+        return term
