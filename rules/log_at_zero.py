@@ -6,6 +6,7 @@ from gradlint.facts import shapes
 from gradlint.facts.evidence import Cause
 from gradlint.facts.flow import walk
 from gradlint.facts.singularities import Family, Singularity
+from gradlint.frameworks.ops import UNKNOWNS
 from gradlint.rulebook.reached import exposure, hazard
 from gradlint.rulebook.repairs import GuardByTest
 
@@ -63,7 +64,7 @@ class LogAtZero(Rule):
             term = hazard(found, facts, label, "Guard it with an inner `where`.", Confidence.MEDIUM)
             repair = GuardByTest(
                 node,
-                singularity.index,
+                singularity.position,
                 singularity.regular,
                 singularity.points[0],
                 message="take the logarithm only off 0",
@@ -72,7 +73,8 @@ class LogAtZero(Rule):
             yield replace(term, repair=repair)
         else:
             # `log(abs(x))` is mostly the determinant of a map that is invertible by contract.
-            weak = witness is not None and witness.cause is Cause.MAGNITUDE
+            # So is a variance that is only called one.
+            weak = witness and (witness.cause is Cause.MAGNITUDE or witness.origin.op in UNKNOWNS)
             label = "the slope of a logarithm is infinite at 0"
             yield hazard(
                 found, facts, label, "Floor the operand.", Confidence.LOW if weak else None

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from gradlint.engine.checking import Checker
 from gradlint.engine.entries import callers_first
 from gradlint.engine.findings import FindingWriter
-from gradlint.engine.ownership import Owned, is_reportable, one_for_each_cause, own
+from gradlint.engine.ownership import Owned
 from gradlint.facts import Facts
 from gradlint.facts.evidence import RANK
 from gradlint.finding import Confidence, Finding
@@ -57,30 +57,16 @@ def hazards(
     module: Module, importer: Importer, settings: Settings, rules: Sequence[Rule]
 ) -> list[Owned]:
     """Return the hazards that belong to a file, one for each place."""
-    by_operation: dict[Op, list[Rule]] = defaultdict(list)
-    for rule in rules:
-        for op in rule.operations:
-            by_operation[op].append(rule)
-    best: dict[object, Owned] = {}
+    checker = Checker(module, rules)
     needed = {
         op for rule in rules for op in (rule.operations if rule.needs is None else rule.needs)
     }
+    best: dict[object, Owned] = {}
     for graph in _graphs(module, importer, settings, frozenset(needed)):
-        facts = Facts(graph, settings)
-        found = [
-            own(rule, hazard, facts)
-            for node in graph.nodes
-            for rule in by_operation.get(node.op, ())
-            for hazard in rule.check(node, facts)
-        ]
-        for each in one_for_each_cause(found):
-            if each.owner.module is module and is_reportable(each.owner):
-                key = (each.rule.code, each.site(each.hazard.node))
-                if (
-                    key not in best
-                    or RANK[each.hazard.confidence] > RANK[best[key].hazard.confidence]
-                ):
-                    best[key] = each
+        for each in checker.hazards(Facts(graph, settings)):
+            key = (each.rule.code, each.site(each.hazard.node))
+            if key not in best or RANK[each.hazard.confidence] > RANK[best[key].hazard.confidence]:
+                best[key] = each
     return _without_echoes(list(best.values()))
 
 

@@ -35,7 +35,7 @@ class Owned(NamedTuple):
         return self.hazard.confidence is Confidence.LOW
 
     def site(self, node: Node) -> Syntax:
-        """Return the code in the owner that computes a node: itself, or the call that leads to it."""
+        """Return the owner's code for a node: its own, or the call that leads to it."""
         for frame in node.frame.stack():
             if frame.caller is self.owner and frame.call is not None:
                 return frame.call
@@ -49,9 +49,9 @@ def own(rule: Rule, hazard: Hazard, facts: Facts) -> Owned:
         stack = list(hazard.node.frame.stack())
     needed = (hazard.node, *(node for node, _ in hazard.evidence))
     owner = stack[max(_first_holder(node, stack) for node in needed)]
-    if hazard.confidence is not Confidence.LOW and not rule.code.startswith("GRD5"):
-        if is_seldom_differentiated(operation, owner, facts.graph):
-            hazard = replace(hazard, confidence=Confidence.LOW)
+    may_be_capped = hazard.confidence is not Confidence.LOW and not rule.code.startswith("GRD5")
+    if may_be_capped and is_seldom_differentiated(operation, owner, facts.graph):
+        hazard = replace(hazard, confidence=Confidence.LOW)
     return Owned(rule, hazard, owner, facts)
 
 
@@ -102,9 +102,9 @@ def one_for_each_cause(found: Iterable[Owned]) -> list[Owned]:
     claimed: dict[Node, Owned] = {}
     for each in competing:
         nodes = (each.operation, *each.hazard.covers)
-        if not all(node in claimed for node in nodes) and (
-            each.operation not in claimed or each.hazard.operation
-        ):
+        # A mask that hides several operations stands as long as one of them is left to it.
+        is_mask = each.hazard.operation is not None
+        if not (all if is_mask else any)(node in claimed for node in nodes):
             claimed.update({node: each for node in nodes if node not in claimed})
             kept.append(each)
     result = []
@@ -117,6 +117,6 @@ def one_for_each_cause(found: Iterable[Owned]) -> list[Owned]:
         if not causes:
             result.append(each)
         elif all(cause.owner.module is not each.owner.module for cause in causes):
-            advice = f"Guard the {causes[0].facts.singularity(causes[0].operation).title} that it comes from."  # type: ignore[union-attr]
+            advice = "Guard the helper that computes it."
             result.append(each._replace(hazard=replace(each.hazard, repair=None, advice=advice)))
     return result

@@ -12,7 +12,7 @@ from gradlint.facts.singularities import Family, Singularity
 from gradlint.facts.traits import TraitAnalysis, Traits
 from gradlint.facts.zeros import zero_of
 from gradlint.frameworks import differentiates
-from gradlint.frameworks.ops import Op
+from gradlint.frameworks.ops import UNKNOWNS, Op
 from gradlint.frameworks.table import Breakage, Framework
 from gradlint.graph.nodes import Graph, Kind, Node
 from gradlint.settings import Settings
@@ -104,16 +104,16 @@ class Facts:
         """Return the best reason to believe that the operand reaches a singular point."""
         node = singularity.node
         if node.op in (Op.COSINE, Op.NORMALIZE):
-            found = [
+            zeros = [
                 zero_of(each, self.operand(node, index), self.trait_analysis)
                 for index, each in enumerate(node.inputs)
                 if self.traits(each).has_gradient
             ]
-            return strongest(*(Witness(Cause.ENERGY, node, each) for each in found if each))
+            return strongest(*(Witness(Cause.ENERGY, node, each) for each in zeros if each))
         if singularity.family is Family.NORM:
             zero = self.bounds_analysis.under(node, conditions_at(node)).reaches.get(0.0)
             return zero if zero and zero.origin is node else None
-        bounds = bounds or self.operand(node, singularity.index)
+        bounds = bounds or self.operand(node, singularity.position)
         if singularity.family is Family.EXPONENTIAL:
             return bounds.reaches.get(float("inf"))
         found = [bounds.reaches.get(point) for point in singularity.points]
@@ -127,4 +127,6 @@ class Facts:
     @staticmethod
     def is_empty_divisor(witness: Witness) -> bool:
         """Whether a zero is that of a norm, a spread or a count, which people divide by."""
-        return witness.cause in _EMPTY_DIVISORS
+        # What is only called a variance, and divided by, is positive by contract.
+        by_name = witness.cause is Cause.VARIANCE and witness.origin.op in UNKNOWNS
+        return witness.cause in _EMPTY_DIVISORS and not by_name

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from gradlint.facts import joins, leaves, transfer
-from gradlint.facts.assumptions import Assumptions
+from gradlint.facts.assumptions import ACROSS_ELEMENTS, Assumptions
 from gradlint.facts.evidence import Bounds
 from gradlint.facts.ranges import ANY
 from gradlint.facts.traits import TraitAnalysis, signature
@@ -46,6 +46,14 @@ class _World(NamedTuple):
     signature: int
     """Only a value whose ancestry shares a bit with this can be affected."""
     known: dict[Node, Bounds]
+    fixed: Mapping[Node, Bounds] | None = None
+
+    def across_elements(self) -> _World:
+        """Return the world inside a reduction, which also sees what a mask does not select."""
+        left = tuple(each.across_elements for each in self.assumptions)
+        if left == self.assumptions:
+            return self
+        return self._replace(assumptions=left, known=dict(self.fixed or {}))
 
 
 class BoundsAnalysis:
@@ -87,7 +95,7 @@ class BoundsAnalysis:
             start = _World((), signature(self._traits.of(each).key for each in fixed), dict(fixed))
         world = self._extended(start, node, conditions)
         if world and fixed:
-            world.known.update(fixed)
+            world = world._replace(known=dict(fixed), fixed=fixed)
         return self._in(node, world, _DEEPEST)
 
     def _extended(
@@ -147,11 +155,15 @@ class BoundsAnalysis:
             return leaves.unknown(node, traits.of(node), default)
         if op is Op.WEIGHT or (op in COPIES and node in self._watched):
             return leaves.variable(node)
+        if op is Op.FILL and traits.of(node).is_mask:
+            return transfer.of_truth(node, (), ANY, traits)
         if op in SELECTIONS or op is Op.MERGE:
             return self._selection(node, world, depth)
         if op is Op.INDEX and traits.of(node.inputs[1]).is_mask:
             selected = self._assuming(node.inputs[0], [(node.inputs[1], True)], world, depth)
             return joins.doubted(selected)
+        if world and op in ACROSS_ELEMENTS:
+            world = world.across_elements()
         inputs = [self._in(each, world, depth) for each in node.inputs]
         if world and op not in COMPARISONS:
             if all(

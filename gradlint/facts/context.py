@@ -5,41 +5,74 @@ from __future__ import annotations
 import ast
 from pathlib import PurePath
 
+from gradlint.facts.bounds import guards
+from gradlint.facts.flow import walk
 from gradlint.frameworks import conventions
-from gradlint.frameworks.conventions import mentions
+from gradlint.frameworks.conventions import ends_in, mentions
 from gradlint.graph.nodes import Frame, Graph, Node
 from gradlint.outline.definitions import FunctionOutline, dotted_name
 from gradlint.outline.module import Module
 
-_NOT_TRAINED = conventions.OPTIMIZERS | conventions.METRICS | conventions.DATA
-
 
 def is_seldom_differentiated(operation: Node, owner: Frame, graph: Graph) -> bool:
     """Whether a finding in the frame `owner` should be capped at low confidence."""
-    if _is_test_file(owner.module):
-        return True
     frames = list(owner.stack())
+    if _is_test_file(owner.module) or _asks_for_no_gradient(operation):
+        return True
+    if owner.function and _only_forwards(owner.function, operation):
+        return True
     root = frames[-1].function
     if root and root.name in conventions.FORWARD_METHODS and _is_layer(root, frames[-1]):
         return False
-    return any(
-        _is_special(function, frame)
-        or (frame in graph.reads_gradients and _is_update(function))
-        or _only_forwards(function, operation)
+    functions = [
+        (function, frame)
         for frame in frames
         for function in (frame.function.lineage() if frame.function else ())
-    )
+    ]
+    if any(_is_special(function, frame, graph) for function, frame in functions):
+        return True
+    names = [function.qualified_name for function, _ in functions]
+    trained = conventions.LOSSES | conventions.IMAGE_METRICS
+    return _is_special_file(owner.module) and not any(mentions(name, trained) for name in names)
+
+
+def _path(module: Module) -> PurePath:
+    return module.source.path or PurePath(module.source.filename)
 
 
 def _is_test_file(module: Module) -> bool:
-    path = module.source.path or PurePath(module.source.filename)
-    name = path.stem
+    name = _path(module).stem
     return (
         name.startswith("test_")
         or name.endswith("_test")
         or name in ("conftest", "tests", "test_util", "testing")
-        or path.parent.name in ("tests", "test")
+        or _path(module).parent.name in ("tests", "test")
     )
+
+
+def _is_special_file(module: Module) -> bool:
+    """Whether a file defines an optimizer, or is filed under optimizers, samplers or metrics."""
+    names = (_path(module).stem, *module.packages[1:])
+    return any(mentions(name, conventions.UNTRAINED_MODULES) for name in names) or any(
+        _builds_optimizer(function)
+        or (function.owner and any(map(conventions.is_optimizer, _own_bases(function))))
+        for function in module.functions()
+    )
+
+
+def _asks_for_no_gradient(operation: Node) -> bool:
+    """Whether the code runs only after a test of `requires_grad`."""
+    return any(
+        node.label in conventions.GRADIENT_QUERIES
+        and link.holds == _is_negated(link.condition, node)
+        for link in guards(operation.guard)
+        for node in walk(link.condition, lambda each: each.inputs, 20)
+    )
+
+
+def _is_negated(condition: Node, query: Node) -> bool:
+    negations = (each for each in walk(condition, lambda at: at.inputs, 20) if each.op == "not")
+    return any(query in walk(each, lambda at: at.inputs, 20) for each in negations)
 
 
 def _is_layer(function: FunctionOutline, frame: Frame) -> bool:
@@ -47,26 +80,35 @@ def _is_layer(function: FunctionOutline, frame: Frame) -> bool:
     return function.name != "__call__" or not _in_special_class(function, frame)
 
 
+def _own_bases(function: FunctionOutline) -> list[str]:
+    return [dotted_name(base) for base in function.owner.syntax.bases] if function.owner else []
+
+
 def _in_special_class(function: FunctionOutline, frame: Frame) -> bool:
     if function.owner is None:
         return False
-    names = [dotted_name(base).rpartition(".")[2] for base in function.owner.syntax.bases]
-    names += [base.rpartition(".")[2] for base in frame.base_names]
-    return any(mentions(name, _NOT_TRAINED) or name.endswith("TestCase") for name in names)
+    names = (*_own_bases(function), *frame.base_names)
+    return conventions.is_optimizer(function.owner.name) or any(
+        ends_in(name, conventions.UNTRAINED_BASES) or name.endswith("TestCase") for name in names
+    )
 
 
-def _is_special(function: FunctionOutline, frame: Frame) -> bool:
+def _is_special(function: FunctionOutline, frame: Frame, graph: Graph) -> bool:
     name = function.name
-    if name.startswith("test_") or _in_special_class(function, frame):
+    if (
+        name.startswith("test_")
+        or _in_special_class(function, frame)
+        or _builds_optimizer(function)
+    ):
         return True
-    if _builds_optimizer(function):
+    # A training step reads `.grad` too, but it also calls `backward`.
+    if frame in graph.reads_gradients and "backward" not in function.contents.attributes:
         return True
-    if mentions(name, conventions.LOSSES):
-        return False
-    in_layer = any(conventions.LAYER_BASES.search(base) for base in frame.base_names)
     if name in conventions.CONSTRUCTORS:
-        return in_layer
-    return mentions(name, conventions.UNTRAINED_FUNCTIONS)
+        return any(conventions.LAYER_BASES.search(base) for base in frame.base_names)
+    return mentions(name, conventions.UNTRAINED_FUNCTIONS) and not mentions(
+        name, conventions.LOSSES
+    )
 
 
 def _builds_optimizer(function: FunctionOutline) -> bool:
@@ -77,24 +119,14 @@ def _builds_optimizer(function: FunctionOutline) -> bool:
     return any(each and conventions.OPTIMIZER_STATE.search(dotted_name(each)) for each in results)
 
 
-def _is_update(function: FunctionOutline) -> bool:
-    """A training step reads `.grad` too, but it also computes a loss."""
-    return not any(
-        isinstance(part, ast.Attribute) and part.attr == "backward"
-        for part in ast.walk(function.syntax)
-    )
-
-
 def _only_forwards(function: FunctionOutline, operation: Node) -> bool:
-    """Whether a function is a thin wrapper around the operation that it is named after."""
-    spelled = (operation.label or "").rpartition(".")[2]
-    owner = function.owner.name.lower() if function.owner and function.name == "call" else None
+    """Whether a function hands its argument straight to the operation that it is named after."""
+    is_call = function.owner is not None and function.name in conventions.FORWARD_METHODS
+    name = function.owner.name if function.owner and is_call else function.name
+    spellings = ((operation.label or "").rpartition(".")[2], str(operation.op))
     return (
         operation.frame.function is function
-        and bool(spelled)
-        and spelled
-        in (
-            function.name.lstrip("_"),
-            owner,
-        )
+        and isinstance(operation.operand_syntax(0), ast.Name)
+        and name.lstrip("_").lower() in spellings
+        and not any(each.op in ("sub", "sum", "add") for each in operation.inputs)
     )

@@ -64,7 +64,7 @@ def _under_log(node: Node, facts: Facts) -> Composition | None:
     if exp is not None and exp.op is Op.EXP:
         return Composition("softplus", "`softplus`", (exp,), "softplus(x)", {"x": (exp, 0)})
     terms = tuple(_terms(operand, facts))
-    if not terms or shapes.unwrap(operand).op is Op.EXP:
+    if not terms or not (terms[0].op is Op.COSH or node.op is Op.LOG1P or _is_sum(operand)):
         return None
     is_log = node.op is Op.LOG
     if terms[0].op is Op.COSH or (len(terms) == 2 and _are_opposite(terms, facts)):
@@ -83,6 +83,13 @@ def _under_log(node: Node, facts: Facts) -> Composition | None:
         operands = {"x": (terms[0], 0), "y": (terms[1], 0)}
         return found._replace(remedy="`logaddexp`", formula="logaddexp(x, y)", operands=operands)
     return found
+
+
+def _is_sum(node: Node) -> bool:
+    node = shapes.unwrap(node, VIEWS | {Op.INDEX})
+    if node.op in (Op.MUL, Op.DIV, Op.MERGE):
+        return any(shapes.unwrap(each).op in (Op.ADD, *_SUMS) for each in node.inputs)
+    return node.op is Op.ADD or node.op in _SUMS
 
 
 def _is_plain_sum(node: Node) -> bool:
@@ -113,9 +120,9 @@ def _in_divisor(node: Node, facts: Facts) -> Composition | None:
         formula = "exp(-x)" if divisor.op is Op.EXP else None
         return Composition("reciprocal", "`exp(-x)`", (divisor,), formula, {"x": (divisor, 0)})
     terms = tuple(_terms(divisor, facts))
-    if not terms or shapes.unwrap(divisor).op in (Op.EXP, Op.COSH, Op.MUL):
+    if numerator is None or not _is_sum(divisor):
         return None
-    if numerator is None or not _terms(numerator, facts):
+    if not any(facts.same(part, term) for part in _terms(numerator, facts) for term in terms):
         return None
     found = Composition("softmax", "`softmax`", terms)
     if _is_plain_sum(divisor) and divisor.inputs[0] is terms[0] and facts.same(numerator, terms[0]):

@@ -6,9 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
+from gradlint.facts.singularities import SINGULAR, is_plainly_regular
 from gradlint.facts.traits import data_inputs
-from gradlint.frameworks.ops import GRADIENTS, NO_GRADIENT, Op
+from gradlint.frameworks.ops import GRADIENTS, NO_GRADIENT, UNKNOWNS, Op
 from gradlint.graph.nodes import Graph, Node
+
+_FARTHEST = 16
 
 
 class Flow:
@@ -36,6 +39,22 @@ class Flow:
             if node in live and passes_gradient(node):
                 live.update(data_inputs(node))
         return live
+
+    @cached_property
+    def _distance_from_singularity(self) -> dict[Node, int]:
+        distances: dict[Node, int] = {}
+        for node in self._graph.nodes:
+            if (node.op in SINGULAR and not is_plainly_regular(node)) or node.op in GRADIENTS:
+                distances[node] = 0
+            elif node.op not in UNKNOWNS and node.op not in NO_GRADIENT:
+                for each in node.inputs:
+                    if distances.get(each, _FARTHEST) + 1 < distances.get(node, _FARTHEST):
+                        distances[node] = distances[each] + 1
+        return distances
+
+    def follows_singularity(self, node: Node) -> bool:
+        """Whether a value is made, in a few steps, from a singular operation or a gradient."""
+        return node in self._distance_from_singularity
 
     def is_live(self, node: Node) -> bool:
         """Whether a gradient can arrive at a node from some result."""

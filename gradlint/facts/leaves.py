@@ -5,7 +5,7 @@ from __future__ import annotations
 from gradlint.facts import shapes
 from gradlint.facts.evidence import LARGEST_EPSILON, Bounds, Cause, Witness
 from gradlint.facts.ranges import INF, POSITIVE, TINY, Range, exactly
-from gradlint.facts.traits import Traits, is_named, is_named_epsilon
+from gradlint.facts.traits import Traits, is_named, is_named_epsilon, names
 from gradlint.finding import Confidence
 from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import COPIES, Op
@@ -41,9 +41,25 @@ def unknown(node: Node, traits: Traits, default: Bounds | None) -> Bounds:
     if traits.kind is not Kind.NUMBER:
         for vocabulary, cause, points in _BY_NAME:
             if is_named(node, vocabulary):
-                confidence = Confidence.MEDIUM
+                weak = cause is Cause.VARIANCE and _is_parameter(node)
+                confidence = Confidence.LOW if weak else Confidence.MEDIUM
                 return Bounds(reaches={at: Witness(cause, node, confidence, at) for at in points})
     return Bounds(is_guarded=is_named(node, conventions.GUARDED))
+
+
+def _is_parameter(variance: Node) -> bool:
+    """Whether a variance is a distribution's, and so positive, rather than that of some data."""
+    is_stored = variance.op is not Op.INPUT or variance.frame.function is None
+    prescribed = any(conventions.mentions(name, conventions.PRESCRIBED) for name in names(variance))
+    return prescribed or (
+        is_stored
+        and conventions.ends_in(variance.label, conventions.VARIANCES)
+        and not _is_computed(variance)
+    )
+
+
+def _is_computed(variance: Node) -> bool:
+    return variance.op is Op.CALL and len(variance.inputs) > 1
 
 
 def named_result(node: Node, bounds: Bounds) -> Bounds:

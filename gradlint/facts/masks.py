@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gradlint.facts import shapes
 from gradlint.facts.bounds import conditions_at, is_selection_by_mask
-from gradlint.facts.evidence import Bounds, Witness
+from gradlint.facts.evidence import LARGEST_EPSILON, Bounds, Witness
 from gradlint.facts.flow import passes_gradient, walk
 from gradlint.facts.ranges import exactly
-from gradlint.facts.singularities import SINGULAR, Family, Singularity
-from gradlint.facts.traits import data_inputs
+from gradlint.facts.singularities import SINGULAR, Family, Singularity, is_plainly_regular
+from gradlint.facts.traits import data_inputs, is_named
 from gradlint.facts.zeros import is_positive_by_contract
 from gradlint.finding import Confidence
+from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import (
     COMPARISONS,
     COPIES,
@@ -23,6 +24,7 @@ from gradlint.frameworks.ops import (
     SELECTIONS,
     UNKNOWNS,
     Op,
+    ops,
 )
 from gradlint.frameworks.table import Breakage
 from gradlint.graph.nodes import Kind, Node
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
     from gradlint.facts import Facts
 
 _MOST_ON_A_SIDE = 60
+_KEEPS_ZERO = COPIES | ops("neg abs square sqrt pow div")
 
 
 class Side(NamedTuple):
@@ -83,13 +86,18 @@ def sides(mask: Node, facts: Facts) -> Iterator[Side]:
 
 def discarded(mask: Node, facts: Facts) -> Iterator[Discarded]:
     """Yield the hazards that a mask hides, those nearest to the inputs first."""
+    follows = facts.flow.follows_singularity
+    if not any(map(follows, mask.inputs)) or not facts.is_live(mask) or mask.tapes is None:
+        return
     for side in sides(mask, facts):
-        if not facts.is_live(mask) or mask.tapes is None:
-            return
         if side.condition and facts.traits(side.condition).kind is Kind.NUMBER:
             continue
-        region = list(walk(side.value, _upstream, _MOST_ON_A_SIDE))
-        candidates = [node for node in region if node.op in SINGULAR]
+        region = list(
+            walk(side.value, lambda each: filter(follows, _upstream(each)), _MOST_ON_A_SIDE)
+        )
+        candidates = [
+            node for node in region if node.op in SINGULAR and not is_plainly_regular(node)
+        ]
         # Once an operation is guarded, those that use its result may be safe.
         guarded: dict[Node, Bounds] = {}
         for node in sorted(candidates, key=lambda each: facts.traits(each).key):
@@ -125,8 +133,11 @@ def _judge(
         return None
     breakage = facts.breakage(node, discarded=True, framework=facts.framework(side.mask))
     bounds = _operand_bounds(side, singularity, not side.keep_when, guarded, facts)
-    if breakage is None or _is_safe(singularity, bounds):
+    if breakage is None or _is_safe(singularity, bounds) or bounds.range.low == math.inf:
         return None
+    is_filler = facts.traits(operand).has_gradient and not bounds.flows
+    if is_filler and bounds.range.point is None:
+        return None  # the author's own substitute, though its value is not known
     path = set(walk(node, lambda each: (user for user in facts.users(each) if user in region)))
     if not _breaks_a_gradient(singularity, bounds, path, facts):
         return None
@@ -142,16 +153,15 @@ def _judge(
         breakage,
         bounds,
         witness,
-        is_tested=condition is not None and _is_safe(singularity, kept) and not decides_mask,
-        is_exclusive=_is_exclusive(side, path, facts, counting=lambda user: True),
+        is_tested=not decides_mask and _tests_operand(side, singularity, kept, ancestry, facts),
+        is_exclusive=_is_exclusive(side, path, facts, live_only=False),
         is_elementwise=all(each.op in ELEMENTWISE for each in path),
         decides_mask=decides_mask,
     )
-    confidence = _confidence(found, path, ancestry, facts)
+    confidence = _confidence(found, kept, path, ancestry, facts)
     if confidence is None:
         return None
-    fallback = side.fallback and facts.bounds(side.fallback).range.point
-    if (fallback is not None and math.isinf(fallback)) or _is_nan(side.fallback):
+    if side.fallback is not None and _is_not_finite(side.fallback, facts):
         confidence = Confidence.LOW
     if breakage.compiled_by and breakage.fixed_in:
         confidence = Confidence.LOW
@@ -162,9 +172,10 @@ def _is_data(operand: Node, facts: Facts) -> bool:
     return facts.traits(operand).kind is Kind.ARRAY and not facts.traits(operand).is_constant
 
 
-def _is_nan(node: Node | None) -> bool:
-    return node is not None and any(
-        math.isnan(shapes.number(each) or 0.0) for each in shapes.factors(shapes.unwrap(node))
+def _is_not_finite(node: Node, facts: Facts) -> bool:
+    numbers = (shapes.number(each) for each in shapes.factors(shapes.unwrap(node)))
+    return not all(
+        math.isfinite(each or 0.0) for each in (*numbers, facts.bounds(node).range.point)
     )
 
 
@@ -213,14 +224,15 @@ def _breaks_a_gradient(
     )
 
 
-def _is_exclusive(side: Side, path: set[Node], facts: Facts, counting) -> bool:  # type: ignore[no-untyped-def]
+def _is_exclusive(side: Side, path: set[Node], facts: Facts, *, live_only: bool) -> bool:
     """Whether the values on a path are used only on it, and by masks like this one."""
     for node in path:
-        returned_here = facts.graph.returned.get(node) in side.mask.frame.stack()
+        returned_here = facts.graph.returned.get(node) in set(side.mask.frame.stack())
         if facts.flow.escapes(node) or returned_here:
             return False
         for user in facts.users(node):
-            if user not in path and counting(user) and not _masks_alike(user, node, side, facts):
+            counts = not live_only or (facts.is_live(user) and passes_gradient(user))
+            if user not in path and counts and not _masks_alike(user, node, side, facts):
                 return False
     return True
 
@@ -239,47 +251,110 @@ def _masks_alike(user: Node, node: Node, side: Side, facts: Facts) -> bool:
     )
 
 
+def _tests_operand(
+    side: Side, singularity: Singularity, kept: Bounds, ancestry: set[Node], facts: Facts
+) -> bool:
+    """Whether a mask keeps only regular points, as far as a threshold that is not known can."""
+    if singularity.is_excluded_by(kept.range) or (
+        singularity.family is Family.NORM and kept.is_occupied
+    ):
+        return True
+    vanishing = walk(singularity.operand, lambda each: _zero_factors(each, facts), 12)
+    keys = {facts.traits(each).key for each in vanishing}
+    return kept.is_guarded and any(
+        facts.traits(shapes.unwrap(value, shapes.SIGNS)).key in keys and _is_threshold(other, facts)
+        for test in ancestry
+        if test.op in COMPARISONS
+        for value, other in (test.inputs, test.inputs[::-1])
+    )
+
+
+def _zero_factors(node: Node, facts: Facts) -> tuple[Node, ...]:
+    """Return the values that make a node 0 by being 0."""
+    if node.op is Op.MUL:
+        return node.inputs
+    return node.inputs[:1] if node.op in _KEEPS_ZERO else ()
+
+
+def _is_threshold(node: Node, facts: Facts) -> bool:
+    source = shapes.unwrap(node)
+    is_setting = is_positive_by_contract(node, facts.trait_analysis) or source.op is Op.ATTRIBUTE
+    return (
+        is_setting
+        or not facts.traits(node).has_gradient
+        or is_named(source, conventions.THRESHOLDS)
+    )
+
+
+def _needs_negative_input(singularity: Singularity, kept: Bounds, facts: Facts) -> bool:
+    """Whether the operand is `x + c`, singular only at a negative `x` that the mask is not about."""
+    if singularity.points == (-1.0,):
+        is_negated = facts.bounds(singularity.operand).range.high <= 0 or shapes.is_negated(
+            singularity.operand
+        )
+        return not is_negated and kept.range.low >= 0
+    for node in walk(singularity.operand, lambda each: _zero_factors(each, facts), 6):
+        if node.op is Op.ADD and any((shapes.number(each) or 0) > 0 for each in node.inputs):
+            return singularity.family is not Family.EXPONENTIAL and kept.range.low > LARGEST_EPSILON
+    return False
+
+
 def _confidence(
-    found: Discarded, path: set[Node], ancestry: set[Node], facts: Facts
+    found: Discarded, kept: Bounds, path: set[Node], ancestry: set[Node], facts: Facts
 ) -> Confidence | None:
     side, singularity = found.side, found.singularity
     family, operand = singularity.family, singularity.operand
-    only_masked = _is_exclusive(
-        side, path, facts, counting=lambda user: facts.is_live(user) and passes_gradient(user)
-    )
-    repairs_value = (
-        side.condition is None
-        or side.mask.op is Op.MULTIPLY_NO_NAN
-        or any(each.op in FINITENESS_TESTS and each.inputs[0] in path for each in ancestry)
-    )
-    if repairs_value:
+    only_masked = _is_exclusive(side, path, facts, live_only=True)
+    by_contract = is_positive_by_contract(operand, facts.trait_analysis)
+    source = shapes.unwrap(operand, COPIES | {Op.NEG, Op.INDEX})
+    is_ordinary = bool(found.witness and found.witness.confidence is not Confidence.LOW)
+    if _mends_value(side, path, ancestry):
         # Only what has no finite value there is what the author is masking.
-        infinite = family in (Family.DIVISION, Family.LOG) or singularity.node.op is Op.RSQRT
-        if is_positive_by_contract(operand, facts.trait_analysis) or not only_masked:
+        if by_contract or not only_masked:
             return None
-        return Confidence.HIGH if infinite else Confidence.LOW
+        infinite = family in (Family.DIVISION, Family.LOG) or singularity.node.op is Op.RSQRT
+        # A test for NaN may be about the numerator, when the divisor is the width of a range.
+        is_width = source.op is Op.SUB and not is_ordinary and family is Family.DIVISION
+        return Confidence.HIGH if infinite and not is_width else Confidence.LOW
     if found.decides_mask:
         compared = any(
             each.op in COMPARISONS and singularity.node in each.inputs for each in ancestry
         )
         return Confidence.MEDIUM if family is Family.LOG and compared and only_masked else None
+    if _needs_negative_input(singularity, kept, facts) and family is not Family.ROOT:
+        return Confidence.LOW if only_masked else None
     if found.is_tested:
-        return Confidence.HIGH
+        tests_zero = (
+            found.bounds.range.point is not None or found.bounds.range.high <= LARGEST_EPSILON
+        )
+        return (
+            Confidence.LOW
+            if by_contract and not tests_zero and family is not Family.EXPONENTIAL
+            else Confidence.HIGH
+        )
     if not only_masked:
         return None
-    if found.witness and found.witness.confidence is not Confidence.LOW:
+    if found.witness and is_ordinary:
         takes_it = family is not Family.DIVISION or facts.is_empty_divisor(found.witness)
         if takes_it and (found.is_elementwise or side.mask.op is Op.WHERE):
             return Confidence.MEDIUM
     if family is Family.NORM:
         return None
-    if family in (Family.EXPONENTIAL, Family.POWER) or is_positive_by_contract(
-        operand, facts.trait_analysis
-    ):
+    if family in (Family.EXPONENTIAL, Family.POWER) or by_contract:
         return Confidence.LOW if side.mask.op in SELECTIONS else None
-    source = shapes.unwrap(operand, COPIES)
     is_argument = source.op is Op.INPUT and source.frame in side.mask.frame.stack()
-    is_tested_elsewhere = facts.traits(source).key in {facts.traits(each).key for each in ancestry}
-    if is_tested_elsewhere or (is_argument and side.mask.op in SELECTIONS):
-        return Confidence.MEDIUM
-    return Confidence.LOW
+    # A mask that chooses between two formulas is not there to hide either.
+    is_guard = side.fallback is not None and (
+        facts.traits(side.fallback).is_constant or shapes.unwrap(side.fallback).op is Op.INPUT
+    )
+    is_compared = facts.traits(source).key in {facts.traits(each).key for each in ancestry}
+    return Confidence.MEDIUM if is_compared or (is_argument and is_guard) else Confidence.LOW
+
+
+def _mends_value(side: Side, path: set[Node], ancestry: set[Node]) -> bool:
+    """Whether a mask is there to replace NaN or infinity."""
+    return (
+        side.condition is None
+        or side.mask.op is Op.MULTIPLY_NO_NAN
+        or any(each.op in FINITENESS_TESTS and each.inputs[0] in path for each in ancestry)
+    )

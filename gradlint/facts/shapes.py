@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from gradlint.facts.traits import TraitAnalysis
+from gradlint.facts.traits import TraitAnalysis, is_named
+from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import COPIES, VIEWS, Op, ops
 from gradlint.graph.nodes import Node
 
@@ -12,6 +13,7 @@ _ELEMENTWISE_VIEWS = ops("identity cast")
 SIGNS = VIEWS | ops("abs neg")
 _HOLDS_NUMBER = COPIES | {Op.FILLED}
 _SPELLED_OUT = ("inf", "-inf", "Inf", "-Inf", "nan", "NaN")
+_SECOND_MOMENTS = conventions.VARIANCES | conventions.COVARIANCES | conventions.SQUARES
 _AVERAGES = ops("sum mean")
 
 
@@ -80,7 +82,7 @@ def has_squares(node: Node, traits: TraitAnalysis, depth: int = 6) -> bool:
     node = unwrap(node, VIEWS | _AVERAGES)
     if (base := squared(node, traits)) is not None:
         return not traits.of(base).is_constant
-    if node.op is Op.VAR or is_self_product(node, traits):
+    if node.op is Op.VAR or is_self_product(node, traits) or is_named(node, _SECOND_MOMENTS):
         return True
     parts = node.inputs[:1] if node.op in (Op.DIV, Op.INDEX) else node.inputs
     return (

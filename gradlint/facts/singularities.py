@@ -33,7 +33,7 @@ class Singularity(NamedTuple):
     node: Node
     family: Family
     title: str
-    index: int = 0
+    position: int = 0
     points: tuple[float, ...] = (0.0,)
     domain: Range = Range()
     """Outside this the gradient is NaN too."""
@@ -42,7 +42,7 @@ class Singularity(NamedTuple):
 
     @property
     def operand(self) -> Node:
-        return self.node.inputs[self.index]
+        return self.node.inputs[self.position]
 
     def is_excluded_by(self, values: Range) -> bool:
         """Whether the derivative is finite over all of a range."""
@@ -82,6 +82,18 @@ _TABLE: dict[Op, tuple[object, ...]] = {
 }
 SINGULAR = frozenset(_TABLE) | {Op.POW}
 EUCLIDEAN = (None, 2, "fro", "euclidean")
+
+
+def is_plainly_regular(node: Node) -> bool:
+    """Whether a literal makes a division or a power harmless, as in `x / 2` and `x ** 2`."""
+    literal = node.inputs[-1].value
+    if not isinstance(literal, (int, float)):
+        return False
+    return (
+        literal != 0
+        if node.op is Op.DIV
+        else node.op is Op.POW and literal >= 0 and literal % 1 == 0
+    )
 
 
 def singularity(node: Node) -> Singularity | None:

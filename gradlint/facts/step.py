@@ -10,6 +10,7 @@ from gradlint.facts.evidence import LARGEST_EPSILON, NOTHING, Bounds, Cause, Rea
 from gradlint.facts.ranges import Range, round_to
 from gradlint.facts.traits import TraitAnalysis, Traits
 from gradlint.finding import Confidence
+from gradlint.frameworks.ops import Op
 from gradlint.frameworks.table import Framework
 from gradlint.graph.nodes import Node
 
@@ -62,7 +63,10 @@ class Step:
         rounded = self.constant(index)
         if written is None or rounded is None or written == rounded or rounded % 1:
             return None
-        if abs(written - rounded) > LARGEST_EPSILON or abs(rounded) > 16:
+        epsilon = abs(written - rounded)
+        # A coefficient such as 0.99999999999980993 was never meant as a margin.
+        is_long_literal = node.op is Op.CONSTANT and rounded and len(repr(written)) > 14
+        if epsilon > LARGEST_EPSILON or abs(rounded) > 16 or is_long_literal:
             return None
         unsure = self.traits.dtype is None and node.frame.module.mentions_double_precision
         confidence = Confidence.LOW if unsure else Confidence.HIGH

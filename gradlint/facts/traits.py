@@ -137,7 +137,8 @@ class TraitAnalysis:
             framework,
             dtype,
             has_gradient,
-            not is_variable and (op is Op.SIZE or all(each.is_constant for each in inputs)),
+            not is_variable
+            and (op is Op.SIZE or all(self._known[each].is_constant for each in node.inputs)),
             op is Op.WEIGHT or _are_learned(inputs),
             op is Op.RANDOM or (op in _KEEPS_NOISE and any(each.is_noisy for each in inputs)),
             self._is_mask(node, inputs, dtype),
@@ -241,6 +242,9 @@ class TraitAnalysis:
             return bool(inputs) and inputs[0].is_mask
         if node.op is Op.SUB and len(inputs) == 2:
             return node.inputs[0].value == 1 and inputs[1].is_mask
+        if node.op is Op.FILL and node.in_place:  # `table = zeros(...)`, then `table[chosen] = 1`
+            value, before = node.inputs[1:]
+            return value.value in (0, 1) and (inputs[-1].is_mask or before.op is Op.FILLED)
         return node.op in (Op.MUL, Op.MERGE) and all(each.is_mask for each in inputs)
 
     def _key(self, node: Node, dtype: str | None) -> int:

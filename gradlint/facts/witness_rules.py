@@ -17,12 +17,13 @@ from gradlint.facts.evidence import (
     strongest,
     weakest,
 )
+from gradlint.facts.flow import walk
 from gradlint.facts.ranges import INF, Range, round_to
 from gradlint.facts.step import Step
 from gradlint.facts.traits import TraitAnalysis
 from gradlint.facts.zeros import zero_of
 from gradlint.finding import Confidence
-from gradlint.frameworks.ops import COPIES, VIEWS, Op
+from gradlint.frameworks.ops import COPIES, FINITENESS_TESTS, VIEWS, Op
 from gradlint.graph.nodes import Kind, Node
 
 _LARGEST_ROUNDING_ERROR = 1e-4
@@ -136,7 +137,7 @@ def _multiply(step: Step) -> Bounds:
     witness = strongest(x.reaches.get(0.0), y.reaches.get(0.0))
     if witness is None and (repeated := _repeated_factor(step)):
         confidence = zero_of(repeated, Bounds(), step.analysis)
-        witness = confidence and Witness(Cause.SQUARE, step.node, confidence)
+        witness = Witness(Cause.SQUARE, step.node, confidence) if confidence else None
         witness = (
             None
             if any(off_zero[index] for index in (0, 1) if step.node.inputs[index] is repeated)
@@ -362,6 +363,7 @@ def _clamp(step: Step) -> Bounds:
     x = step.inputs[index]
     reaches = {point: each for point, each in x.reaches.items() if step.range.contains(point)}
     dips = x.dips if step.range.low < 0 else None
+    has_margin = False
     for bound, operand in enumerate(node.inputs):
         if bound == index or operand.is_none:
             continue
@@ -379,15 +381,18 @@ def _clamp(step: Step) -> Bounds:
             if inherited and inherited.cause in _SUMMED and not witness.lost_epsilon:
                 witness = inherited.via(node)
             reaches[point] = witness.via(operand)
-    return step.result(reaches, dips=dips, is_guarded=x.is_guarded)
+            has_margin = has_margin or 0 < abs(abs(point) - 1) <= LARGEST_EPSILON
+    return step.result(reaches, dips=dips, is_guarded=x.is_guarded or has_margin)
 
 
 def truth(step: Step) -> Bounds:
     """Return the bounds of a mask."""
     if step.traits.is_constant or step.traits.kind is Kind.NUMBER:
         return step.result()
-    # A one-hot row, say, is never empty.
-    confidence = Confidence.LOW if step.node.op is Op.TEST else Confidence.MEDIUM
+    # A one-hot row is never empty, and a mean of nothing but NaN is NaN on purpose.
+    tests = walk(step.node, lambda each: each.inputs if each.op in (Op.NOT, Op.CAST) else (), 4)
+    weak = any(each.op is Op.TEST or each.op in FINITENESS_TESTS for each in tests)
+    confidence = Confidence.LOW if weak else Confidence.MEDIUM
     ends = (end for end in (0.0, 1.0) if step.range.contains(end))
     return step.result({end: Witness(Cause.MASK, step.node, confidence, end) for end in ends})
 

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from gradlint.facts import shapes
 from gradlint.facts.evidence import Bounds, Cause
-from gradlint.facts.traits import TraitAnalysis, is_named
+from gradlint.facts.flow import walk
+from gradlint.facts.traits import TraitAnalysis, data_inputs, is_named
 from gradlint.finding import Confidence
 from gradlint.frameworks import conventions
-from gradlint.frameworks.ops import COPIES, Op
+from gradlint.frameworks.ops import COPIES, UNKNOWNS, Op, ops
 from gradlint.graph.nodes import Kind, Node
+
+_OF_ALL = ops("mul div add merge")
+_OF_FIRST = COPIES | ops("index sqrt pow square abs")
+_SEARCHED = 30
 
 
 def zero_of(node: Node, bounds: Bounds, analysis: TraitAnalysis) -> Confidence | None:
@@ -21,39 +26,53 @@ def zero_of(node: Node, bounds: Bounds, analysis: TraitAnalysis) -> Confidence |
     literal = bounds.reaches.get(0.0)
     if literal and literal.cause is Cause.LITERAL:
         return Confidence.HIGH
-    source = shapes.unwrap(node, COPIES)
-    if traits.is_learned or is_positive_by_contract(node, analysis):
-        return Confidence.LOW
-    if source.op is Op.SOFTMAX or shapes.is_unit_vector(source, analysis):
-        return Confidence.LOW
-    return Confidence.MEDIUM
+    unlikely = traits.is_learned or is_positive_by_contract(node, analysis)
+    return Confidence.LOW if unlikely or _is_built_nonzero(node, analysis) else Confidence.MEDIUM
 
 
 def is_positive_by_contract(node: Node, analysis: TraitAnalysis, depth: int = 4) -> bool:
     """Whether a value is a scale, a rate or a setting, which nobody passes as 0."""
-    if analysis.of(node).kind is Kind.NUMBER or is_named(node, conventions.POSITIVES):
+    kind = analysis.of(node).kind
+    if kind is Kind.NUMBER or is_named(node, conventions.POSITIVES):
         return True
-    if node.op in (Op.ATTRIBUTE, Op.INPUT):
+    if node.op is Op.ATTRIBUTE or node.op is Op.INPUT:
         # An attribute that is never used as a tensor is a setting.
-        is_attribute = node.op is Op.ATTRIBUTE or node.frame.function is None
-        in_constructor = (
-            node.frame.function and node.frame.function.name in conventions.CONSTRUCTORS
-        )
-        return bool(is_attribute or in_constructor) and analysis.of(node).kind is Kind.UNKNOWN
-    parts = node.inputs if node.op in (Op.MUL, Op.DIV, Op.ADD, Op.MERGE) else node.inputs[:1]
-    carries = node.op in COPIES or node.op in (
-        Op.MUL,
-        Op.DIV,
-        Op.ADD,
-        Op.MERGE,
-        Op.INDEX,
-        Op.SQRT,
-        Op.POW,
-        Op.SQUARE,
-        Op.ABS,
+        function = node.frame.function
+        is_attribute = function is None or function.name in conventions.CONSTRUCTORS
+        return (node.op is Op.ATTRIBUTE or is_attribute) and kind is Kind.UNKNOWN
+    parts = node.inputs if node.op in _OF_ALL else node.inputs[:1] if node.op in _OF_FIRST else ()
+    return bool(parts and depth) and all(
+        is_positive_by_contract(each, analysis, depth - 1) for each in parts
     )
-    return (
-        carries
-        and depth > 0
-        and all(is_positive_by_contract(each, analysis, depth - 1) for each in parts)
+
+
+def _is_built_nonzero(node: Node, analysis: TraitAnalysis) -> bool:
+    """Whether a vector is a direction, a distribution, or what a solver or an iteration found."""
+    source = shapes.unwrap(node, COPIES | {Op.INDEX})
+    if source.op is Op.SUB:
+        return False  # two of anything can be equal
+    if source.op is Op.SOFTMAX or shapes.is_unit_vector(source, analysis):
+        return True
+    if is_named(source, conventions.DIRECTIONS):
+        return True
+    if source.op in (Op.ADD, Op.JOIN) and any(
+        _is_fixed_offset(each, analysis) for each in source.inputs
+    ):
+        return True
+    return any(
+        each.op in (Op.DECOMPOSITION, Op.CARRIED)
+        or (each.op is Op.CALL and conventions.mentions(each.label, conventions.SOLVERS))
+        for each in walk(source, _sources, _SEARCHED)
     )
+
+
+def _is_fixed_offset(node: Node, analysis: TraitAnalysis) -> bool:
+    """Whether a term or a part is a constant other than 0: a ridge, or a homogeneous 1."""
+    return any(
+        each.op is Op.FIXED or (each.op is Op.FILLED and shapes.number(each) != 0)
+        for each in map(shapes.unwrap, shapes.factors(node))
+    )
+
+
+def _sources(node: Node) -> tuple[Node, ...]:
+    return () if node.op in UNKNOWNS and node.framework is None else data_inputs(node)

@@ -35,6 +35,12 @@ NOISE = _set("random rand randn normal uniform noise")
 MAXIMA = _set("max maxes maximum shift shifted")
 BOUNDED_ABOVE = re.compile(r"(?i)log_?(p|lik)|cos|(^|_)sim")
 """Log-probabilities and similarities."""
+COVARIANCES = _set("cov covariance covar")
+PRESCRIBED = _set("noise prior scale observation likelihood running moving")
+"""A variance with one of these in its name is a parameter, not a statistic of the data."""
+DIRECTIONS = _set("quat quaternion unit normalized normalised probs eigenvector")
+SOLVERS = _set("solve inv inverse pinv lstsq qr lu cholesky eig svd null nullspace")
+THRESHOLDS = _set("threshold thresh cutoff limit min low")
 GUARDED = _set("safe")
 MASKS = _set("mask masks valid visible visibility keep")
 VARIANCES = _set("var variance variances")
@@ -58,13 +64,23 @@ LOGGING_CALLS = re.compile(r"(self|logger|wandb|run|accelerator|mlflow)\.log(_di
 """Calls that record a value, though their name could be a logarithm's."""
 FORWARD_METHODS = _set("forward call __call__")
 CONSTRUCTORS = ("__init__", "__post_init__", "setup", "build")
-OPTIMIZERS = _set("optimizer optimizers optimiser optim scheduler schedule schedules")
-METRICS = _set("metric metrics callback callbacks evaluator meter")
-DATA = _set("dataset datasets dataloader augment augmentation preprocessing preprocess")
-UNTRAINED_FUNCTIONS = DATA | _set(
+_DATA = _set("dataset datasets dataloader augment augmentation preprocessing preprocess")
+UNTRAINED_FUNCTIONS = _DATA | _set(
     "init initialize initialise initializer reset sample sampler metric metrics eval evaluation "
     "validate validation plot visualize visualise accuracy"
 )
+UNTRAINED_BASES = _DATA | _set(
+    "optimizer optimiser scheduler schedule metric callback evaluator meter sampler constraint "
+    "initializer"
+)
+UNTRAINED_MODULES = _set(
+    "optim optimizer optimizers optimiser optimisers schedules schedulers metric metrics "
+    "evaluation callbacks initializers quantizers dataset datasets preprocessing sampler samplers "
+    "mcmc hmc gibbs ransac visualization plotting"
+)
+IMAGE_METRICS = _set("psnr ssim msssim lpips dice")
+"""These are filed under metrics, and trained on all the same."""
+GRADIENT_QUERIES = _set("requires_grad is_grad_enabled")
 LAYER_BASES = re.compile(r"(Module|Layer|Model)$")
 
 CUSTOM_GRADIENT = re.compile(
@@ -85,3 +101,7 @@ NUMBER_TYPES = re.compile(r"\b(float|int|bool|str)\b")
 def names_epsilon(name: str) -> bool:
     """Whether a name is that of a small positive number."""
     return mentions(name, _EPSILONS) and not mentions(name, _NOT_NUMBERS)
+
+
+def is_optimizer(name: str) -> bool:
+    return name.endswith(("Optimizer", "Optimiser"))

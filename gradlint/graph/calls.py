@@ -33,16 +33,20 @@ from gradlint.outline.definitions import FunctionOutline, dotted_name
 from gradlint.outline.vocabulary import vocabulary
 
 DEEPEST_CALL = 5
-MOST_NODES_PER_CALL = 1500
+MOST_NODES_PER_CALL = 600
 """How far one call, with all that it calls in turn, may grow the graph."""
 
 SHORT_FUNCTION = 40
+_LONGEST_HELPER = 250
+"""Both count nodes of the syntax tree."""
 _NUMERICAL = ops(
     "mul div pow abs square sqrt rsqrt log log1p exp acos asin atanh atan2 sigmoid softmax tanh "
     "softplus relu maximum minimum clip sum mean var std norm normalize cosine where fill detach "
     "finfo grad tape_gradient symbolic_gradient backward filled"
 )
 
+_DESCRIPTIVE_KEYWORDS = frozenset({"dtype", "device", "name", "axis", "dim", "shape"})
+_ARITHMETIC = ops("constant neg add sub mul div")
 _PARTIALS = frozenset({"functools.partial", "jax.tree_util.Partial"})
 _DISPATCHERS = frozenset({"abstractmethod", "contextmanager", "singledispatch", "dispatch"})
 _GRADIENT_SWITCHES = frozenset({"no_grad", "inference_mode", "enable_grad", "set_grad_enabled"})
@@ -78,10 +82,15 @@ class Calls(Formulas, ABC):
         """Return the result of a call that is not followed."""
         syntax = call.syntax
         name = name or dotted_name(syntax)
-        inputs = [self.as_node(each.value, syntax) for each in call.arguments()]
+        data = (each for key, each in call.keywords.items() if key not in _DESCRIPTIVE_KEYWORDS)
+        inputs = [self.as_node(each.value, syntax) for each in (*call.positional, *data)]
+        last = name.rpartition(".")[2]
+        if last.endswith("dtype") and len(inputs) == 1 and inputs[0].op in _ARITHMETIC:
+            return self.operate(
+                Op.CAST, call.positional or [Argument(inputs[0])], syntax
+            )  # `dtype(1.0)`
         if callee is not None:
             inputs.append(self.as_node(callee, syntax))
-        last = name.rpartition(".")[2]
         if last in conventions.WEIGHT_FACTORIES:
             return self.emit(Op.WEIGHT, (self.emit(Op.RANDOM, (), syntax),), syntax)
         node = self.emit(Op.CALL, tuple(inputs), syntax)
@@ -155,6 +164,14 @@ class Calls(Formulas, ABC):
             and not has_custom_gradient(function.module, outline)
         )
 
+    def _is_own_part(self, function: Function) -> bool:
+        """Whether a function is checked through this caller only, and so followed however long."""
+        outline = function.outline
+        is_private = (
+            outline.is_private and function.module is self.checked and self.frame.depth <= 1
+        )
+        return is_private or outline.name in conventions.CONSTRUCTORS
+
     def _inline(self, function: Function, call: Call) -> Value | None:
         if self.frame.depth == 0:
             self.budget_start = len(self.graph.nodes)
@@ -163,11 +180,17 @@ class Calls(Formulas, ABC):
             or len(self.graph.nodes) - self.budget_start > MOST_NODES_PER_CALL
             or any(frame.function is function.outline for frame in self.frame.stack())
             or not self.is_worth_following(function)
+            or (
+                function.outline.contents.size > _LONGEST_HELPER and not self._is_own_part(function)
+            )
             or (self.frame.depth >= 2 and call.arguments() and not self.is_numerical(function))
         ):
             return None
         frame = Frame(function.module, function.outline, self.frame, call.syntax)
         frame.guard = self.guard
+        construction = getattr(function.receiver, "construction", None)
+        given = (*call.arguments(), *(construction.arguments() if construction else ()))
+        frame.passed = [node for each in given for node in _nodes_in(each.value)]
         return self._run(function, frame, lambda scope: self._bind(function, call, scope))
 
     def run_alone(self, function: Function) -> None:
@@ -268,3 +291,8 @@ class Calls(Formulas, ABC):
         if default is None and function.outline.name in conventions.FORWARD_METHODS:
             self.hint(argument, Kind.ARRAY_LIKE)
         return argument
+
+
+def _nodes_in(value: Value) -> list[Node]:
+    values = value.values if isinstance(value, Items) else (value,)
+    return [each for each in values if isinstance(each, Node)]

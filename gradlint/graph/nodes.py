@@ -32,6 +32,8 @@ class Frame:
 
     base_names: Sequence[str] = ()
     """For a method, the names of all that its class inherits from."""
+    passed: Sequence[Node] = ()
+    """The values that the caller gives it, or gave to its object's constructor."""
     guard: Guard | None = None
     """The conditions under which the call is made."""
     is_callback = False
@@ -127,7 +129,7 @@ class Node:
         """The gradient tapes that are recording; None where gradients are switched off."""
 
     def __repr__(self) -> str:
-        return f"<{self.op} {self.name or self.label or self.value} at {self.syntax.lineno}>"
+        return f"<{self.op} {self.name or self.label or self.value!r} at {self.syntax.lineno}>"
 
     @property
     def is_none(self) -> bool:

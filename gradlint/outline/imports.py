@@ -38,6 +38,7 @@ class Importer:
         self._modules: dict[str, Module | None] = {}
         self._roots: dict[str, str] = {}
         self._packages: dict[tuple[str, str], str | None] = {}
+        checked.packages = self.package_name(checked.folder).split(".") if checked.folder else []
 
     def load(self, stem: str) -> Module | None:
         """Return the module at a stem, if there is a readable one."""

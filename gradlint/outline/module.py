@@ -40,6 +40,8 @@ class Module:
         self.tree = tree
         self.path = str(source.path) if source.path else None
         self.folder = str(source.path.parent) if source.path else None
+        self.packages: list[str] = []
+        """The names of the packages around it, outermost first; known once it is being checked."""
         self.bindings = bindings(tree.body)
         self._functions: dict[ast.AST, FunctionOutline] = {}
         self._classes: dict[ast.AST, ClassOutline] = {}

@@ -59,7 +59,7 @@ def guard(singularity: Singularity, witness: Witness | None, facts: Facts) -> Re
         else None
     )
     message = f"floor the operand of the {singularity.title}"
-    return Floor(node, singularity.index, low, message=message)
+    return Floor(node, singularity.position, low, message=message)
 
 
 def _is_tested_for_zero(node: Node, facts: Facts) -> bool:
@@ -126,7 +126,7 @@ def _guard_norm(node: Node, facts: Facts, exact: bool) -> Repair | None:
 def _guard_divisor(
     singularity: Singularity, witness: Witness | None, facts: Facts, exact: bool
 ) -> Repair:
-    node, index = singularity.node, singularity.index
+    node, index = singularity.node, singularity.position
     divisor = shapes.unwrap(singularity.operand, COPIES)
     counts = facts.traits(divisor).dtype == "int" or (
         divisor.op is Op.SUM and facts.traits(shapes.unwrap(divisor.inputs[0])).dtype == "bool"

@@ -65,7 +65,7 @@ def _trigger(found: Discarded, facts: Facts) -> str:
     singularity = found.singularity
     if found.witness and (not found.is_tested or singularity.family is Family.NORM):
         return phrases.trigger(found.witness)
-    operand, point = phrases.operand(singularity.node, singularity.index), _point(found)
+    operand, point = phrases.operand(singularity.node, singularity.position), _point(found)
     if point is not None:
         return f"{operand} is {point:g}"
     if singularity.family is Family.EXPONENTIAL:
@@ -85,7 +85,7 @@ def _step(found: Discarded) -> str:
 
 def _repair(found: Discarded, facts: Facts) -> Repair | None:
     side, singularity = found.side, found.singularity
-    node, index, family = singularity.node, singularity.index, singularity.family
+    node, index, family = singularity.node, singularity.position, singularity.family
     if (
         found.witness
         and not found.is_tested
@@ -134,7 +134,7 @@ def _by_own_test(found: Discarded, facts: Facts) -> Repair | None:
     if not (is_infinite_there or found.is_tested):
         return None
     test = GuardByTest(
-        node, singularity.index, singularity.regular, message="guard the operand by its own test"
+        node, singularity.position, singularity.regular, message="guard the operand by its own test"
     )
     if len(singularity.points) == 1 and domain.low == float("-inf"):
         return replace(test, point=singularity.points[0])

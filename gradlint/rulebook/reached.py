@@ -8,7 +8,7 @@ from gradlint.facts import Facts
 from gradlint.facts.evidence import Bounds, Witness
 from gradlint.facts.flow import walk
 from gradlint.facts.late_guards import LateGuard, late_guard
-from gradlint.facts.singularities import Family, Singularity
+from gradlint.facts.singularities import Family, Singularity, is_plainly_regular
 from gradlint.facts.traits import data_inputs
 from gradlint.finding import Confidence
 from gradlint.frameworks.ops import Op
@@ -33,7 +33,8 @@ def exposure(
     node: Node, facts: Facts, *families: Family, with_lost_epsilon: bool = False
 ) -> Exposure | None:
     """Return the exposure at a node, if its singularity is of one of some families."""
-    singularity = facts.singularity(node) if facts.is_differentiated(node) else None
+    is_candidate = not is_plainly_regular(node) and facts.is_differentiated(node)
+    singularity = facts.singularity(node) if is_candidate else None
     if singularity is None or singularity.family not in families or facts.breakage(node) is None:
         return None
     family, operand = singularity.family, facts.traits(singularity.operand)
@@ -41,7 +42,7 @@ def exposure(
     needs_gradient = family not in (Family.DIVISION, Family.NORM)
     if operand.kind is Kind.NUMBER or (needs_gradient and not operand.has_gradient):
         return None
-    bounds, witness = facts.operand(node, singularity.index), facts.witness(singularity)
+    bounds, witness = facts.operand(node, singularity.position), facts.witness(singularity)
     if bounds.is_shielded and family is not Family.DIVISION:
         return None
     if witness is None:
@@ -82,7 +83,7 @@ def hazard(
         trigger = phrases.trigger(witness)
     else:
         points = " or ".join(f"{point:g}" for point in singularity.points) or "negative"
-        trigger = f"{phrases.operand(node, singularity.index)} is {points}"
+        trigger = f"{phrases.operand(node, singularity.position)} is {points}"
     when = phrases.circumstances(found.breakage, facts.framework(node))
     return Hazard(
         node,
