@@ -6,6 +6,8 @@ from gradlint.facts import shapes
 from gradlint.facts.evidence import Cause
 from gradlint.facts.flow import walk
 from gradlint.facts.singularities import Family, Singularity
+from gradlint.facts.traits import is_named
+from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import UNKNOWNS
 from gradlint.rulebook.reached import exposure, hazard
 from gradlint.rulebook.repairs import GuardByTest
@@ -70,6 +72,8 @@ class LogAtZero(Rule):
                 message="take the logarithm only off 0",
                 safe=len(facts.users(node)) <= 1,
             )
+            if found.bounds.dips and node.op is not Op.LOG1P:
+                repair = replace(repair, point=None, between=(0.0, None))
             yield replace(term, repair=repair)
         else:
             # `log(abs(x))` is mostly the determinant of a map that is invertible by contract.
@@ -83,6 +87,9 @@ class LogAtZero(Rule):
 
 def _is_entropy_term(log: Singularity, facts: Facts) -> bool:
     node, operand = log.node, shapes.unconverted(log.operand)
+
+    if is_named(operand, conventions.POSITIVES | conventions.COUNTS):
+        return False
 
     def is_operand(factor: Node) -> bool:
         if node.op is Op.LOG1P:  # (1 - p) * log1p(-p)

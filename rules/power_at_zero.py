@@ -1,8 +1,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gradlint import Facts, Hazard, Node, Op, Rule
+from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
+from gradlint.facts import shapes
 from gradlint.facts.singularities import Family
+from gradlint.frameworks.ops import UNKNOWNS
 from gradlint.rulebook import phrases
 from gradlint.rulebook.reached import exposure, hazard
 
@@ -60,4 +62,16 @@ class PowerAtZero(Rule):
         else:
             also = f" and {phrases.operand(node, 1)} is below 1"
             message, trigger = f"{power.message[:-1]}{also}.", power.trigger + phrases.plain(also)
-            yield replace(power, message=message, trigger=trigger)
+            confidence = power.confidence if _is_setting(exponent, facts) else Confidence.LOW
+            yield replace(power, message=message, trigger=trigger, confidence=confidence)
+
+
+def _is_setting(exponent: Node, facts: Facts) -> bool:
+    """Whether an exponent is an argument, or a multiple or the inverse of one."""
+    source = shapes.unwrap(exponent, shapes.SIGNS)
+    if source.op in (Op.MUL, Op.DIV, Op.SUB):
+        varying = [each for each in source.inputs if not facts.traits(each).is_constant]
+        return len(varying) == 1 and _is_setting(varying[0], facts)
+    return source.op in (Op.INPUT, Op.MERGE, Op.WEIGHT) or (
+        facts.traits(source).is_chosen and source.op in UNKNOWNS
+    )

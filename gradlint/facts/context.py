@@ -63,16 +63,16 @@ def _is_special_file(module: Module) -> bool:
 def _asks_for_no_gradient(operation: Node) -> bool:
     """Whether the code runs only after a test of `requires_grad`."""
     return any(
-        node.label in conventions.GRADIENT_QUERIES
+        conventions.GRADIENT_QUERIES.search(node.label or "")
         and link.holds == _is_negated(link.condition, node)
         for link in guards(operation.guard)
-        for node in walk(link.condition, lambda each: each.inputs, 20)
+        for node in walk(link.condition, lambda each: each.inputs)
     )
 
 
 def _is_negated(condition: Node, query: Node) -> bool:
-    negations = (each for each in walk(condition, lambda at: at.inputs, 20) if each.op == "not")
-    return any(query in walk(each, lambda at: at.inputs, 20) for each in negations)
+    negations = (each for each in walk(condition, lambda at: at.inputs) if each.op == "not")
+    return any(query in walk(each, lambda at: at.inputs) for each in negations)
 
 
 def _is_layer(function: FunctionOutline, frame: Frame) -> bool:
@@ -127,6 +127,9 @@ def _only_forwards(function: FunctionOutline, operation: Node) -> bool:
     return (
         operation.frame.function is function
         and isinstance(operation.operand_syntax(0), ast.Name)
-        and name.lstrip("_").lower() in spellings
+        and (
+            name.lstrip("_").lower() in spellings
+            or (operation.op == "norm" and name.endswith("_norm") and function.contents.size < 12)
+        )
         and not any(each.op in ("sub", "sum", "add") for each in operation.inputs)
     )

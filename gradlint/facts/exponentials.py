@@ -12,14 +12,15 @@ from gradlint.facts.shapes import either_way, number
 from gradlint.facts.traits import data_inputs, is_named, names
 from gradlint.finding import Confidence
 from gradlint.frameworks import conventions
-from gradlint.frameworks.ops import UNKNOWNS, VIEWS, Op, ops
+from gradlint.frameworks.ops import SELECTIONS, UNKNOWNS, VIEWS, Op, ops
 from gradlint.graph.nodes import Node
 
 if TYPE_CHECKING:
     from gradlint.facts import Facts
 
 _SUMS = ops("sum mean")
-_SHIFTS = ops("max maximum minimum min logsumexp log_softmax")
+_SHIFTS = ops("max min logsumexp")
+_BOUNDS = ops("maximum minimum clip log_softmax")
 _OVERFLOWS_ABOVE = 88.0
 
 
@@ -138,17 +139,19 @@ def overflow(exponential: Node, facts: Facts) -> Confidence | None:
     operand, bounds = exponential.inputs[0], facts.operand(exponential)
     traits = facts.traits(operand)
     largest = max(bounds.range.high, -bounds.range.low if exponential.op is Op.COSH else 0)
-    if largest <= _OVERFLOWS_ABOVE or not traits.has_gradient or bounds.is_guarded:
+    if largest <= _OVERFLOWS_ABOVE or not traits.has_gradient:
         return None
     sources = list(walk(operand, lambda each: () if each.op in UNKNOWNS else data_inputs(each), 14))
-    if any(
-        each.op in _SHIFTS or each.op is Op.CLIP or is_named(each, conventions.MAXIMA)
-        for each in sources
-    ):
-        return None
+    is_shifted = any(each.op in (Op.SUB, Op.ADD) for each in sources)
+    for each in sources:
+        if each.op in _BOUNDS or (
+            is_shifted and (each.op in _SHIFTS or is_named(each, conventions.MAXIMA))
+        ):
+            return None
     # Cosines over a temperature, and log-probabilities, are bounded in a way that no range shows.
     bounded = any(
-        any(witness.cause is Cause.COSINE for witness in facts.bounds(each).reaches.values())
+        each.op in SELECTIONS
+        or any(witness.cause is Cause.COSINE for witness in facts.bounds(each).reaches.values())
         or any(conventions.BOUNDED_ABOVE.search(name) for name in names(each))
         for each in sources
     )

@@ -37,7 +37,7 @@ def of_selection(parts: Sequence[Bounds]) -> Bounds:
     joined = of_branches([(each, True) for each in parts])._replace(
         range=ranges.union(each.range for each in parts), written=None
     )
-    if any(not each.flows and each.range.excludes_zero for each in parts):
+    if any(not each.flows and each.range.point != 0 for each in parts):
         # The author replaced the elements that they knew to be singular.
         return Bounds(joined.range, is_guarded=True, flows=joined.flows)
     if any(not each.flows or each.range.excludes_zero for each in parts):

@@ -38,7 +38,7 @@ def unknown(node: Node, traits: Traits, default: Bounds | None) -> Bounds:
         return Bounds(POSITIVE if value > 0 else Range(-INF, -TINY))
     if is_named_epsilon(node) and not traits.is_noisy:
         return UNKNOWN_EPSILON
-    if traits.kind is not Kind.NUMBER:
+    if traits.kind is not Kind.NUMBER and not traits.is_constant:
         for vocabulary, cause, points in _BY_NAME:
             if is_named(node, vocabulary):
                 weak = cause is Cause.VARIANCE and _is_parameter(node)

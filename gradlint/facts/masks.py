@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gradlint.facts import shapes
 from gradlint.facts.bounds import conditions_at, is_selection_by_mask
-from gradlint.facts.evidence import LARGEST_EPSILON, Bounds, Witness
+from gradlint.facts.evidence import LARGEST_EPSILON, Bounds, Cause, Witness
 from gradlint.facts.flow import passes_gradient, walk
 from gradlint.facts.ranges import exactly
 from gradlint.facts.singularities import SINGULAR, Family, Singularity, is_plainly_regular
 from gradlint.facts.traits import data_inputs, is_named
+from gradlint.facts.transfer import decided
 from gradlint.facts.zeros import is_positive_by_contract
 from gradlint.finding import Confidence
 from gradlint.frameworks import conventions
@@ -92,6 +93,8 @@ def discarded(mask: Node, facts: Facts) -> Iterator[Discarded]:
     for side in sides(mask, facts):
         if side.condition and facts.traits(side.condition).kind is Kind.NUMBER:
             continue
+        if side.condition and decided(facts.bounds(side.condition).range) is side.keep_when:
+            continue  # nothing is discarded
         region = list(
             walk(side.value, lambda each: filter(follows, _upstream(each)), _MOST_ON_A_SIDE)
         )
@@ -139,6 +142,9 @@ def _judge(
     if is_filler and bounds.range.point is None:
         return None  # the author's own substitute, though its value is not known
     path = set(walk(node, lambda each: (user for user in facts.users(each) if user in region)))
+    other_side = walk(side.fallback, _upstream, 12) if side.fallback else ()
+    if not path.isdisjoint(other_side):
+        return None  # both sides use it, so this mask hides nothing
     if not _breaks_a_gradient(singularity, bounds, path, facts):
         return None
     condition = side.condition
@@ -332,6 +338,8 @@ def _confidence(
             if by_contract and not tests_zero and family is not Family.EXPONENTIAL
             else Confidence.HIGH
         )
+    if found.witness and found.witness.cause is Cause.UNSHIFTED:
+        return Confidence.MEDIUM
     if not only_masked:
         return None
     if found.witness and is_ordinary:
@@ -344,10 +352,18 @@ def _confidence(
         return Confidence.LOW if side.mask.op in SELECTIONS else None
     is_argument = source.op is Op.INPUT and source.frame in side.mask.frame.stack()
     # A mask that chooses between two formulas is not there to hide either.
-    is_guard = side.fallback is not None and (
-        facts.traits(side.fallback).is_constant or shapes.unwrap(side.fallback).op is Op.INPUT
+    fallback = shapes.unwrap(side.fallback) if side.fallback else None
+    is_guard = (
+        fallback is not None
+        and fallback is not source
+        and (facts.traits(fallback).is_constant or fallback.op is Op.INPUT)
     )
-    is_compared = facts.traits(source).key in {facts.traits(each).key for each in ancestry}
+    is_compared = any(
+        facts.same(shapes.unwrap(each, shapes.SIGNS), source)
+        for test in ancestry
+        if test.op in COMPARISONS
+        for each in test.inputs
+    )
     return Confidence.MEDIUM if is_compared or (is_argument and is_guard) else Confidence.LOW
 
 

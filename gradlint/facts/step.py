@@ -8,9 +8,10 @@ from typing import Any
 
 from gradlint.facts.evidence import LARGEST_EPSILON, NOTHING, Bounds, Cause, Reaches, Witness
 from gradlint.facts.ranges import Range, round_to
+from gradlint.facts.shapes import unwrap
 from gradlint.facts.traits import TraitAnalysis, Traits
 from gradlint.finding import Confidence
-from gradlint.frameworks.ops import Op
+from gradlint.frameworks.ops import COPIES, Op
 from gradlint.frameworks.table import Framework
 from gradlint.graph.nodes import Node
 
@@ -65,7 +66,11 @@ class Step:
             return None
         epsilon = abs(written - rounded)
         # A coefficient such as 0.99999999999980993 was never meant as a margin.
-        is_long_literal = node.op is Op.CONSTANT and rounded and len(repr(written)) > 14
+        is_long_literal = (
+            unwrap(node, COPIES | {Op.FILLED}).op is Op.CONSTANT
+            and rounded
+            and len(repr(written)) > 14
+        )
         if epsilon > LARGEST_EPSILON or abs(rounded) > 16 or is_long_literal:
             return None
         unsure = self.traits.dtype is None and node.frame.module.mentions_double_precision

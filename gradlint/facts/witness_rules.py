@@ -79,7 +79,7 @@ def _join(step: Step) -> Bounds:
     reaches = {point: each for x in step.inputs for point, each in x.reaches.items()}
     if any(0.0 not in x.reaches for x in step.inputs) and 0.0 in reaches:
         reaches[0.0] = reaches[0.0].doubted()
-    return step.result(reaches, is_guarded=any(x.is_guarded for x in step.inputs))
+    return step.result(reaches, is_guarded=all(x.is_guarded for x in step.inputs))
 
 
 def _even(step: Step) -> Bounds:
@@ -223,7 +223,8 @@ def _shifted(step: Step, index: int, sign: int, constant_sign: int) -> Bounds:
         reaches = {point: witness.via(constant) for point, witness in reaches.items()}
     dips = x.dips if sign > 0 and offset <= _LARGEST_ROUNDING_ERROR else None
     guards = is_epsilon(other) or other.is_guarded
-    return step.result(reaches, dips=dips, is_guarded=x.is_guarded or guards)
+    shielded = x.is_shielded and offset == 0
+    return step.result(reaches, dips=dips, is_guarded=x.is_guarded or guards, is_shielded=shielded)
 
 
 def _folded(step: Step, index: int, epsilon: float) -> Witness | None:
@@ -302,13 +303,18 @@ def _reduce(step: Step) -> Bounds:
 def _norm(step: Step) -> Bounds:
     x = step.inputs[0]
     cause = Cause.ENERGY if step.node.op is Op.NORM else Cause.VARIANCE
+    # Where its own gradient is finite at 0, that is because it drops whatever comes back.
+    shields = step.framework is not None and step.node.op in step.framework.finite
     if cause is Cause.VARIANCE:  # constant data need not be 0
         traits = step.operand(0)
         ordinary = not (traits.is_constant or traits.is_noisy)
         confidence = Confidence.LOW if traits.is_learned else Confidence.MEDIUM
-        return step.zero(Witness(cause, step.node, confidence) if ordinary else None)
+        witness = Witness(cause, step.node, confidence) if ordinary else None
+        return step.zero(witness, is_shielded=shields)
     guarded = x.is_guarded or x.is_occupied
-    return step.zero(_vanishing(step, cause), is_guarded=guarded, is_shielded=x.is_shielded)
+    return step.zero(
+        _vanishing(step, cause), is_guarded=guarded, is_shielded=shields or x.is_shielded
+    )
 
 
 def _both_zero(step: Step) -> Bounds:
@@ -359,6 +365,8 @@ def _relu(step: Step) -> Bounds:
 def _clamp(step: Step) -> Bounds:
     """`maximum`, `minimum` and `clip`."""
     node = step.node
+    if node.literal("shields"):  # it passes no gradient on its bounds
+        return step.result(is_shielded=True)
     index = int(node.op is not Op.CLIP and step.constant(0) is not None)
     x = step.inputs[index]
     reaches = {point: each for point, each in x.reaches.items() if step.range.contains(point)}
@@ -415,7 +423,9 @@ RULES: dict[Op, Callable[[Step], Bounds]] = {
     **dict.fromkeys((Op.SIGMOID, Op.SOFTMAX, Op.TANH), _saturating),
     **dict.fromkeys((Op.MAXIMUM, Op.MINIMUM, Op.CLIP), _clamp),
     **dict.fromkeys((Op.COSINE, Op.SIN, Op.COS), _cosine),
-    **dict.fromkeys((Op.SINH, Op.TAN, Op.ATAN, Op.EXPM1, Op.LOG1P, Op.RECIPROCAL), _through_zero),
+    **dict.fromkeys(
+        (Op.SINH, Op.TAN, Op.ATAN, Op.EXPM1, Op.LOG1P, Op.RECIPROCAL, Op.SMOOTH), _through_zero
+    ),
     Op.INDEX: _index,
     Op.JOIN: _join,
     Op.SQRT: _root,

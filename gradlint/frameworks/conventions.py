@@ -39,8 +39,9 @@ COVARIANCES = _set("cov covariance covar")
 PRESCRIBED = _set("noise prior scale observation likelihood running moving")
 """A variance with one of these in its name is a parameter, not a statistic of the data."""
 DIRECTIONS = _set("quat quaternion unit normalized normalised probs eigenvector")
-SOLVERS = _set("solve inv inverse pinv lstsq qr lu cholesky eig svd null nullspace")
+SOLVERS = _set("solve inv inverse pinv lstsq qr lu cholesky eig svd null nullspace diag")
 THRESHOLDS = _set("threshold thresh cutoff limit min low")
+COUNTS = _set("n k m d num total")
 GUARDED = _set("safe")
 MASKS = _set("mask masks valid visible visibility keep")
 VARIANCES = _set("var variance variances")
@@ -51,7 +52,7 @@ WEIGHTS = _set("weight kernel gamma bias params parameters variables")
 POSITIVES = _set(
     "scale scales sigma std stddev temperature temp tau rate concentration lengthscale bandwidth "
     "df dof alpha beta gamma delta lam lambda radius width height size dim dims mass period dt "
-    "step precision amplitude"
+    "step precision amplitude weights"
 )
 
 # Functions and classes.
@@ -80,7 +81,7 @@ UNTRAINED_MODULES = _set(
 )
 IMAGE_METRICS = _set("psnr ssim msssim lpips dice")
 """These are filed under metrics, and trained on all the same."""
-GRADIENT_QUERIES = _set("requires_grad is_grad_enabled")
+GRADIENT_QUERIES = re.compile(r"(requires|needs)_grad$|is_grad_enabled")
 LAYER_BASES = re.compile(r"(Module|Layer|Model)$")
 
 CUSTOM_GRADIENT = re.compile(

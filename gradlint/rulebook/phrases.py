@@ -10,6 +10,7 @@ from gradlint.frameworks.ops import UNKNOWNS, Op
 from gradlint.frameworks.table import Breakage, Framework
 from gradlint.graph.nodes import Node, Syntax
 
+_PACKING = shapes.SIGNS | {Op.JOIN}
 _LONGEST_QUOTE = 48
 
 
@@ -23,8 +24,11 @@ def quote(node: Node, syntax: Syntax | None = None) -> str:
 
 def operand(node: Node, index: int = 0) -> str:
     """Return an operand as it is written at the operation."""
-    syntax = node.operand_syntax(index)
-    return quote(node, syntax) if syntax else quote(node.inputs[index])
+    syntax, value = node.operand_syntax(index), node.inputs[index]
+    if syntax is None and value.syntax is node.syntax and value.inputs:
+        # A step inside one call has no text of its own.
+        return operand(value) if value.op in _PACKING else f"a step of {quote(value)}"
+    return quote(node, syntax) if syntax else quote(value)
 
 
 def sentence(text: str) -> str:

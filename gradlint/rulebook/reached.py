@@ -43,7 +43,8 @@ def exposure(
     if operand.kind is Kind.NUMBER or (needs_gradient and not operand.has_gradient):
         return None
     bounds, witness = facts.operand(node, singularity.position), facts.witness(singularity)
-    if bounds.is_shielded and family is not Family.DIVISION:
+    # A shield drops the gradient, and does nothing for a value that is infinite.
+    if bounds.is_shielded and not (family is Family.DIVISION or (family is Family.LOG and witness)):
         return None
     if witness is None:
         is_safe = bounds.is_guarded or singularity.is_excluded_by(bounds.range)
@@ -84,10 +85,12 @@ def hazard(
     else:
         points = " or ".join(f"{point:g}" for point in singularity.points) or "negative"
         trigger = f"{phrases.operand(node, singularity.position)} is {points}"
+    is_infinite = found.bounds.is_shielded and singularity.family is Family.LOG
+    failure = "value is infinite" if is_infinite else "gradient is NaN"
     when = phrases.circumstances(found.breakage, facts.framework(node))
     return Hazard(
         node,
-        f"The gradient is NaN{when} when {trigger}.",
+        f"The {failure}{when} when {trigger}.",
         confidence=confidence or (witness.confidence if witness else Confidence.LOW),
         trigger=phrases.plain(trigger),
         label=label,
