@@ -44,6 +44,8 @@ _PARTS = (
     (re.compile(r"^keras\.(backend(\.ops)?|ops)\.(numpy|math|nn|linalg|core)\."), "keras.ops."),
     (re.compile(r"^keras\.backend\.ops\."), "keras.ops."),
     (re.compile(r"^tensorflow\.python\.ops\.(gen_)?(math|array|clip)_ops\."), "tensorflow."),
+    (re.compile(r"^tensorflow\.python\.ops\.(gen_)?nn(_ops|_impl)?\."), "tensorflow.nn."),
+    (re.compile(r"^tensorflow\.losses\.(?=[A-Z]|m[sa]e$)"), "keras.losses."),
 )
 
 

@@ -1,25 +1,37 @@
 """The NumPy interface, which `jax.numpy`, `keras.ops` and TensorFlow's NumPy all copy."""
 
+import math
+
 from gradlint.frameworks.table import named_alike
 
 _ALONG = "axis=axis, keepdims=keepdims"
+
+# Formulas that several frameworks share.
+LOGADDEXP = "maximum({0}, {1}) + softplus(-abs({0} - {1}))"
+HUBER = "square(clip({0}, -{1}, {1})) / 2 + {1} * abs({0} - clip({0}, -{1}, {1}))"
 
 ELEMENTWISE = {
     **named_alike(
         "sqrt reciprocal log log1p exp expm1 abs absolute:abs square negative:neg sin cos tan "
         "sinh cosh tanh arcsin:asin arccos:acos arctan:atan arcsinh:asinh arccosh:acosh "
         "arctanh:atanh sign floor:round ceil:round isnan:is_nan isinf:is_inf "
-        "isfinite:is_finite logical_not:not_ copy:identity",
+        "isfinite:is_finite logical_not:not_",
         "x",
     ),
     **named_alike(
         "add subtract:sub multiply:mul divide:div true_divide:div power:pow maximum minimum "
         "arctan2:atan2 less:lt less_equal:le greater:gt greater_equal:ge equal:eq not_equal:ne "
-        "logical_and:and_ logical_or:or_ isclose:is_close matmul",
+        "logical_and:and_ logical_or:or_",
         "x1, x2",
     ),
+    "copy(a|x)": "identity(a)",
+    "isclose(a|x1, b|x2)": "is_close(a, b)",
+    "matmul(a|x1, b|x2)": "matmul(a, b)",
     "log2(x)": "log(x, base=2)",
     "log10(x)": "log(x, base=10)",
+    "exp2(x)": "2 ** x",
+    "deg2rad(x)": f"x * {math.pi / 180}",
+    "logaddexp(x1, x2)": LOGADDEXP.format("x1", "x2"),
     "angle(z|x)": "angle(z)",
     "clip(x|a|arr, min|a_min|x_min, max|a_max|x_max)": "clip(x, min, max)",
     "where(condition, x|x1, y|x2)": "where(condition, x, y) if x else indices(condition)",
@@ -27,12 +39,14 @@ ELEMENTWISE = {
 
 STRUCTURE = {
     "reshape squeeze expand_dims transpose swapaxes moveaxis broadcast_to tile repeat ravel flip "
-    "roll(a|x, *rest)": "reshape(a)",
+    "roll(a|x|A|m|array, *rest)": "reshape(a)",
     "take take_along_axis(a|x|arr, indices, axis)": "index(a, indices)",
-    "split diagonal(a|x, *rest)": "index(a, None)",
-    "concatenate stack hstack vstack(arrays|x|xs, axis)": "join(arrays)",
+    "split diagonal(a|x|ary, *rest)": "index(a, None)",
+    "concatenate stack hstack vstack(arrays|x|xs|tup, axis)": "join(arrays)",
     "argmax argmin argsort nonzero(a|x, *rest)": "indices(a)",
     "round(a|x, decimals)": "round(a)",
+    "cumsum(a|x, axis)": "sum(a, pooled=True)",
+    "trace(a|x, *rest)": "sum(index(a, None))",
     "count_nonzero(a|x, axis)": "sum(ne(a, 0), axis=axis)",
     "dot vdot inner(a|x1, b|x2)": "dot(a, b)",
     "einsum(subscripts, *operands)": "einsum(subscripts, operands)",
@@ -44,7 +58,8 @@ STRUCTURE = {
     "shape size ndim(a|x)": "size(a)",
 }
 
-REDUCTIONS = {
+_EXTREME = "a, axis, out, keepdims, initial, where"
+_REDUCING_METHODS = {
     **{
         f"{name}(a, axis, dtype, out, keepdims, initial, where)": (
             f"{name}(fill(where, a, {neutral}) if where else a, {_ALONG}, where=where)"
@@ -54,17 +69,23 @@ REDUCTIONS = {
     "mean(a, axis, dtype, out, keepdims, where)": (
         f"mean(fill(where, a, 0) if where else a, {_ALONG}, where=where)"
     ),
-    "max amax(a, axis, out, keepdims, initial, where)": f"max(a, {_ALONG}, where=where)",
-    "min amin(a, axis, out, keepdims, initial, where)": f"min(a, {_ALONG}, where=where)",
+    f"max({_EXTREME})": f"max(a, {_ALONG}, where=where)",
+    f"min({_EXTREME})": f"min(a, {_ALONG}, where=where)",
     "var(a, axis, dtype, out, ddof, keepdims)": f"var(a, {_ALONG}, ddof=ddof)",
     "std(a, axis, dtype, out, ddof, keepdims)": f"std(a, {_ALONG}, ddof=ddof)",
     "any(a, axis, out, keepdims)": f"any(a, {_ALONG})",
     "all(a, axis, out, keepdims)": f"all(a, {_ALONG})",
 }
 
+REDUCTIONS = {
+    **_REDUCING_METHODS,
+    f"amax({_EXTREME})": _REDUCING_METHODS[f"max({_EXTREME})"],
+    f"amin({_EXTREME})": _REDUCING_METHODS[f"min({_EXTREME})"],
+}
+
 # Methods that arrays of every kind have, so that they say nothing of the framework.
 METHODS = {
-    **REDUCTIONS,
+    **_REDUCING_METHODS,
     "clip(a, min, max)": "clip(a, min, max)",
     "astype(a, dtype)": "cast(a, dtype=dtype)",
     "reshape squeeze transpose swapaxes flatten ravel repeat(a, *rest)": "reshape(a)",

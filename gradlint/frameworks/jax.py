@@ -41,7 +41,9 @@ _NUMPY = {
     **arrays.ELEMENTWISE,
     **arrays.STRUCTURE,
     **arrays.REDUCTIONS,
-    **named_alike("asin acos atan asinh acosh atanh fabs:abs conj:identity real:smooth", "x"),
+    **named_alike(
+        "asin acos atan asinh acosh atanh fabs:abs conj:identity real:smooth imag:smooth", "x|val"
+    ),
     **named_alike("pow float_power:pow atan2 hypot fmax:maximum fmin:minimum", "x1, x2"),
     "cbrt(x)": "sign(x) * abs(x) ** (1 / 3)",
     "asarray astype(a|x, dtype)": "cast(a, dtype=dtype)",
@@ -49,17 +51,24 @@ _NUMPY = {
     "vecdot(x1, x2, axis=-1)": "sum(x1 * x2, axis=axis)",
     "nan_to_num(x, copy, nan, posinf, neginf)": "nan_to_num(x)",
     "nansum(a, axis, dtype, out, keepdims)": f"sum(nan_to_num(a), {_ALONG})",
-    "nanmean(a, axis, dtype, out, keepdims)": f"mean(nan_to_num(a), {_ALONG})",
+    "nanmean(a, axis, dtype, out, keepdims)": f"mean(nan_to_num(a), {_ALONG}, pooled=True)",
+    "average(a, axis, weights, returned, keepdims)": (f"call(a) if weights else mean(a, {_ALONG})"),
+    "sort(a, *rest)": "index(a, indices(a))",
+    "concat(arrays, axis)": "join(arrays)",
+    "allclose(a, b)": "all(is_close(a, b))",
     "select(condlist, choicelist, default=0)": "select(condlist, choicelist, default)",
     "piecewise(x, condlist, funclist)": "piecewise(x, condlist, funclist)",
     "finfo(dtype)": "finfo()",
     "linalg.norm(x, ord, axis, keepdims)": f"norm(x, ord=ord, {_ALONG}, matrix=True)",
     "linalg.vector_norm(x, axis, keepdims, ord)": f"norm(x, ord=ord, {_ALONG})",
-    "linalg.matrix_norm(x, keepdims, ord)": "norm(x, ord=ord, matrix=True, rewritable=False)",
+    "linalg.matrix_norm(x, keepdims, ord)": (
+        "norm(x, ord=ord, keepdims=keepdims, matrix=True, rewritable=False)"
+    ),
     "linalg.svd(a, full_matrices, compute_uv)": (
         "spectrum(a) if compute_uv == False else "
         "record(U=decomposition(a), S=spectrum(a), Vh=decomposition(a))"
     ),
+    "linalg.svdvals linalg.eigvalsh(a|x)": "spectrum(a)",
     "linalg.eigh(a, UPLO)": "record(eigenvalues=spectrum(a), eigenvectors=decomposition(a))",
 }
 
@@ -77,6 +86,7 @@ _LAX = {
     ),
     "clamp(min, x, max)": "clip(x, min, max)",
     "convert_element_type(operand, new_dtype)": "cast(operand, dtype=new_dtype)",
+    "reshape transpose squeeze expand_dims(operand|array, *rest)": "reshape(operand)",
     "full_like(x, fill_value)": "filled(fill_value)",
     "select(pred, on_true, on_false)": "where(pred, on_true, on_false)",
     "cond(pred, true_fun, false_fun, *operands)": "cond(pred, true_fun, false_fun, operands)",
@@ -84,6 +94,8 @@ _LAX = {
 
 _ACTIVATIONS = {
     **named_alike("sigmoid log_sigmoid softplus relu tanh", "x"),
+    "relu6(x)": "clip(x, 0, 6, shields=True)",
+    "hard_tanh(x)": "clip(x, -1, 1)",
     "gelu silu swish elu leaky_relu(x, *rest)": "smooth(x)",
     "softmax(x, axis=-1, where)": "softmax(x, axis=axis, where=where)",
     "log_softmax(x, axis=-1, where)": "log_softmax(x, axis=axis, where=where)",
@@ -94,13 +106,22 @@ _ACTIVATIONS = {
 _SPECIAL = {
     **named_alike("expit:sigmoid erf:smooth erfc:smooth", "x"),
     "xlogy(x, y)": "xlogy(x, y)",
+    "xlog1py(x, y)": "xlogy(x, 1 + y)",
     "entr(x)": "-xlogy(x, x)",
     "logit(x)": "log(x / (1 - x))",
     "softmax(x, axis)": "softmax(x, axis=axis) if axis else softmax(x, axis=None)",
+    "log_softmax(x, axis)": "log_softmax(x, axis=axis) if axis else log_softmax(x, axis=None)",
     "logsumexp(a, axis, b, keepdims)": f"call(a, b) if b else logsumexp(a, {_ALONG})",
 }
 
 _TOP_LEVEL = {
+    "ops.segment_sum(data, segment_ids, num_segments)": "sum(data, pooled=True)",
+    "scipy.linalg.svd(a, full_matrices, compute_uv)": (
+        "spectrum(a) if compute_uv == False else (decomposition(a), spectrum(a), decomposition(a))"
+    ),
+    "scipy.linalg.eigh(a, b, lower, eigvals_only)": (
+        "spectrum(a) if eigvals_only == True else (spectrum(a), decomposition(a))"
+    ),
     "jit vmap pmap checkpoint remat(fun, *rest)": "fun",
     "random.normal random.uniform random.truncated_normal random.bernoulli random.randint "
     "random.exponential random.gumbel random.rademacher(key, *rest)": "random()",
@@ -113,6 +134,12 @@ _OPTAX_LOSSES = {
     "l2_loss(predictions, targets)": (
         "0.5 * square(predictions - targets) if targets else 0.5 * square(predictions)"
     ),
+    "huber_loss(predictions, targets, delta=1.0)": (
+        f"{arrays.HUBER.format('predictions - targets', 'delta')} if targets else call(predictions)"
+    ),
+    "softmax_cross_entropy_with_integer_labels(logits, labels)": (
+        "-index(log_softmax(logits, axis=-1), indices(labels))"
+    ),
     "cosine_similarity(predictions, targets, epsilon=0.0)": (
         "cosine(predictions, targets, epsilon=epsilon)"
     ),
@@ -122,7 +149,10 @@ _OPTAX_LOSSES = {
 }
 
 _OPTAX = {
-    "global_norm(updates)": "norm(updates, rewritable=False)",
+    "global_norm(updates)": "norm(join(updates), rewritable=False)",
+    "tree.norm tree_utils.tree_norm(tree, ord, squared)": (
+        "call(tree) if squared else norm(join(tree), ord=ord, rewritable=False)"
+    ),
     "safe_norm(x, min_norm, ord, axis, keepdims)": (
         f"maximum(norm(x, ord=ord, {_ALONG}, finite=True), min_norm)"
     ),
@@ -137,4 +167,5 @@ ROWS = [
     *expand(JAX, "optax optax.losses", _OPTAX_LOSSES),
     *expand(JAX, "optax", _OPTAX),
     *expand(JAX, "flax.nnx", {"Param(value)": "weight(value)"}),
+    *expand(JAX, "flax.linen flax.nnx", {"avg_pool(inputs, *rest)": "mean(inputs, pooled=True)"}),
 ]

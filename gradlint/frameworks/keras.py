@@ -69,6 +69,7 @@ _REDUCTIONS = {
 _ACTIVATIONS = {
     **named_alike("sigmoid softplus tanh", "x"),
     "relu(x, alpha|negative_slope)": "smooth(x) if alpha else relu(x)",
+    "elu(x, *rest)": "smooth(x)",
     "softmax(x, axis=-1)": "softmax(x, axis=axis)",
 }
 
@@ -79,6 +80,11 @@ _OPS = {
     **_ACTIVATIONS,
     **named_alike("rsqrt log_sigmoid erf:smooth nan_to_num", "x"),
     **named_alike("divide_no_nan hypot", "x1, x2"),
+    "amax(x, axis, keepdims)": f"max(x, {_ALONG})",
+    "amin(x, axis, keepdims)": f"min(x, {_ALONG})",
+    "relu6(x)": "clip(x, 0, 6)",
+    "segment_sum(data, *rest)": "sum(data, pooled=True)",
+    "average_pool(inputs, *rest)": "mean(inputs, pooled=True)",
     "log_softmax(x, axis=-1)": "log_softmax(x, axis=axis)",
     "logsumexp(x, axis, keepdims)": f"logsumexp(x, {_ALONG})",
     "norm(x, ord, axis, keepdims)": f"norm(x, ord=ord, {_ALONG}, matrix=True)",
@@ -113,9 +119,11 @@ _BACKEND = {
         "switch(condition, then_expression, else_expression)"
     ),
     "l2_normalize(x, axis)": "normalize(x, axis=axis)",
+    "cumsum(x, axis)": "sum(x, pooled=True)",
+    "gather(reference, indices)": "index(reference, indices)",
     "dot(x, y)": "matmul(x, y)",
     "batch_dot(x, y, axes)": "dot(x, y)",
-    "cast convert_to_tensor(x, dtype)": "cast(x, dtype=dtype)",
+    "cast(x, dtype)": "cast(x, dtype=dtype)",
     "cast_to_floatx(x)": "cast(x)",
     "constant(value, dtype)": "rebuild(value, dtype=dtype)",
     "variable(value, dtype)": "weight(cast(value, dtype=dtype))",

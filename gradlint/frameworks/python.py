@@ -26,7 +26,7 @@ _BUILTINS = {
     "abs(x)": "abs(x)",
     "pow(base, exp)": "base ** exp",
     "float(x)": "to_number(x)",
-    "int round(x, *rest)": "to_number(round(x))",
+    "int round(x|number, *rest)": "to_number(round(x))",
     "bool(x)": "ne(x, 0)",
     "len(x)": "size(x)",
     "range(*rest)": "to_number(fixed())",
@@ -43,7 +43,7 @@ _BUILTINS = {
 }
 
 _STANDARD_LIBRARY = {
-    "typing.cast(type, value)": "value",
+    "typing.cast(typ, val)": "val",
     "copy.copy copy.deepcopy(x)": "x",
     "dataclasses.field(default)": "default if default else call()",
 }

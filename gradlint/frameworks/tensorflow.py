@@ -1,7 +1,7 @@
 """TensorFlow, 1.x and 2.x."""
 
 from gradlint.frameworks import arrays
-from gradlint.frameworks.ops import Op, ops
+from gradlint.frameworks.ops import ops
 from gradlint.frameworks.table import Breakage, Framework, expand, named_alike
 
 _UNDER_XLA = Breakage(compiled_by="XLA")
@@ -10,7 +10,7 @@ TENSORFLOW = Framework(
     name="tensorflow",
     title="TensorFlow",
     finite=ops("decomposition normalize cosine"),
-    when_discarded=dict.fromkeys((Op.SQRT, Op.RSQRT, Op.RECIPROCAL, Op.STD, Op.NORM), _UNDER_XLA),
+    when_discarded=dict.fromkeys(ops("sqrt rsqrt reciprocal std norm hypot"), _UNDER_XLA),
     folds_constants="`tf.function`",
     templates={
         "floor": "tensorflow.maximum(x, low)",
@@ -58,6 +58,10 @@ _MATH = {
     **named_alike("angle real:smooth imag:smooth", "input"),
     "atan2(y, x)": "atan2(y, x)",
     "squared_difference(x, y)": "square(x - y)",
+    "scalar_mul(scalar, x)": "scalar * x",
+    "cumsum(x, axis)": "sum(x, pooled=True)",
+    "segment_sum unsorted_segment_sum(data, *rest)": "sum(data, pooled=True)",
+    "segment_mean(data, *rest)": "mean(data, pooled=True)",
     "add_n(inputs)": "sum(join(inputs))",
     **{
         f"reduce_{name}({_REDUCTION})": f"{name}(input_tensor, {_ALONG})"
@@ -77,6 +81,7 @@ _SOFTMAXES = {
 
 _MATH_ONLY = {
     **named_alike("xlogy divide_no_nan multiply_no_nan", "x, y"),
+    "xlog1py(x, y)": "xlogy(x, 1 + y)",
     "reciprocal_no_nan(x)": "divide_no_nan(1, x)",
     f"reduce_variance({_REDUCTION})": f"var(input_tensor, {_ALONG})",
     f"reduce_std({_REDUCTION})": f"std(input_tensor, {_ALONG})",
@@ -91,11 +96,25 @@ _LINALG = {
     "einsum(equation, *inputs)": "einsum(equation, inputs)",
     "global_norm(t_list)": "norm(join(t_list), rewritable=False)",
     "eye(*rest)": "fixed()",
+    "trace(x)": "sum(index(x, None))",
+    "svd(tensor, full_matrices, compute_uv)": (
+        "spectrum(tensor) if compute_uv == False else "
+        "(spectrum(tensor), decomposition(tensor), decomposition(tensor))"
+    ),
+    "diag_part(input)": "index(input, None)",
+}
+
+_EIGH = "(spectrum(tensor), decomposition(tensor))"
+_LINALG_ONLY = {
+    "l2_normalize(x, axis|dim)": "normalize(x, axis=axis)",
+    "eigh(tensor)": _EIGH,
+    "eigvalsh(tensor)": "spectrum(tensor)",
 }
 
 _TOP_LEVEL = {
     "div realdiv(x, y)": "x / y",
     "div_no_nan(x, y)": "divide_no_nan(x, y)",
+    "self_adjoint_eig(tensor)": _EIGH,
     "complex(real, imag)": "complex(real, imag)",
     "clip_by_value(t, clip_value_min, clip_value_max)": "clip(t, clip_value_min, clip_value_max)",
     "where where_v2(condition, x, y)": "where(condition, x, y) if x else indices(condition)",
@@ -108,14 +127,16 @@ _TOP_LEVEL = {
     "split unstack slice(value|input_, *rest)": "index(value, None)",
     "stop_gradient(input)": "detach(input)",
     "identity ensure_shape(input|x, *rest)": "identity(input)",
+    "check_numerics debugging.check_numerics(tensor, message)": "identity(tensor)",
     "cast convert_to_tensor(x|value, dtype)": "cast(x, dtype=dtype)",
     "to_float(x)": "cast(x, dtype='float32')",
+    "to_double(x)": "cast(x, dtype='float64')",
+    "to_int32 to_int64(x)": "cast(x, dtype='int')",
     "constant(value, dtype)": "rebuild(value, dtype=dtype)",
     "Variable(initial_value, trainable, dtype)": "weight(cast(initial_value, dtype=dtype))",
     "get_variable(*rest)": "weight(random())",
-    "reshape squeeze expand_dims transpose tile broadcast_to repeat reverse(tensor|input|a, *rest)": (
-        "reshape(tensor)"
-    ),
+    "reshape squeeze expand_dims transpose tile broadcast_to repeat "
+    "reverse(tensor|input|a, *rest)": "reshape(tensor)",
     "concat stack(values, axis)": "join(values)",
     "zeros zeros_like(shape|input, dtype)": "filled(0, dtype=dtype)",
     "ones ones_like(shape|input, dtype)": "filled(1, dtype=dtype)",
@@ -129,7 +150,7 @@ _TOP_LEVEL = {
     "argsort(values, *rest)": "indices(values)",
     "function(func)": "func if func else call()",
     "GradientTape(persistent, watch_accessed_variables)": "tape()",
-    "gradients(ys, xs, unconnected_gradients)": (
+    "gradients(ys, xs, *rest, unconnected_gradients)": (
         "symbolic_gradient(ys, xs, zero_filled=unconnected_gradients)"
     ),
 }
@@ -137,6 +158,12 @@ _TOP_LEVEL = {
 _NN = {
     **named_alike("sigmoid tanh", "x"),
     "relu(features)": "relu(features)",
+    "relu6(features)": "clip(features, 0, 6)",
+    "elu leaky_relu gelu silu swish(features, *rest)": "smooth(features)",
+    "avg_pool(input|value, *rest)": "mean(input, pooled=True)",
+    "sparse_softmax_cross_entropy_with_logits(labels, logits)": (
+        "-index(log_softmax(logits, axis=-1), indices(labels))"
+    ),
     "l2_loss(t)": "sum(square(t)) / 2",
     "moments(x, axes, shift, keepdims|keep_dims)": (
         "(mean(x, axis=axes, keepdims=keepdims), var(x, axis=axes, keepdims=keepdims))"
@@ -149,13 +176,12 @@ _NUMPY = {
     "finfo(dtype)": "finfo()",
 }
 
+_TAPE_GRADIENT = "tape_gradient(target, sources, tape, zero_filled=unconnected_gradients)"
 TAPE_METHODS = {
     "watch(tape, tensor)": "watch(tape, tensor)",
     "stop_recording(tape)": "grad_mode(False)",
-    "gradient jacobian batch_jacobian(tape, target, sources|source, output_gradients, "
-    "unconnected_gradients)": (
-        "tape_gradient(target, sources, tape, zero_filled=unconnected_gradients)"
-    ),
+    "gradient(tape, target, sources, output_gradients, unconnected_gradients)": _TAPE_GRADIENT,
+    "jacobian batch_jacobian(tape, target, sources|source, unconnected_gradients)": _TAPE_GRADIENT,
 }
 
 ROWS = [
@@ -163,7 +189,7 @@ ROWS = [
     *expand(TENSORFLOW, "tensorflow.math tensorflow.nn", _SOFTMAXES),
     *expand(TENSORFLOW, "tensorflow.math", _MATH_ONLY),
     *expand(TENSORFLOW, "tensorflow tensorflow.linalg", _LINALG),
-    *expand(TENSORFLOW, "tensorflow.linalg", {"l2_normalize(x, axis)": "normalize(x, axis=axis)"}),
+    *expand(TENSORFLOW, "tensorflow.linalg", _LINALG_ONLY),
     *expand(TENSORFLOW, "tensorflow", _TOP_LEVEL),
     *expand(TENSORFLOW, "tensorflow.nn", _NN),
     *expand(TENSORFLOW, "tensorflow.experimental.numpy", _NUMPY),

@@ -1,5 +1,8 @@
 """PyTorch."""
 
+import math
+
+from gradlint.frameworks.arrays import HUBER, LOGADDEXP
 from gradlint.frameworks.ops import ops
 from gradlint.frameworks.table import Framework, expand, named_alike
 
@@ -36,6 +39,7 @@ TORCH = Framework(
 _ALONG = "axis=dim, keepdims=keepdim"
 _REDUCTION = "input, dim|axis, keepdim|keepdims"
 _SPREAD = "input, dim|axis, unbiased, keepdim|keepdims, correction"
+_LOGIT = "smooth(input) if eps else log(input / (1 - input))"
 
 # Each of these is both a function of `torch` and a method, whose receiver is `input`.
 FUNCTIONS_AND_METHODS = {
@@ -56,13 +60,20 @@ FUNCTIONS_AND_METHODS = {
     ),
     "log2(input)": "log(input, base=2)",
     "log10(input)": "log(input, base=10)",
-    "logit(input, eps)": "smooth(input) if eps else log(input / (1 - input))",
+    "exp2(input)": "2 ** input",
+    "deg2rad(input)": f"input * {math.pi / 180}",
+    "rad2deg(input)": f"input * {180 / math.pi}",
+    "logaddexp(input, other)": LOGADDEXP.format("input", "other"),
+    "logit(input, eps)": _LOGIT,
+    "addcmul(input, tensor1, tensor2, value)": (
+        "input + value * (tensor1 * tensor2) if value else input + tensor1 * tensor2"
+    ),
     "add(input, other, alpha)": "input + other * alpha if alpha else input + other",
     "sub subtract(input, other, alpha)": "input - other * alpha if alpha else input - other",
     "div divide(input, other, rounding_mode)": (
         "round(join(input, other)) if rounding_mode else input / other"
     ),
-    "pow(input, exponent)": "input ** exponent",
+    "pow float_power(input, exponent)": "input ** exponent",
     "clamp clip(input, min, max)": "clip(input, min, max)",
     "clamp_min(input, min)": "maximum(input, min)",
     "clamp_max(input, max)": "minimum(input, max)",
@@ -72,7 +83,7 @@ FUNCTIONS_AND_METHODS = {
     f"sum({_REDUCTION})": f"sum(input, {_ALONG})",
     f"mean({_REDUCTION})": f"mean(input, {_ALONG})",
     f"nansum({_REDUCTION})": f"sum(nan_to_num(input), {_ALONG})",
-    f"nanmean({_REDUCTION})": f"mean(nan_to_num(input), {_ALONG})",
+    f"nanmean({_REDUCTION})": f"mean(nan_to_num(input), {_ALONG}, pooled=True)",
     f"prod({_REDUCTION})": f"prod(input, {_ALONG})",
     f"amax({_REDUCTION})": f"max(input, {_ALONG})",
     f"amin({_REDUCTION})": f"min(input, {_ALONG})",
@@ -87,7 +98,12 @@ FUNCTIONS_AND_METHODS = {
         "minimum(input, dim) if is_operand(dim) else "
         f"record(values=min(input, {_ALONG}), indices=indices(input)) if dim else min(input)"
     ),
-    "sort topk(input, *rest)": "record(values=index(input, indices(input)), indices=indices(input))",
+    "sort topk(input, *rest)": (
+        "record(values=index(input, indices(input)), indices=indices(input))"
+    ),
+    "cumsum(input, dim|axis)": "sum(input, pooled=True)",
+    "trace(input)": "sum(index(input, None))",
+    "allclose(input, other)": "all(is_close(input, other))",
     "argmax argmin argsort nonzero multinomial(input, *rest)": "indices(input)",
     "count_nonzero(input, dim)": "sum(ne(input, 0), axis=dim)",
     f"var({_SPREAD})": f"var(input, {_ALONG})",
@@ -98,9 +114,10 @@ FUNCTIONS_AND_METHODS = {
     "softmax(input, dim|axis)": "softmax(input, axis=dim)",
     "log_softmax(input, dim|axis)": "log_softmax(input, axis=dim)",
     "reshape squeeze unsqueeze flatten transpose permute t tile repeat_interleave flip roll "
-    "movedim broadcast_to unflatten(input, *rest)": "reshape(input)",
+    "movedim moveaxis swapaxes ravel broadcast_to unflatten(input, *rest)": "reshape(input)",
     "gather index_select(input, dim, index)": "index(input, index)",
-    "unbind chunk split narrow diagonal(input, *rest)": "index(input, None)",
+    "take_along_dim(input, indices, dim)": "index(input, indices)",
+    "unbind chunk split narrow diagonal(input|tensor, *rest)": "index(input, None)",
     "svd(input, some, compute_uv)": (
         "record(U=decomposition(input), S=spectrum(input), V=decomposition(input))"
     ),
@@ -155,6 +172,7 @@ _FUNCTIONS = {
     ),
     "cat concat concatenate stack hstack vstack(tensors, dim|axis)": "join(tensors)",
     "einsum(equation, *operands)": "einsum(equation, operands)",
+    "real imag(input)": "smooth(input)",
     "complex(real, imag)": "complex(real, imag)",
     "cdist(x1, x2, p)": "distance(x1, x2)",
     "pdist(input, p)": "distance(input, input)",
@@ -165,7 +183,7 @@ _FUNCTIONS = {
     "no_grad inference_mode()": "grad_mode(False)",
     "enable_grad()": "grad_mode(True)",
     "set_grad_enabled(mode)": "grad_mode(mode)",
-    "compile vmap func.vmap jit.script(function, *rest)": "function",
+    "compile vmap func.vmap jit.script(function|model|func|obj, *rest)": "function",
     "utils.checkpoint.checkpoint(function, *arguments)": "apply(function, arguments)",
     "autograd.Variable(data, requires_grad)": "weight(data) if requires_grad == True else data",
     "autograd.backward(tensors, *rest)": "backward(tensors)",
@@ -180,8 +198,9 @@ _LINALG = {
     "norm vector_norm(input|x|A, ord, dim|axis, keepdim|keepdims)": (
         f"norm(input, ord=ord, {_ALONG})"
     ),
-    "matrix_norm(input|A, ord, dim, keepdim)": f"norm(input, {_ALONG})",
-    "vecdot(x, y, dim=-1)": "sum(x * y, axis=dim)",
+    "matrix_norm(input|A, ord, dim, keepdim)": f"norm(input, ord=ord, {_ALONG}, matrix=True)",
+    "svdvals eigvalsh(A|input)": "spectrum(A)",
+    "vecdot(x, y, *rest, dim=-1)": "sum(x * y, axis=dim)",
     "svd(A, full_matrices)": "record(U=decomposition(A), S=spectrum(A), Vh=decomposition(A))",
     "eigh(A|input, UPLO)": "record(eigenvalues=spectrum(A), eigenvectors=decomposition(A))",
 }
@@ -189,6 +208,8 @@ _LINALG = {
 _SPECIAL = {
     **named_alike("expit:sigmoid log1p expm1", "input"),
     "xlogy(input, other)": "xlogy(input, other)",
+    "xlog1py(input, other)": "xlogy(input, 1 + other)",
+    "logit(input, eps)": _LOGIT,
     "entr(input)": "-xlogy(input, input)",
     "softmax(input, dim)": "softmax(input, axis=dim)",
     "log_softmax(input, dim)": "log_softmax(input, axis=dim)",
@@ -204,14 +225,24 @@ def _loss(elementwise: str) -> str:
 
 
 _LOSS_OPTIONS = "size_average, reduce, reduction"
+_CLASS_OPTIONS = "size_average, ignore_index, reduce, reduction"
 _SQUARED_ERROR = _loss("square(input - target)")
 _ABSOLUTE_ERROR = _loss("abs(input - target)")
+_HUBER = _loss(f"({HUBER.format('input - target', 'delta')})")
+_CROSS_ENTROPY = _loss("-index(log_softmax(input, axis=1), indices(target))")
 
 _FUNCTIONAL = {
     **named_alike("sigmoid tanh logsigmoid:log_sigmoid", "input"),
     "relu(input, inplace)": "relu(input)",
-    "softplus(input, beta, threshold)": "softplus(input * beta) / beta if beta else softplus(input)",
+    "relu6(input, inplace)": "clip(input, 0, 6, shields=True)",
+    "hardtanh(input, min_val=-1, max_val=1, inplace)": (
+        "clip(input, min_val, max_val, shields=True)"
+    ),
+    "softplus(input, beta, threshold)": (
+        "softplus(input * beta) / beta if beta else softplus(input)"
+    ),
     "gelu silu elu leaky_relu mish(input, *rest)": "smooth(input)",
+    "softmin(input, dim)": "softmax(-input, axis=dim)",
     "softmax(input, dim)": "softmax(input, axis=dim)",
     "log_softmax(input, dim)": "log_softmax(input, axis=dim)",
     "normalize(input, p, dim=1, eps)": "normalize(input, ord=p, axis=dim)",
@@ -224,9 +255,14 @@ _FUNCTIONAL = {
     "avg_pool1d avg_pool2d avg_pool3d adaptive_avg_pool1d adaptive_avg_pool2d(input, *rest)": (
         "mean(input, pooled=True)"
     ),
+    "max_pool1d max_pool2d max_pool3d(input, *rest, return_indices)": (
+        "call(input) if return_indices else max(input, pooled=True)"
+    ),
     "one_hot(tensor, num_classes)": "cast(test(tensor), dtype='int')",
     f"mse_loss(input, target, {_LOSS_OPTIONS})": _SQUARED_ERROR,
     f"l1_loss(input, target, {_LOSS_OPTIONS})": _ABSOLUTE_ERROR,
+    "huber_loss(input, target, reduction, delta=1.0)": _HUBER,
+    f"cross_entropy(input, target, weight, {_CLASS_OPTIONS})": _CROSS_ENTROPY,
 }
 
 _MODULES = {
@@ -236,9 +272,18 @@ _MODULES = {
     "Sequential(*layers)": "lambda input: chain(layers, input)",
     "Identity()": "lambda input: input",
     "ReLU(inplace)": "lambda input: relu(input)",
+    "ReLU6(inplace)": "lambda input: clip(input, 0, 6, shields=True)",
+    "Hardtanh(min_val=-1, max_val=1, inplace)": (
+        "lambda input: clip(input, min_val, max_val, shields=True)"
+    ),
+    "AvgPool1d AvgPool2d AvgPool3d AdaptiveAvgPool1d AdaptiveAvgPool2d(*rest)": (
+        "lambda input: mean(input, pooled=True)"
+    ),
     "Sigmoid()": "lambda input: sigmoid(input)",
     "Tanh()": "lambda input: tanh(input)",
-    "Softplus()": "lambda input: softplus(input)",
+    "Softplus(beta, threshold)": (
+        "lambda input: softplus(input * beta) / beta if beta else softplus(input)"
+    ),
     "LogSigmoid()": "lambda input: log_sigmoid(input)",
     "Softmax(dim)": "lambda input: softmax(input, axis=dim)",
     "LogSoftmax(dim)": "lambda input: log_softmax(input, axis=dim)",
@@ -246,6 +291,8 @@ _MODULES = {
     "PairwiseDistance(p, eps=1e-6, keepdim)": "lambda x1, x2: norm(x1 - x2 + eps, ord=p, axis=-1)",
     f"MSELoss({_LOSS_OPTIONS})": f"lambda input, target: {_SQUARED_ERROR}",
     f"L1Loss({_LOSS_OPTIONS})": f"lambda input, target: {_ABSOLUTE_ERROR}",
+    "HuberLoss(reduction, delta=1.0)": f"lambda input, target: {_HUBER}",
+    f"CrossEntropyLoss(weight, {_CLASS_OPTIONS})": f"lambda input, target: {_CROSS_ENTROPY}",
 }
 
 ROWS = [

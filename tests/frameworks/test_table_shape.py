@@ -1,0 +1,52 @@
+"""What holds for the tables with no framework at hand."""
+
+import ast
+
+import pytest
+from table_rows import ABOUT_DIFFERENTIATION, ROWS
+
+from gradlint.frameworks import FUNCTIONS, find_row, jax, keras, python, tensorflow, torch
+from gradlint.frameworks.ops import Op
+from gradlint.graph.signatures import parse_formula, parse_signature
+from gradlint.graph.special_forms import SPECIAL_FORMS
+
+
+def test_no_path_has_two_rows():
+    paths = [path for table in (jax, keras, python, tensorflow, torch) for path, _ in table.ROWS]
+    assert sorted(paths) == sorted(FUNCTIONS)
+
+
+def test_rows_that_are_tested_apart_exist():
+    assert ABOUT_DIFFERENTIATION - ROWS.keys() == set()
+
+
+def test_formulas_name_only_operations_and_parameters():
+    known = {*Op, *SPECIAL_FORMS, "record", "is_operand"}
+    for path, row in ROWS.items():
+        signature, parts = (
+            parse_signature(row.signature),
+            list(ast.walk(parse_formula(row.formula))),
+        )
+        called = {each.func for each in parts if isinstance(each, ast.Call)}
+        names = {each.id for each in parts if isinstance(each, ast.Name) and each not in called}
+        bound = {each.arg for each in parts if isinstance(each, ast.arg)}
+        assert {each.id.rstrip("_") for each in called} <= known, path
+        assert names <= {*signature.keywords.values(), signature.rest, *bound}, path
+
+
+@pytest.mark.parametrize(
+    ("written", "listed"),
+    [
+        ("tensorflow.compat.v1.log", "tensorflow.log"),
+        ("tensorflow.compat.v2.math.sqrt", "tensorflow.math.sqrt"),
+        ("tensorflow.compat.v1.keras.backend.sqrt", "keras.backend.sqrt"),
+        ("tensorflow.python.ops.math_ops.sqrt", "tensorflow.sqrt"),
+        ("tensorflow.python.ops.nn_ops.softmax", "tensorflow.nn.softmax"),
+        ("tensorflow.losses.mse", "keras.losses.mse"),
+        ("tf_keras.backend.switch", "keras.backend.switch"),
+        ("keras.src.ops.numpy.sqrt", "keras.ops.sqrt"),
+        ("keras.ops.linalg.norm", "keras.ops.norm"),
+    ],
+)
+def test_other_paths_lead_to_the_same_row(written, listed):
+    assert find_row(written) is FUNCTIONS[listed]
