@@ -19,8 +19,8 @@ def comments(text):
 
 
 @pytest.mark.parametrize("case", HAZARDS, ids=case_id)
-def test_hazard_is_reported(case, tmp_path):
-    path = case.write_files(tmp_path)
+def test_hazard_is_reported(case, folder):
+    path = case.write_files(folder)
     assert case.expected, "a hazard needs a `!` line"
     assert fixture_lint.reported(case, path) == case.expected
     assert case.options.says in " ".join(each.message for each in fixture_lint.findings(case, path))
@@ -28,8 +28,8 @@ def test_hazard_is_reported(case, tmp_path):
 
 @pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize("case", HAZARDS, ids=case_id)
-def test_hazard_is_fixed(case, style, tmp_path):
-    path = case.write_files(tmp_path)
+def test_hazard_is_fixed(case, style, folder):
+    path = case.write_files(folder)
     fixed = fixture_lint.fixed(case, path, style)
     ast.parse(fixed)
     assert fixed == case.fixed(style)
@@ -47,8 +47,8 @@ def test_hazard_is_fixed(case, style, tmp_path):
 
 
 @pytest.mark.parametrize("case", LOOK_ALIKES, ids=case_id)
-def test_look_alike_is_not_reported(case, tmp_path):
-    found = fixture_lint.findings(case, case.write_files(tmp_path))
+def test_look_alike_is_not_reported(case, folder):
+    found = fixture_lint.findings(case, case.write_files(folder))
     assert [(each.name, str(each.confidence), each.message) for each in found] == []
     assert not case.expected
     assert case.fixed("epsilon") == case.fixed("exact") == case.source

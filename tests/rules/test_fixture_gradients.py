@@ -32,20 +32,22 @@ def is_claimed(message, case, mode):
 
 
 @pytest.mark.parametrize("case", HAZARDS, ids=case_id)
-def test_hazard_breaks_and_its_fix_holds(case, tmp_path):
+def test_hazard_breaks_and_its_fix_holds(case, folder):
     import fixture_runs as runs
     from autodiff import EAGER, finite, runtime
 
     framework, dtype = runtime(case.framework), case.options.dtype
     singular, regular = case.options.arguments, runs.regular_arguments(case)
     message = " ".join(
-        each.message for each in fixture_lint.findings(case, case.write_files(tmp_path))
+        each.message for each in fixture_lint.findings(case, case.write_files(folder))
     )
-    original = runs.load(case.source, tmp_path, case.driver)
+    original = runs.load(case.source, folder, case.driver)
     modes = [mode for mode in runs.modes(case) if mode != "script" or runs.is_scriptable(original)]
 
-    before = framework.differentiator(original, modes[0])(*regular, dtype=dtype)
+    unfixed = framework.differentiator(original, modes[0])
+    before = unfixed(*regular, dtype=dtype)
     assert finite(before), "not finite at the regular input"
+    at_trigger = unfixed(*singular, dtype=dtype)
     for mode in modes:
         if is_claimed(message, case, mode):
             assert not finite(framework.differentiator(original, mode)(*singular, dtype=dtype)), (
@@ -53,13 +55,14 @@ def test_hazard_breaks_and_its_fix_holds(case, tmp_path):
             )
 
     has_every_fix = not any("none" in each.fixes for each in case.expected)
+    is_safe = all(each.fixes == "safe" for each in case.expected)
     keeps_bits = not case.options.rounds and not any(
         each.rule in ("log-of-softmax", "exp-overflow") for each in case.expected
     )
     for text, style in {case.fixed(style): style for style in STYLES}.items():
         if text == case.source:
             continue
-        function = runs.load(text, tmp_path, case.driver)
+        function = runs.load(text, folder, case.driver)
         for mode in modes:
             run = framework.differentiator(function, mode)
             after = run(*regular, dtype=dtype)
@@ -67,16 +70,21 @@ def test_hazard_breaks_and_its_fix_holds(case, tmp_path):
             if style == "exact" and mode == EAGER and keeps_bits:
                 runs.assert_same(before[:1], after[:1], 0)
             # TorchScript has by now left its profiling run behind.
-            assert finite(run(*singular, dtype=dtype)) or not has_every_fix, (style, mode)
+            repaired = run(*singular, dtype=dtype)
+            assert finite(repaired) or not has_every_fix, (style, mode)
+            if mode == EAGER:
+                runs.assert_keeps_finite_values(
+                    at_trigger[0], repaired[0], 1e-4 if is_safe else 5e-2
+                )
 
 
 @pytest.mark.parametrize("case", LOOK_ALIKES, ids=case_id)
-def test_look_alike_is_finite(case, tmp_path):
+def test_look_alike_is_finite(case, folder):
     import fixture_runs as runs
     from autodiff import finite, runtime
 
-    case.write_files(tmp_path)
-    function = runs.load(case.source, tmp_path, case.driver)
+    case.write_files(folder)
+    function = runs.load(case.source, folder, case.driver)
     for mode in runs.modes(case):
         if mode != "script":
             run = runtime(case.framework).differentiator(function, mode)
@@ -84,12 +92,10 @@ def test_look_alike_is_finite(case, tmp_path):
 
 
 @pytest.mark.parametrize("case", TRAINING, ids=case_id)
-def test_model_gets_a_gradient_unless_reported(case, tmp_path):
+def test_model_gets_a_gradient_unless_reported(case, folder):
     import fixture_runs as runs
 
-    case.write_files(tmp_path)
-    assert runs.trains(case, runs.load(case.source, tmp_path, case.driver)) == (
-        case.kind != "hazard"
-    )
+    case.write_files(folder)
+    assert runs.trains(case, runs.load(case.source, folder, case.driver)) == (case.kind != "hazard")
     for text in {case.fixed(style) for style in STYLES} - {case.source}:
-        assert runs.trains(case, runs.load(text, tmp_path, case.driver))
+        assert runs.trains(case, runs.load(text, folder, case.driver))

@@ -12,10 +12,7 @@ from gradlint import Settings
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 STYLES = ("epsilon", "exact")
 PRELUDES = {
-    "torch": (
-        "import math\nimport numpy as np\nimport torch\n"
-        "import torch.nn.functional as F\nfrom torch import nn\n"
-    ),
+    "torch": "import math\nimport torch\nimport torch.nn.functional as F\nfrom torch import nn\n",
     "jax": "import jax\nimport jax.numpy as jnp\nfrom jax import lax\n",
     "tensorflow": "import tensorflow as tf\n",
     "keras": "import keras\nfrom keras import ops\n",

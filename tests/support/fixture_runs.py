@@ -63,6 +63,11 @@ def assert_same(old: Arrays, new: Arrays, tolerance: float) -> None:
         np.testing.assert_allclose(after.astype(float), before.astype(float), tolerance, tolerance)
 
 
+def assert_keeps_finite_values(old: np.ndarray, new: np.ndarray, tolerance: float) -> None:
+    kept = np.isfinite(old)
+    assert_same([old[kept]], [new[kept]], tolerance)
+
+
 def trains(case: Case, function: Function) -> bool:
     """Whether the weights of the `model` argument get any gradient from the function."""
     train = _train_torch if runtime(case.framework).name == "torch" else _train_tensorflow
