@@ -85,13 +85,17 @@ def main():
             continue
         frameworks[proof.framework] += 1
         counts["confirmed"] += failure is None
+        if proof.is_narrowed and not failure:
+            counts["narrowed"] += 1
+            print(f"narrowed       {title}: It confirms, but no inputs broke a wider slice.")
         if failure:
             print(f"not confirmed  {title}: {failure}", flush=True)
     print(f"\nDefault 1xx to 4xx findings: {counts['findings']}")
     print(f"Script built: {share(counts['built'], counts['findings'])}")
     print(f"Only for older versions: {counts['older']} ({counts['older confirmed']} confirm here)")
     print(f"Confirmed, of the others: {share(counts['confirmed'], frameworks.total())}")
-    print("Those by framework:", ", ".join(f"{name} {n}" for name, n in frameworks.items()))
+    print(f"  only on a narrowed slice: {counts['narrowed']}")
+    print("The others by framework:", ", ".join(f"{name} {n}" for name, n in frameworks.items()))
     loaded = [name for name in ("torch", "jax", "tensorflow", "keras") if name in sys.modules]
     print("Versions:", ", ".join(f"{name} {sys.modules[name].__version__}" for name in loaded))
 

@@ -9,20 +9,27 @@ from typing import NamedTuple
 
 from gradlint.engine import Project
 from gradlint.finding import Finding
+from gradlint.frameworks.ops import Op
 from gradlint.prove.claim import claim_of
 from gradlint.prove.cut import Cut
 from gradlint.prove.fixed import Version, further_findings, with_fixes
 from gradlint.prove.identity import Identities
-from gradlint.prove.region import Region
+from gradlint.prove.region import Independence, Region
 from gradlint.prove.script import Demonstration, write_script
 from gradlint.prove.search import Search
 from gradlint.prove.slicer import slice_of
 from gradlint.prove.targets import Target
 from gradlint.prove.terms import NoProof, Slice, in_order
 
-# How many operations before the evidence are kept, whether inputs must be independent of each
-# other, and how many operations the slice may then have.
-_CUTS = ((3, True, 24), (1, True, 32), (0, True, 60), (0, False, 120))
+# How many operations before the evidence are kept, how independent the inputs must be, and how
+# many operations and inputs the slice may then have.
+_CUTS = (
+    (3, Independence.OF_EACH_OTHER, 24),
+    (1, Independence.OF_EACH_OTHER, 30),
+    (0, Independence.OF_EACH_OTHER, 30),
+    (0, Independence.OF_THE_SLICE, 45),
+    (0, Independence.NONE, 150),
+)
 _MOST_FURTHER_PASSES = 2
 
 
@@ -34,14 +41,16 @@ class Proof(NamedTuple):
     framework: str
     fixed_in: str | None
     """The release of the framework from which on the gradient is finite as written."""
+    is_narrowed: bool
 
 
 def build_proof(target: Target, project: Project) -> Proof:
     """Return the script for a finding, or raise NoProof with the reason that there is none."""
     builder = _Builder(target, project)
-    claim = builder.claim
-    script, account = write_script(builder.finding, claim, builder.demonstration())
-    return Proof(builder.finding, script, account, claim.framework.title, claim.breakage.fixed_in)
+    finding, claim, shown = builder.finding, builder.claim, builder.demonstration()
+    script, account = write_script(finding, claim, shown)
+    framework, fixed_in = claim.framework.title, claim.breakage.fixed_in
+    return Proof(finding, script, account, framework, fixed_in, shown.is_narrowed)
 
 
 class _Builder:
@@ -58,12 +67,13 @@ class _Builder:
         return with_fixes(original, [self.finding], self._project) if self.finding.fix else None
 
     def demonstration(self) -> Demonstration:
-        best = None
-        for cut, before in self._slices():
+        best, resisted = None, set()
+        for region, cut, before in self._slices():
             try:
-                shown = self._show(cut, before)
+                shown = self._show(cut, before)._replace(is_narrowed=region in resisted)
             except NoProof as obstacle:
                 self._obstacle = obstacle
+                resisted.add(region)
                 continue
             if best is None or shown.trigger.merit[:2] > best.trigger.merit[:2]:
                 best = shown
@@ -73,12 +83,12 @@ class _Builder:
             raise self._obstacle or NoProof("Its slice is too long to be read.")
         return best
 
-    def _slices(self) -> Iterator[tuple[Cut, Slice]]:
+    def _slices(self) -> Iterator[tuple[Region, Cut, Slice]]:
         claim, identities = self.claim, Identities()
         regions = [Region(claim, prefers_last) for prefers_last in (False, True)]
         seen = set()
-        for (reach, closed, most), region in product(_CUTS, regions):
-            inside = region.around(reach, closed=closed)
+        for (reach, independence, most), region in product(_CUTS, regions):
+            inside = region.around(reach, independence)
             # Vectors of one element fit together where longer ones do not.
             for single in (False, True):
                 cut = Cut(claim, region, inside, identities, single)
@@ -89,9 +99,9 @@ class _Builder:
                     continue
                 terms = in_order(before.result)
                 shape = tuple((term.op, term.name, term.value) for term in terms)
-                if sum(bool(term.operands) for term in terms) <= most and shape not in seen:
+                if sum(term.op != Op.CONSTANT for term in terms) <= most and shape not in seen:
                     seen.add(shape)
-                    yield cut, before
+                    yield region, cut, before
                 break
 
     def _show(self, cut: Cut, before: Slice) -> Demonstration:

@@ -34,7 +34,8 @@ class Identities:
         if graph not in self._places:
             counts: Counter[Hashable] = Counter()
             places = self._places[graph] = {}
-            for each in graph.nodes:
+            with_leaves = (each for user in graph.nodes for each in (*user.inputs, user))
+            for each in dict.fromkeys(with_leaves):
                 kind = (each.op, each.name, each.label, _function(each))
                 counts[kind] += 1
                 places[each] = (kind, counts[kind])
@@ -48,7 +49,9 @@ def _function(node: Node) -> tuple[str, int]:
 
 def _description(node: Node) -> tuple[Hashable, ...]:
     text = None
-    if node.op in _KNOWN_BY_TEXT and isinstance(node.syntax, ast.expr):
+    # The syntax of a parameter is its whole function, which holds the fix.
+    is_parameter = node.op is Op.INPUT and isinstance(node.syntax, ast.Lambda)
+    if node.op in _KNOWN_BY_TEXT and isinstance(node.syntax, ast.expr) and not is_parameter:
         text = "".join(node.frame.module.text(node.syntax).split())
     return (
         node.op,

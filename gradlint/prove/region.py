@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from enum import IntEnum
 
 from gradlint.facts import Facts
 from gradlint.facts.bounds import guards
@@ -18,6 +19,14 @@ _MOST_NODES = 3000
 _NEAR, _FAR = 4, 40
 # To cut at these would save no line, and would hide where a value comes from.
 _FREE = COPIES | TRUTHS | {Op.FILLED, Op.NEG}
+
+
+class Independence(IntEnum):
+    """What an input must not be computed from, since the search varies each one freely."""
+
+    NONE = 0
+    OF_THE_SLICE = 1
+    OF_EACH_OTHER = 2  # nor from a near source of another input
 
 
 class Region:
@@ -38,15 +47,12 @@ class Region:
         if claim.operation not in self.path or not is_modelled(claim.operation, self._facts):
             raise NoProof("The way to its result goes through a call that is not modelled.")
 
-    def around(self, reach: int, *, closed: bool) -> set[Node]:
-        """Return the path with the nodes up to `reach` operations before it.
-
-        If `closed`, no input is cut off that is computed from another value of the slice.
-        """
+    def around(self, reach: int, independence: Independence) -> set[Node]:
+        """Return the path with the nodes up to `reach` operations before it."""
         inside = self._with_free(self.path)
         for _ in range(reach):
             inside = self._with_free(inside | self._frontier(inside))
-        while closed and (dependent := self._dependent(inside)):
+        while independence and (dependent := self._dependent(inside, independence)):
             inside = self._with_free(inside | dependent)
         return inside
 
@@ -69,6 +75,7 @@ class Region:
             not value.is_none,
             self._claim.operation in held,
             all(self._taken.get(self._key(link), link.holds) == link.holds for link in links),
+            self._facts.traits(value).has_gradient and bool(held),
             len(held),
             all(link.by_default for link in links),
         )
@@ -118,11 +125,12 @@ class Region:
         traits = self._facts.traits(node)
         return node.op in _FREE or traits.is_constant or traits.kind is Kind.NUMBER
 
-    def _dependent(self, inside: set[Node]) -> set[Node]:
+    def _dependent(self, inside: set[Node], independence: Independence) -> set[Node]:
         """Return the inputs that are computed from the slice, or from what another input is."""
         frontier = self._sorted(self._frontier(inside))
         present = {self._facts.traits(each).key for each in (*inside, *frontier)}
-        near = {node: self._sources(node, _NEAR) for node in frontier}
+        most = _NEAR if independence is Independence.OF_EACH_OTHER else 0
+        near = {node: self._sources(node, most) for node in frontier}
         distinct = {self._facts.traits(node).key: keys for node, keys in near.items()}
         counts = Counter(key for keys in distinct.values() for key in keys)
         return {

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from string import Template
 from typing import NamedTuple
 
@@ -54,6 +54,8 @@ class Demonstration(NamedTuple):
     trigger: Trigger
     further: Sequence[Finding] = ()
     """Other findings on the slice, whose fixes are applied too."""
+    is_narrowed: bool = False
+    """Whether a wider slice was searched in vain, which casts doubt on the inputs."""
 
 
 def write_script(finding: Finding, claim: Claim, shown: Demonstration) -> tuple[str, str]:
@@ -62,7 +64,7 @@ def write_script(finding: Finding, claim: Claim, shown: Demonstration) -> tuple[
     names: dict[Input, str] = {}
     for each in sorted(fills, key=lambda each: each.sort is Sort.NUMBER):
         names[each] = fresh_name(each.name, names.values())
-    parameters = ", ".join(
+    parameters = _parameter_list(
         f"{name}={literal(fills[each][0])}" if each.sort is Sort.NUMBER else name
         for each, name in names.items()
     )
@@ -87,6 +89,14 @@ def write_script(finding: Finding, claim: Claim, shown: Demonstration) -> tuple[
     ]
     account = "\n\n".join([header, *functions, _inputs(entries).rstrip()])
     return "\n\n\n".join(part.rstrip() for part in parts) + "\n", account
+
+
+def _parameter_list(parameters: Iterable[str]) -> str:
+    text = ", ".join(parameters)
+    if len(text) <= _WIDTH - len("def as_written():"):
+        return text
+    lines = textwrap.wrap(text, _WIDTH - 4, break_on_hyphens=False)
+    return "".join(f"\n    {line}" for line in lines) + "\n"
 
 
 def _judgement(shown: Demonstration, dialect: Dialect) -> tuple[str, str]:
@@ -148,6 +158,8 @@ def _header(finding: Finding, claim: Claim, shown: Demonstration) -> str:
 
 def _assumptions(finding: Finding, claim: Claim, shown: Demonstration) -> Iterator[str]:
     yield "The inputs below can occur together. What computes them is not a part of the slice."
+    if shown.is_narrowed:
+        yield "Check that: with more of the code before them, no such inputs were found."
     if finding.confidence is Confidence.LOW:
         yield "The finding has low confidence: little in the code says that they do."
     if shown.trigger.merit.nearness:

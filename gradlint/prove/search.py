@@ -8,16 +8,18 @@ from collections.abc import Iterator
 from itertools import combinations, islice, product
 from typing import NamedTuple
 
-from gradlint.frameworks.ops import Op
+from gradlint.frameworks.ops import Op, ops
 from gradlint.prove.claim import Claim
 from gradlint.prove.rehearsal import Outcome, Rehearsal
-from gradlint.prove.terms import Fill, Input, Slice, Sort, in_order, inputs_of
+from gradlint.prove.terms import Fill, Input, Slice, Sort, Term, in_order, inputs_of
 
 Fills = dict[Input, Fill]
 
 _MOST_PAIRS = 900
 _RANDOM_TRIES = 900
 _ROUNDING_ERROR = 1e-3
+_UNDEFINED_IF_EMPTY = ops("div softmax log_softmax")
+_ROOTS = ops("sqrt rsqrt pow norm normalize cosine")
 _ORDINARY = (0.5, 0.25, 0.75, 0.125)
 
 
@@ -54,16 +56,19 @@ class Search:
             term for term in in_order(before.result) if self._targets & set(in_order(term))
         }
         terms = in_order(before.result)
-        self._is_selected_mean = before.result.op == Op.DIV and any(
-            term.op == Op.SUM and term.operands[0].op == Op.WHERE for term in terms
-        )
+        # A selection that drops every element drops the gradient too, and leaves the value NaN.
+        selects = any(term.op == Op.WHERE for term in terms)
+        self._may_judge_value = selects and before.result.op in _UNDEFINED_IF_EMPTY
+        self._has_roots = any(term.op in _ROOTS for term in set(terms) - self._targets)
         self._before = Rehearsal(before.result, claim, self._targets)
         self._after = after and Rehearsal(after.result, claim)
         constants = [term.value for term in terms if term.op == Op.CONSTANT]
         inputs = inputs_of(before.result, *([after.result] if after else []))
         constants += [each.default for each in inputs if each.default is not None]
-        points = _points(constants, claim.dtype)
-        self._choices = {each: _fills(each, rank, points) for rank, each in enumerate(inputs)}
+        points, vectors = _points(constants, claim.dtype), _literal_vectors(terms)
+        self._choices = {
+            each: _fills(each, rank, points, vectors) for rank, each in enumerate(inputs)
+        }
         self._ordinary = {each: fills[0] for each, fills in self._choices.items()}
 
     def best(self) -> Trigger | None:
@@ -81,6 +86,8 @@ class Search:
         choices = dict(sorted(self._choices.items(), key=lambda item: item[0].sort is Sort.NUMBER))
         tensors = [each for each in choices if each.sort is Sort.REAL]
         for fill in (self._ordinary[each] for each in tensors[:1]):
+            if self._has_roots:  # the length of a unit vector is exact, in any order of rounding
+                fill = _unit(len(fill))
             yield {each: fill for each in tensors if _allows(each, fill)}
         for each, fills in choices.items():
             yield from ({each: fill} for fill in fills)
@@ -103,7 +110,7 @@ class Search:
         past = [before.hits[each] for each in self._targets if each in before.hits]
         breaks_gradient = bool(before.broken & self._later)
         is_undefined = any(math.isnan(each.value) for each in before.result)
-        breaks_value = is_undefined and self._is_selected_mean
+        breaks_value = is_undefined and self._may_judge_value
         if not past or before.raises or not (breaks_gradient or breaks_value):
             return None
         if self._claim.is_masked and any(each.is_singular for each in before.result):
@@ -139,12 +146,22 @@ def _points(constants: list[float], dtype: str) -> list[float]:
     return list(dict.fromkeys([*points, 1.0000001, 1.000001, 0.1, 0.3, 0.7, 3.0, 10.0, -10.0]))
 
 
+def _unit(length: int) -> Fill:
+    return (1.0, *(0.0,) * (length - 1))
+
+
+def _literal_vectors(terms: list[Term]) -> list[Fill]:
+    joins = (term.operands for term in terms if term.op == Op.JOIN)
+    numbers = ([each.operands[0] for each in parts if each.op == "tensor"] for parts in joins)
+    return [tuple(float(each.value) for each in vector) for vector in numbers]
+
+
 def _shifts(length: int) -> list[Fill]:
     """Return ordinary vectors, so that inputs are not equal by accident."""
     return [(_ORDINARY[start:] + _ORDINARY)[:length] for start in range(len(_ORDINARY))]
 
 
-def _fills(input_: Input, rank: int, points: list[float]) -> list[Fill]:
+def _fills(input_: Input, rank: int, points: list[float], vectors: list[Fill]) -> list[Fill]:
     """Return the values that an input may take. The first is an ordinary one."""
     length, range_ = input_.length or 1, input_.range
     if input_.default is not None and not input_.is_free:
@@ -157,7 +174,7 @@ def _fills(input_: Input, rank: int, points: list[float]) -> list[Fill]:
         ordinary = (2.0 if input_.default is None else input_.default,) * length
     fills = [ordinary, *((point,) * length for point in points)]
     if length > 1:
-        fills[3:3] = [(1.0, *(0.0,) * (length - 1))]
+        fills[3:3] = [_unit(length), *(each for each in vectors if len(each) == length)]
         fills += [(point, *ordinary[1:]) for point in points[:9]]
         fills += [(*ordinary[:-1], point) for point in points[:5]]
     ends = [end for end in range_[:2] if 1e-30 < abs(end) < 1e30]

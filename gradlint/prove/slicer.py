@@ -104,6 +104,8 @@ class _Slicer:
             return self._term(node.inputs[self._cut.branch(node, graph)], wanted)
         if op in COPIES or op is Op.FILLED or variant(node) == Op.IDENTITY:
             return self._copy(node, wanted)
+        if node.has_other_arguments and op not in (Op.INDEX, Op.JOIN):
+            self.notes.add("Arguments that gradlint does not model are left out.")
         if op is Op.INDEX:
             return self._index(node, wanted)
         if op is Op.JOIN:
@@ -160,6 +162,8 @@ class _Slicer:
         if op is Op.MATMUL:
             self.notes.add("A matrix product is reduced to one of its entries.")
             return Term(Op.SUM, (_combine(Op.MUL, *operands),))
+        if node.option("pooled") and not node.inputs[0].is_part:
+            self.notes.add("A pooled or running reduction is reduced to one of its entries.")
         if op in (Op.MAX, Op.MIN) and (mask := node.option("where")):
             neutral = constant(-math.inf if op is Op.MAX else math.inf)
             operands = [self._where(self._truth(mask), operands[0], neutral)]

@@ -1,0 +1,170 @@
+"""The real command, in a scratch folder."""
+
+import json
+import os
+import subprocess
+import sys
+import venv
+
+import pytest
+from proving import function
+
+LENGTH = function("torch", "v", "return torch.sqrt(", "    (v * v).sum()", ")")
+TWO = function("torch", "a, b", "return torch.sqrt(a * a), torch.log(b * b)")
+
+
+@pytest.fixture
+def prove(tmp_path):
+    (tmp_path / "loss.py").write_text(LENGTH)
+    (tmp_path / "two.py").write_text(TWO)
+
+    def command(*arguments, **variables):
+        environment = {**os.environ, "VIRTUAL_ENV": "", "CONDA_PREFIX": "", **variables}
+        return subprocess.run(
+            [sys.executable, "-P", "-m", "gradlint", "prove", *arguments],
+            cwd=tmp_path,
+            env=environment,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
+
+    return command
+
+
+@pytest.fixture
+def bare_environment(tmp_path):
+    venv.create(tmp_path / "bare", symlinks=os.name != "nt")
+    return tmp_path / "bare"
+
+
+def assert_refused(done, cause):
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr
+    assert "internal error" not in done.stderr
+
+
+@pytest.mark.parametrize("place", ["loss.py:4", "loss.py:4:12", "loss.py:4:12:", "loss.py:5"])
+def test_a_script_is_printed_and_the_file_is_left_alone(prove, tmp_path, place):
+    done = prove(place)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "# loss.py:4:12: GRD101 sqrt-at-zero" in done.stdout
+    assert "torch.sqrt(torch.sum(v * v) + 1e-12)" in done.stdout
+    assert (tmp_path / "loss.py").read_text() == LENGTH
+
+
+@pytest.mark.parametrize("place", ["train.ipynb:3:2", "train.ipynb:cell 3:2:12"])
+def test_a_notebook_is_addressed_by_cell(prove, tmp_path, place):
+    cells = [
+        {"cell_type": "code", "source": "%load_ext autoreload\nimport torch"},
+        {"cell_type": "markdown", "source": "Text"},
+        {"cell_type": "code", "source": "def f(v):\n    return torch.sqrt(v * v)"},
+    ]
+    (tmp_path / "train.ipynb").write_text(json.dumps({"nbformat": 4, "cells": cells}))
+    script = prove(place).stdout
+    assert "# train.ipynb:cell 3:2:12: GRD101" in script
+    assert "torch.sqrt(v * v + 1e-12)" in script
+
+
+def test_a_helper_in_another_file_is_followed_and_not_imported(prove, tmp_path):
+    (tmp_path / "helper.py").write_text("def energy(x):\n    return (x ** 2).mean()\n")
+    caller = function("torch", "v", "return torch.sqrt(energy(v))")
+    (tmp_path / "caller.py").write_text(f"from helper import energy\n{caller}")
+    script = prove("caller.py:5").stdout
+    assert "torch.sqrt(torch.mean(v ** 2) + 1e-12)" in script
+    assert "helper" not in script
+
+
+def test_of_several_findings_the_first_is_proved_and_the_others_are_named(prove):
+    done = prove("two.py:4")
+    assert "GRD101" in done.stdout
+    assert "two.py:4:31 (GRD104 log-at-zero)" in done.stderr
+    for choice in (["two.py:4:31"], ["two.py:4", "--rule", "log-at-zero"]):
+        done = prove(*choice)
+        assert ("GRD104" in done.stdout, done.stderr) == (True, "")
+
+
+def test_settings_apply(prove, tmp_path):
+    (tmp_path / "gradlint.toml").write_text('epsilon = 1e-9\nignore = ["GRD101"]\n')
+    assert "+ 1e-09" in prove("loss.py:4").stdout
+    assert "+ 1e-12" in prove("loss.py:4", "--isolated").stdout
+    assert "torch.where" in prove("loss.py:4", "--fix-style", "exact").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["loss.py"], "Write FILE:LINE"),
+        (["train.ipynb:3"], "FILE:CELL:LINE for a notebook"),
+        (["loss.py:1"], "There is no finding at loss.py:1"),
+        (["absent.py:1"], "absent.py: The file cannot be read"),
+        (["broken.py:1"], "broken.py: "),
+        (["detached.py:4"], "(GRD504 detached-loss). It is not about an input"),
+        (["loss.py:4", "--rule", "sqrt-at-0"], "Did you mean `sqrt-at-zero`?"),
+        (["loss.py:4", "--python", sys.executable], "need --run"),
+        (["loss.py:4", "--run", "--python", "./absent"], "neither an interpreter nor"),
+    ],
+)
+def test_bad_input_is_named(prove, tmp_path, arguments, cause):
+    (tmp_path / "broken.py").write_text("def f(:\n")
+    line = "torch.tensor(x.square().mean().item(), requires_grad=True).backward()"
+    (tmp_path / "detached.py").write_text(function("torch", "x", line))
+    assert_refused(prove(*arguments), cause)
+
+
+def test_a_missing_framework_is_named_and_no_local_file_stands_in(
+    prove, tmp_path, bare_environment
+):
+    marker = tmp_path / "imported"
+    (tmp_path / "torch.py").write_text(f"open({str(marker)!r}, 'w').close()\n")
+    search_path = os.pathsep.join([".", "", str(tmp_path)])
+    named = prove("loss.py:4", "--run", "--python", "bare", PYTHONPATH=search_path)
+    active = prove("loss.py:4", "--run", VIRTUAL_ENV=str(bare_environment))
+    for done in (named, active):
+        assert_refused(done, f"`torch` is not installed for {bare_environment}")
+    assert not marker.exists()
+
+
+@pytest.mark.parametrize(
+    ("start_up", "cause"),
+    [
+        ("import time; time.sleep(600)", "did not finish in 2 seconds"),
+        ("import os; os._exit(0)", "status 0 and no verdict"),
+        ("import os; os.write(2, b'out of memory'); os._exit(1)", "out of memory"),
+    ],
+)
+def test_an_interpreter_that_hangs_or_dies_proves_nothing(prove, bare_environment, start_up, cause):
+    (next(bare_environment.rglob("site-packages")) / "start.pth").write_text(f"{start_up}\n")
+    limit = "2" if "sleep" in start_up else "60"
+    assert_refused(prove("loss.py:4", "--run", "--python", "bare", "--timeout", limit), cause)
+
+
+@pytest.mark.frameworks
+def test_run_shows_before_and_after(prove, tmp_path):
+    (tmp_path / "torch.py").write_text("raise SystemExit('the wrong torch')\n")
+    done = prove("loss.py:4", "--run")
+    assert done.returncode == 0, done.stderr
+    before, after = done.stdout.partition("as written:\n")[2].split("with the fix:\n")
+    assert "gradient of v: [nan, nan]" in before
+    assert "gradient of v: [0.0, 0.0]" in after
+
+
+@pytest.mark.frameworks
+def test_a_finding_for_older_versions_says_so(prove, tmp_path):
+    import tensorflow as tf
+
+    (tmp_path / "norm.py").write_text(function("tensorflow", "a, b", "return tf.norm(a - b)"))
+    done = prove("norm.py:3", "--run")
+    is_mended = tuple(map(int, tf.__version__.split(".")[:2])) >= (2, 22)
+    assert done.returncode == is_mended
+    assert ("applies only to TensorFlow before 2.22" in done.stdout) == is_mended
+
+
+@pytest.mark.frameworks
+@pytest.mark.parametrize("backend", ["tensorflow", "torch"])
+def test_keras_runs_on_the_backend_that_is_set(prove, tmp_path, backend):
+    source = function("keras", "y_true, y_pred", "return ops.sqrt(ops.square(y_pred - y_true))")
+    (tmp_path / "error.py").write_text(source)
+    done = prove("error.py:3", "--run", KERAS_BACKEND=backend)
+    assert done.returncode == 0, done.stderr
+    assert f"on {backend}" in done.stdout
