@@ -3,62 +3,89 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 
 from gradlint.facts import ranges
 from gradlint.facts.evidence import Bounds
-from gradlint.facts.ranges import ANY, INF, NON_ZERO, TINY, Range, above, exactly
+from gradlint.facts.flow import walk
+from gradlint.facts.ranges import ANY, INF, NON_ZERO, TINY, Range, above, exactly, round_to
 from gradlint.facts.shapes import number, squared, unwrap
 from gradlint.facts.traits import TraitAnalysis
-from gradlint.frameworks.ops import COMPARISONS, COPIES, Op
-from gradlint.graph.nodes import Node
+from gradlint.frameworks.ops import COMPARISONS, COPIES, REDUCTIONS, UNKNOWNS, Op, ops
+from gradlint.graph.nodes import Kind, Node
 
 _OPPOSITE = {Op.LT: Op.GE, Op.LE: Op.GT, Op.GT: Op.LE, Op.GE: Op.LT, Op.EQ: Op.NE, Op.NE: Op.EQ}
 _DEPTH = 8
+_ONE_FOR_ALL = REDUCTIONS | ops("any all size")
+
+ACROSS_ELEMENTS = _ONE_FOR_ALL | ops("softmax log_softmax normalize")
+"""Operations in which each element of the result depends on many of the operand."""
 
 
 class Assumptions:
-    """Ranges that some values, known by their keys, are confined to."""
+    """Ranges that one condition confines some values to. The values are known by their keys."""
 
     def __init__(self, traits: TraitAnalysis, bounds: Callable[[Node], Bounds]) -> None:
         self._traits = traits
         self._bounds = bounds
+        self._condition: Node | None = None
         self.ranges: dict[int, Range] = {}
         self.occupied: set[int] = set()
         self.guarded: set[int] = set()
-        self.lowest_key = INF
-        """No node with a lower key is affected."""
 
-    def copy(self) -> Assumptions:
-        twin = Assumptions(self._traits, self._bounds)
-        twin.ranges, twin.lowest_key = dict(self.ranges), self.lowest_key
-        twin.occupied, twin.guarded = set(self.occupied), set(self.guarded)
-        return twin
+    def assume(self, condition: Node, holds: bool) -> None:
+        self._condition = condition
+        self._assume(condition, holds)
+
+    @cached_property
+    def across_elements(self) -> Assumptions:
+        """What is left inside a reduction, as a mask may be otherwise for the next element."""
+        if self._condition is None:
+            return self
+        uniform = self._uniform_parts(self._condition)
+        if self._key(self._condition) in uniform:
+            return self
+        left = Assumptions(self._traits, self._bounds)
+        left.ranges = {key: each for key, each in self.ranges.items() if key in uniform}
+        left.occupied = self.occupied | self._nonzero()
+        left.guarded = self.guarded
+        return left
+
+    def _uniform_parts(self, condition: Node) -> set[int]:
+        """Return the parts of a condition that have one value for all elements."""
+        uniform: set[int] = set()
+        for part in sorted(walk(condition, _at_same_element), key=self._key):  # operands first
+            operands = [self._key(each) for each in _at_same_element(part)]
+            if (
+                part.op in _ONE_FOR_ALL
+                or self._traits.of(part).kind is Kind.NUMBER
+                or (operands and uniform.issuperset(operands))
+            ):
+                uniform.add(self._key(part))
+        return uniform
+
+    def _nonzero(self) -> set[int]:
+        return {key for key, confined in self.ranges.items() if confined.excludes_zero}
 
     def _key(self, node: Node) -> int:
-        key = self._traits.of(node).key
-        self.lowest_key = min(self.lowest_key, key)
-        return key
+        return self._traits.of(node).key
 
-    def difference(self, left: Node, right: Node) -> int:
-        """Return the key that `left - right` has or would have."""
-        return self._traits.key_for((Op.SUB, self._key(left), self._key(right)))
-
-    def assume(self, condition: Node, holds: bool, depth: int = _DEPTH) -> None:
+    def _assume(self, condition: Node, holds: bool, depth: int = _DEPTH) -> None:
         op, inputs = condition.op, condition.inputs
         traits = self._traits.of(condition)
         true = exactly(1.0) if traits.dtype == "bool" else NON_ZERO
-        self.confine(condition, true if holds else exactly(0.0), 0 if traits.is_mask else depth)
+        self._confine(condition, true if holds else exactly(0.0), 0 if traits.is_mask else depth)
         if not depth:
             return
         if op in COMPARISONS:
             self._compare(op if holds else _OPPOSITE[op], inputs[0], inputs[1], depth - 1)
         elif op is Op.NOT:
-            self.assume(inputs[0], not holds, depth - 1)
+            self._assume(inputs[0], not holds, depth - 1)
         elif op is Op.SUB and traits.is_mask:
-            self.assume(inputs[1], not holds, depth - 1)
+            self._assume(inputs[1], not holds, depth - 1)
         elif op in COPIES or op in ((Op.AND, Op.MUL, Op.ALL) if holds else (Op.OR, Op.ANY)):
             for each in inputs:
-                self.assume(each, holds, depth - 1)
+                self._assume(each, holds, depth - 1)
         elif op is (Op.ANY if holds else Op.ALL):
             self._some(inputs[0], holds)
         elif op is Op.IS_CLOSE and not holds:
@@ -67,20 +94,17 @@ class Assumptions:
     def _some(self, condition: Node, holds: bool) -> None:
         """Assume that a condition is true, or false, for at least one element."""
         if holds:
-            self.occupy(condition)
+            self._occupy(condition)
         condition = unwrap(condition, COPIES)
         if condition.op in COMPARISONS:
-            element = self.copy()
+            element = Assumptions(self._traits, self._bounds)
             element.assume(condition, holds)
-            for key, confined in element.ranges.items():
-                if confined.excludes_zero:
-                    self.occupied.add(key)
-            self.lowest_key = element.lowest_key
+            self.occupied |= element._nonzero()
 
     def _compare(self, op: Op, left: Node, right: Node, depth: int) -> None:
         if op in (Op.LT, Op.LE):
             op, left, right = (Op.GT if op is Op.LT else Op.GE), right, left
-        upper, lower = self._bounds(left).range, self._bounds(right).range
+        upper, lower = self._beside(left, right), self._beside(right, left)
         if op is Op.EQ:
             difference, for_left, for_right = exactly(0.0), lower, upper
         elif op is Op.NE:
@@ -95,16 +119,23 @@ class Assumptions:
         else:
             difference = Range(0.0, INF)
             for_left, for_right = Range(lower.low, INF), Range(-INF, upper.high)
-        self._narrow(self.difference(left, right), difference)
-        self._narrow(self.difference(right, left), ranges.negate(difference))
-        self.confine(left, for_left, depth)
-        self.confine(right, for_right, depth)
+        self._narrow(self._traits.difference(left, right), difference)
+        self._narrow(self._traits.difference(right, left), ranges.negate(difference))
+        self._confine(left, for_left, depth)
+        self._confine(right, for_right, depth)
         if op in (Op.GT, Op.GE) and lower.point is None and lower.low <= 0:
             self._guard(left)  # above a threshold that is not known
         if op is Op.NE:
             for mask, other in ((left, right), (right, left)):
                 if self._traits.of(mask).is_mask and number(other) in (0, 1):
-                    self.assume(mask, number(other) == 0, depth)
+                    self._assume(mask, number(other) == 0, depth)
+
+    def _beside(self, node: Node, other: Node) -> Range:
+        """Return the range of an operand. A number takes the precision of a tensor beside it."""
+        bounds, traits = self._bounds(node), self._traits.of(other)
+        if bounds.written is None or traits.kind <= Kind.ARRAY or traits.dtype == "int":
+            return bounds.range
+        return exactly(round_to(bounds.written, traits.dtype))
 
     def _guard(self, node: Node) -> None:
         self.guarded.add(self._key(node))
@@ -115,13 +146,13 @@ class Assumptions:
     def _narrow(self, key: int, to: Range) -> None:
         self.ranges[key] = self.ranges.get(key, ANY).intersect(to)
 
-    def occupy(self, node: Node) -> None:
+    def _occupy(self, node: Node) -> None:
         self.occupied.add(self._key(node))
         inner = squared(node, self._traits)
         if inner or node.op in COPIES or node.op is Op.ABS:
-            self.occupy(inner or node.inputs[0])
+            self._occupy(inner or node.inputs[0])
 
-    def confine(self, node: Node, to: Range, depth: int = _DEPTH) -> None:
+    def _confine(self, node: Node, to: Range, depth: int = _DEPTH) -> None:
         """Assume that a value lies in a range, and so its operands in theirs."""
         if to == ANY or node.op is Op.CONSTANT:
             return
@@ -131,14 +162,14 @@ class Assumptions:
         op, first = node.op, node.inputs[0]
         traits = self._traits.of(node)
         if traits.is_mask and (to.point == 0 or to.excludes_zero) and op not in COPIES:
-            self.assume(node, to.excludes_zero, depth - 1)
+            self._assume(node, to.excludes_zero, depth - 1)
         elif op in (Op.SUM, Op.MEAN, Op.NORM, Op.MAX) and to.excludes_zero:
-            self.occupy(first)
+            self._occupy(first)
             self.guarded.add(self._traits.key_for((Op.SUM, self._key(unwrap(first, COPIES)))))
         elif op in COPIES and traits.dtype in ("int", "bool") and not traits.is_mask:
-            self.confine(first, NON_ZERO if to.excludes_zero else ANY, depth - 1)
+            self._confine(first, NON_ZERO if to.excludes_zero else ANY, depth - 1)
         for operand, allowed in self._operand_ranges(node, to):
-            self.confine(operand, allowed, depth - 1)
+            self._confine(operand, allowed, depth - 1)
 
     def _operand_ranges(self, node: Node, to: Range) -> list[tuple[Node, Range]]:
         op, first = node.op, node.inputs[0]
@@ -160,7 +191,10 @@ class Assumptions:
         if op not in (Op.ADD, Op.SUB, Op.MUL, Op.DIV):
             return []
         second = node.inputs[1]
-        left, right = self._bounds(first).range, self._bounds(second).range
+        left, right = self._beside(first, second), self._beside(second, first)
+        traits = self._traits.of(node)
+        if op in (Op.ADD, Op.SUB) and traits.kind > Kind.ARRAY and traits.dtype != "int":
+            to = to.unrounded(traits.dtype)  # `x + 1 == 1` for any small `x`
         if op is Op.ADD:
             return [
                 (first, ranges.add(to, ranges.negate(right))),
@@ -178,6 +212,10 @@ class Assumptions:
             )
             for operand, other in ((first, right), (second, left))
         ]
+
+
+def _at_same_element(node: Node) -> tuple[Node, ...]:
+    return () if node.op in _ONE_FOR_ALL or node.op in UNKNOWNS else node.inputs
 
 
 def _without(values: Range, excluded: Range) -> Range:

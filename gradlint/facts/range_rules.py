@@ -106,7 +106,8 @@ RULES: dict[Op, RangeRule] = {
     Op.COS: _cos,
     Op.SINH: _increasing(math.sinh, ANY, ANY),
     Op.COSH: _cosh,
-    Op.TANH: _increasing(math.tanh, ANY, SIGNED_UNIT),
+    # JAX and TensorFlow return exactly 1 a little before the true value rounds to it.
+    Op.TANH: _increasing(math.tanh, Range(-7.9, 7.9), SIGNED_UNIT),
     Op.ASIN: _ASIN,
     Op.ACOS: lambda x: ranges.add(exactly(math.pi / 2), ranges.negate(_ASIN(x))),
     Op.ATAN: _increasing(math.atan, ANY, _QUARTER_TURN),

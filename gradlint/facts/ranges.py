@@ -21,11 +21,15 @@ _FORMATS = {
 }
 
 
+def _format(dtype: str | None) -> tuple[int, float, float]:
+    return _FORMATS.get(dtype or "", _FORMATS["float32"])
+
+
 def round_to(value: float, dtype: str | None) -> float:
     """Return what a number becomes in a tensor, of float32 unless stated."""
     if dtype == "float64" or value == 0 or abs(value) == TINY or not math.isfinite(value):
         return value
-    bits, smallest, largest = _FORMATS.get(dtype or "", _FORMATS["float32"])
+    bits, smallest, largest = _format(dtype)
     if abs(value) > largest:
         return math.copysign(INF, value)
     if abs(value) < smallest:
@@ -81,6 +85,17 @@ class Range(NamedTuple):
         low, high = (
             round_to(end, dtype) or math.copysign(TINY, end) if end else end
             for end in (self.low, self.high)
+        )
+        return Range(low, high, self.gap)
+
+    def unrounded(self, dtype: str | None) -> Range:
+        """Return the exact results that may round to a value in this range."""
+        error = 2.0 ** -(53 if dtype == "float64" else _format(dtype)[0])
+        low, high = (
+            end + way * error * abs(end)
+            if math.isfinite(end) and abs(end) != TINY and round_to(end, dtype) == end
+            else end
+            for end, way in ((self.low, -1), (self.high, 1))
         )
         return Range(low, high, self.gap)
 

@@ -1,0 +1,163 @@
+"""A fix is finite at the trigger, keeps ordinary values, and is idempotent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from differential_outcomes import Excuse, Outcome, Property
+from property_safety import at_singular_point, is_judged_safe, overflows
+from sample_inputs import IS_GENERIC, describe
+from traced_program import NO_ROWS, Seen, Trace, load, not_finite
+
+from gradlint import fix_source
+from gradlint.driver.fixing import FixError
+from gradlint.driver.registry import load_rules
+from gradlint.engine.ownership import Owned
+from gradlint.facts.singularities import Family
+from gradlint.finding import Confidence
+from gradlint.frameworks.ops import SELECTIONS
+from gradlint.graph.nodes import Node
+from gradlint.rulebook.repairs import GuardByMask
+
+_NEAR = 1e-3
+
+
+def beyond_repair(trace: Trace, finding: Owned) -> np.ndarray:
+    """Return the rows for which no fix is owed, as the result really is undefined there.
+
+    They have a singular element that the mask keeps, or one far outside the domain.
+    """
+    rows, kept = NO_ROWS, _kept(trace, finding)
+    for node in (finding.operation, *finding.hazard.covers):
+        singularity, singular = trace.facts.singularity(node), at_singular_point(node, trace)
+        seen = trace.of(node)
+        if singularity is None or singular is None or seen is None:
+            continue
+        operand = trace.operand(node, singularity.position)
+        undefined = singular if _is_guarded_by_mask(finding) else np.False_
+        if operand is not None and singularity.family not in (Family.NORM, Family.EXPONENTIAL):
+            distance = np.min([np.abs(operand - at) for at in singularity.points or (0,)], axis=0)
+            undefined = undefined | (np.isnan(seen.value) & (distance > _NEAR))
+        rows = rows | (undefined & kept).any(axis=1)
+    return rows
+
+
+def _kept(trace: Trace, finding: Owned) -> np.ndarray:
+    repair = finding.hazard.repair
+    if isinstance(repair, GuardByMask) and (condition := trace.of(repair.condition)):
+        return (condition.value != 0) == repair.keep_when
+    return ~NO_ROWS[:, None]
+
+
+def _is_guarded_by_mask(finding: Owned) -> bool:
+    return isinstance(finding.hazard.repair, GuardByMask)
+
+
+def check_fixes(before: Trace, triggers: np.ndarray) -> Iterator[Outcome]:
+    """Apply every fix, safe or not. `triggers` holds the rows that confirmed the findings."""
+    settings = replace(before.settings, unsafe_fixes=True)
+    try:
+        text = fix_source(before.text, settings)
+    except FixError as error:
+        yield Outcome(Property.FIXES, fault=str(error))
+        return
+    if text == before.text:
+        return
+    try:
+        after = Trace(text, before.runner, settings)
+    except Exception as error:
+        yield Outcome(Property.FIXES, fault=f"raises {error!r:.200}, as\n{text}")
+        return
+    fault = _changed_values(before, after) or _reported_again(before, after)
+    if fault is None and fix_source(text, settings) != text:
+        fault = "changes again"
+    outcome = Outcome(Property.FIXES, fault=fault) if fault else _finite(before, after, triggers)
+    yield outcome._replace(fault=outcome.fault and f"{outcome.fault}, as\n{text}")
+
+
+def _reported_again(before: Trace, after: Trace) -> str | None:
+    """The fix loop ends when no fix is left, so look for findings that it left without one."""
+    old = [each.rule.code for each in before.findings]
+    new = [each.rule.code for each in after.findings]
+    return f"leaves {new} of {old}" if len(new) >= len(old) else None
+
+
+def _changed_values(before: Trace, after: Trace) -> str | None:
+    old, new = before.result.value, after.result.value
+    if (old.shape, old.dtype) != (new.shape, new.dtype):
+        return f"turns {old.dtype}{old.shape} into {new.dtype}{new.shape}"
+    ordinary = IS_GENERIC[:, None] & np.isfinite(old) & ~_near_a_fixed_point(before)[:, None]
+    changed = (ordinary & ~np.isclose(new, old, rtol=1e-3, atol=1e-4)).any(axis=1)
+    return f"changes the value at {describe(changed)}" if changed.any() else None
+
+
+def _near_a_fixed_point(trace: Trace) -> np.ndarray:
+    """Return the rows that are not ordinary: a reported operation is singular there, or nearly.
+
+    What a mask discards is ordinary, since guarding it must change nothing.
+    """
+    rows = NO_ROWS
+    for finding in trace.findings:
+        for node in (finding.operation, *finding.hazard.covers):
+            singularity = trace.facts.singularity(node)
+            if singularity is None or _is_guarded_by_mask(finding):
+                continue
+            seen = trace.of(node)
+            is_norm = singularity.family is Family.NORM and seen
+            operand = seen.value if is_norm else trace.operand(node, singularity.position)
+            if operand is None:
+                continue
+            near = (operand < singularity.domain.low) | (operand > singularity.domain.high)
+            for point in singularity.points:
+                near |= np.abs(operand - point) < _NEAR
+            rows = rows | near.any(axis=1) | (not_finite(seen.value) if seen else NO_ROWS)
+    return rows
+
+
+def _unreported(trace: Trace) -> list[Node]:
+    """Return the operations that may be singular, and for which no rule has default evidence."""
+    facts, reported = trace.facts, set()
+    for node in facts.graph.nodes:
+        for rule in load_rules():
+            for hazard in rule.check(node, facts) if node.op in rule.operations else ():
+                if hazard.confidence is not Confidence.LOW:
+                    reported.update((hazard.operation or hazard.node, *hazard.covers))
+    # The evidence for an operand that is selected from two values speaks of only one of them.
+    shown = {node for each in trace.findings for node in (each.operation, *each.hazard.covers)}
+    reported = {n for n in reported if n in shown or all(i.op not in SELECTIONS for i in n.inputs)}
+    return [n for n in facts.graph.nodes if n not in reported and not is_judged_safe(n, facts)]
+
+
+def _is_another_hazard(seen: Seen, before: Trace, after: Trace) -> bool:
+    left = {node for each in after.findings for node in (each.operation, *each.hazard.covers)}
+    kinds = {node.op for node in _unreported(before)}
+    return any(
+        node in left or node.op in kinds
+        for node in seen.nodes
+        if not is_judged_safe(node, after.facts)
+    )
+
+
+def _finite(before: Trace, after: Trace, triggers: np.ndarray) -> Outcome:
+    left, excuse = triggers & after.result.is_broken, None
+    for seen in after.operations() if left.any() else ():
+        spoiled = np.any([not_finite(each.value) for each in seen.operands], axis=0)
+        starts = seen.starts_nan | (not_finite(seen.value) & ~spoiled)
+        if not (left & starts).any():
+            continue
+        if _is_another_hazard(seen, before, after):
+            left, excuse = left & ~starts, Excuse.OTHER_HAZARD
+        elif (large := left & starts & overflows(seen, after)).any():
+            left, excuse = left & ~large, excuse or Excuse.OVERFLOW
+    if left.any():
+        return Outcome(Property.FIXES, fault=f"is still broken at {describe(left)}")
+    # Only an epsilon that is added can be folded away.
+    if after.text.count("+ 1e-") > before.text.count("+ 1e-"):
+        for compiler in after.runner.compilers[:1]:
+            broken = after.runner.run(load(after.text), compiler).is_broken
+            left = triggers & broken & ~after.result.is_broken
+            if left.any():
+                return Outcome(Property.FIXES, fault=f"is broken by {compiler} at {describe(left)}")
+    return Outcome(Property.FIXES, excuse)
