@@ -55,6 +55,8 @@ class Checker:
 
 def _is_given_evidence(frame: Frame, facts: Facts) -> bool:
     """Whether a call passes anything that the callee would not suspect when checked alone."""
+    if frame.is_passed_function:
+        return True
     for node in frame.passed:
         if node.op in UNKNOWNS and not node.inputs and not node.label:
             continue

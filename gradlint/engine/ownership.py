@@ -49,6 +49,8 @@ def own(rule: Rule, hazard: Hazard, facts: Facts) -> Owned:
         stack = list(hazard.node.frame.stack())
     needed = (hazard.node, *(node for node, _ in hazard.evidence))
     owner = stack[max(_first_holder(node, stack) for node in needed)]
+    if operation.chosen_for is owner and owner.caller is not None:
+        owner = owner.caller
     may_be_capped = hazard.confidence is not Confidence.LOW and not rule.code.startswith("GRD5")
     if may_be_capped and is_seldom_differentiated(operation, owner, facts.graph):
         hazard = replace(hazard, confidence=Confidence.LOW)

@@ -47,6 +47,7 @@ class Builder(ABC):
         self.closures: list[tuple[Function, tuple[Node, ...] | None]] = []
         self.trail: list[tuple[Scope, str, Value | None]] = []
         self.budget_start = 0
+        self.asides = 0
 
     @abstractmethod
     def evaluate(self, expression: ast.expr) -> Value: ...
@@ -120,9 +121,11 @@ class Builder(ABC):
         self.graph, self.frame, self.scope = Graph(), Frame(module), scope
         self.guard, self.tapes = None, ()
         self.closures, self.trail, self.budget_start = [], [], 0
+        self.asides += 1
         try:
             yield
         finally:
+            self.asides -= 1
             self.graph, self.frame, self.scope, self.guard, self.tapes = saved
             self.closures, self.trail, self.budget_start = saved_lists
 

@@ -27,6 +27,7 @@ from gradlint.graph.values import (
     Scope,
     Super,
     Value,
+    parts_of,
 )
 from gradlint.outline.custom_gradients import has_custom_gradient
 from gradlint.outline.definitions import FunctionOutline, dotted_name
@@ -190,7 +191,15 @@ class Calls(Formulas, ABC):
         frame.guard = self.guard
         construction = getattr(function.receiver, "construction", None)
         given = (*call.arguments(), *(construction.arguments() if construction else ()))
-        frame.passed = [node for each in given for node in _nodes_in(each.value)]
+        frame.passed = [
+            part
+            for each in given
+            for part in (each.value, *parts_of(each.value))
+            if isinstance(part, Node)
+        ]
+        frame.is_passed_function = any(
+            isinstance(each.value, (Function, External)) for each in given
+        )
         return self._run(function, frame, lambda scope: self._bind(function, call, scope))
 
     def run_alone(self, function: Function) -> None:
@@ -291,8 +300,3 @@ class Calls(Formulas, ABC):
         if default is None and function.outline.name in conventions.FORWARD_METHODS:
             self.hint(argument, Kind.ARRAY_LIKE)
         return argument
-
-
-def _nodes_in(value: Value) -> list[Node]:
-    values = value.values if isinstance(value, Items) else (value,)
-    return [each for each in values if isinstance(each, Node)]

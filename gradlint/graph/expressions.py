@@ -15,7 +15,16 @@ from gradlint.graph.decisions import decide
 from gradlint.graph.formulas import OPERATORS
 from gradlint.graph.methods import Methods
 from gradlint.graph.nodes import Kind, Node, Syntax
-from gradlint.graph.values import Argument, Call, Entries, External, Function, Items, Value
+from gradlint.graph.values import (
+    Argument,
+    Call,
+    Entries,
+    External,
+    Function,
+    Items,
+    Value,
+    parts_of,
+)
 from gradlint.outline.definitions import dotted_name
 
 _BINARY: dict[type[ast.AST], Op] = {
@@ -73,7 +82,15 @@ class Expressions(Methods, ABC):
             receiver = Argument(self._owner(function), function.value)
             result = self.call_method(receiver, function.attr, self._arguments(expression))
         else:
-            result = self.call(self.evaluate(function), self._arguments(expression))
+            callee, call, start = (
+                self.evaluate(function),
+                self._arguments(expression),
+                len(self.graph.nodes),
+            )
+            result = self.call(callee, call)
+            if isinstance(function, ast.Name) and function.id in self.frame.arguments:
+                for node in self.graph.nodes[start:]:
+                    node.chosen_for = self.frame
         if isinstance(result, Node) and result.op is Op.CALL and _only_reports(expression, result):
             result.op = Op.TO_NUMBER
             result.inputs = (self.as_node(Items(result.inputs), expression),)
@@ -244,7 +261,7 @@ class Expressions(Methods, ABC):
         exact = True
         for part in expression.elts:
             if not isinstance(part, ast.Starred):
-                values.append(self.evaluate(part))
+                values.append(self._shallow(part))
                 continue
             values.append(self.element(self.evaluate(part.value), part))
             exact = False
@@ -252,8 +269,14 @@ class Expressions(Methods, ABC):
             return Items(tuple(values))
         return self.samples(values, expression)
 
+    def _shallow(self, expression: ast.expr) -> Value:
+        """Return an element of a container, as one node if it nests containers itself."""
+        value = self.evaluate(expression)
+        nests = any(map(parts_of, parts_of(value)))
+        return self.as_node(value, expression) if nests else value
+
     def _dictionary(self, expression: ast.Dict) -> Value:
-        values = [self.evaluate(each) for each in expression.values]
+        values = [self._shallow(each) for each in expression.values]
         keys = [getattr(key, "value", None) for key in expression.keys]
         entries = {
             key: each for key, each in zip(keys, values, strict=True) if isinstance(key, str)

@@ -34,6 +34,7 @@ class Frame:
     """For a method, the names of all that its class inherits from."""
     passed: Sequence[Node] = ()
     """The values that the caller gives it, or gave to its object's constructor."""
+    is_passed_function = False
     guard: Guard | None = None
     """The conditions under which the call is made."""
     is_callback = False
@@ -108,6 +109,8 @@ class Node:
     has_unknown_arguments = False
     """Whether `*` or `**` passes some."""
     in_place = False
+    chosen_for: Frame | None = None
+    """The call that was passed the function which computes this."""
     branches: tuple[Guard | None, ...] = ()
     """For a merge, the conditions under which each input is the one."""
 

@@ -23,9 +23,11 @@ from gradlint.graph.values import (
     Partial,
     Super,
     Value,
+    parts_of,
 )
 from gradlint.outline.definitions import FunctionOutline, dotted_name
 
+_DEEPEST_CONSTRUCTION = 4
 _PROPERTIES = frozenset({"property", "cached_property", "lazy_property"})
 
 
@@ -66,8 +68,7 @@ class Objects(Names, ABC):
         if isinstance(value, External):
             return self._external_node(value, syntax)
         if isinstance(value, (Items, Entries)):
-            parts = value.values if isinstance(value, Items) else value.values.values()
-            inputs = tuple([self.as_node(part, syntax) for part in parts])
+            inputs = tuple([self.as_node(part, syntax) for part in parts_of(value)])
             return self.emit(Op.JOIN, inputs, syntax) if inputs else self.unknown(None, syntax)
         if isinstance(value, Function):
             self.leaked.add(value.outline)
@@ -209,8 +210,10 @@ class Objects(Names, ABC):
         )
 
     def _construct(self, instance: Instance, classes: int) -> None:
-        """Run the constructors of the nearest classes, when an attribute that they set is needed."""
+        """Run the nearest classes' constructors, when an attribute that they set is needed."""
         if instance.is_under_construction or instance.constructed_by >= classes:
+            return
+        if self.asides > _DEEPEST_CONSTRUCTION:
             return
         instance.constructed_by = classes
         lineage = self.lineage(instance.of)

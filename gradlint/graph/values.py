@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -120,6 +120,13 @@ Value: TypeAlias = (
     | Partial
     | Layer
 )
+
+
+def parts_of(value: Value) -> Collection[Value]:
+    """Return the elements of a container, and nothing for any other value."""
+    if isinstance(value, Entries):
+        return value.values.values()
+    return value.values if isinstance(value, Items) else ()
 
 
 class Argument(NamedTuple):
