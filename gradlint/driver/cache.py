@@ -17,7 +17,7 @@ from gradlint.config.selection import Catalogue
 from gradlint.driver.finding_data import from_data, to_data
 from gradlint.driver.fingerprint import tool_fingerprint
 from gradlint.driver.tasks import Result, Task
-from gradlint.source import UnreadableSource, file_digest, read_source
+from gradlint.source import file_digest
 from gradlint.source.text import digest_of
 
 _DAY = 24 * 60 * 60
@@ -47,7 +47,6 @@ class Cache:
         self._context = (str(Path.cwd()), str(Path(__file__).parent))
         self._digests: dict[str, str | None] = {}
         self._presence: dict[str, bool] = {}
-        self._decodable: set[str] = set()
         self._prepared = False
 
     def catalogue(self) -> Catalogue:
@@ -79,23 +78,10 @@ class Cache:
         if task.content is None and result.digest and not result.error and result.rewritten is None:
             data = {
                 "digest": result.digest,
-                "dependencies": {
-                    path: self._stand_in(path) if digest == "" else digest
-                    for path, digest in result.dependencies.items()
-                },
+                "dependencies": dict(result.dependencies),
                 "findings": [to_data(finding) for finding in result.findings],
             }
             self._write(self._entry_of(task), data)
-
-    def _stand_in(self, path: str) -> str | None:
-        """A module that could not be decoded has no digest, yet mending it must count."""
-        if path.endswith(".py") and path not in self._decodable:
-            try:
-                read_source(Path(path))
-            except UnreadableSource:
-                return self._digest(path)
-            self._decodable.add(path)
-        return ""
 
     def _holds(self, path: str, expected: str | None) -> bool:
         if expected:

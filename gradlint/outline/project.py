@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from gradlint.outline.module import Module
 from gradlint.source import Source, UnreadableSource, parse, read_source
+from gradlint.source.reading import file_digest
 
 # A syntax tree takes about 25 bytes for each character of source.
 _MOST_CHARACTERS = 6_000_000
@@ -83,7 +84,7 @@ class Project:
             return _Entry(Module(source, parse(source)), digest, stamp, len(source.text))
         except UnreadableSource:
             # The file gets its own finding when it is checked.
-            return _Entry(None, digest, stamp, 0)
+            return _Entry(None, digest or file_digest(path) or "", stamp, 0)
 
     def _stamp(self, path: Path) -> object:
         if path in self._overlays:
