@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 
-from gradlint.outline.definitions import dotted_name, imported_name
+from gradlint.outline.syntax import dotted_name, imported_name
 
 Point = tuple[int, int]
 _OWN_SCOPE = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)

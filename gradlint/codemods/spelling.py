@@ -10,8 +10,8 @@ from gradlint.codemods.scope import ScopeIndex
 from gradlint.frameworks import canonical, framework_of
 from gradlint.frameworks.table import Framework
 from gradlint.graph.nodes import Node
-from gradlint.outline.definitions import imported_name
 from gradlint.outline.module import Module
+from gradlint.outline.syntax import imported_name
 
 Namespace = tuple[str, str]
 """A module's or function's full path, and how the file writes it."""

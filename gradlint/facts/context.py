@@ -10,8 +10,9 @@ from gradlint.facts.flow import walk
 from gradlint.frameworks import conventions
 from gradlint.frameworks.conventions import ends_in, mentions
 from gradlint.graph.nodes import Frame, Graph, Node
-from gradlint.outline.definitions import FunctionOutline, dotted_name
+from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.module import Module
+from gradlint.outline.syntax import dotted_name
 
 
 def is_seldom_differentiated(operation: Node, owner: Frame, graph: Graph) -> bool:

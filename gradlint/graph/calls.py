@@ -10,6 +10,7 @@ from gradlint.frameworks import conventions, find_row, framework_of
 from gradlint.frameworks.ops import Op, ops
 from gradlint.frameworks.python import DTYPES
 from gradlint.frameworks.table import Row
+from gradlint.graph.following import is_worth_following
 from gradlint.graph.formulas import Formulas
 from gradlint.graph.nodes import Frame, Kind, Node, Syntax
 from gradlint.graph.objects import annotated_kind
@@ -29,27 +30,15 @@ from gradlint.graph.values import (
     Value,
     parts_of,
 )
-from gradlint.outline.custom_gradients import has_custom_gradient
-from gradlint.outline.definitions import FunctionOutline, dotted_name
-from gradlint.outline.vocabulary import vocabulary
+from gradlint.outline.syntax import dotted_name
 
 DEEPEST_CALL = 5
 MOST_NODES_PER_CALL = 600
 """How far one call, with all that it calls in turn, may grow the graph."""
 
-SHORT_FUNCTION = 40
-_LONGEST_HELPER = 250
-"""Both count nodes of the syntax tree."""
-_NUMERICAL = ops(
-    "mul div pow abs square sqrt rsqrt log log1p exp acos asin atanh atan2 sigmoid softmax tanh "
-    "softplus relu maximum minimum clip sum mean var std norm normalize cosine where fill detach "
-    "finfo grad tape_gradient symbolic_gradient backward filled"
-)
-
 _DESCRIPTIVE_KEYWORDS = frozenset({"dtype", "device", "name", "axis", "dim", "shape"})
 _ARITHMETIC = ops("constant neg add sub mul div")
 _PARTIALS = frozenset({"functools.partial", "jax.tree_util.Partial"})
-_DISPATCHERS = frozenset({"abstractmethod", "contextmanager", "singledispatch", "dispatch"})
 _GRADIENT_SWITCHES = frozenset({"no_grad", "inference_mode", "enable_grad", "set_grad_enabled"})
 
 
@@ -147,44 +136,14 @@ class Calls(Formulas, ABC):
                 return self.call(method, call)
         return None
 
-    def is_numerical(self, function: Function) -> bool:
-        """Whether a function computes with tensors itself, or builds an object that may."""
-        outline = function.outline
-        return (
-            outline.name in conventions.CONSTRUCTORS
-            or isinstance(outline.parent, FunctionOutline)
-            or vocabulary(_NUMERICAL).occurs_in_function(outline, function.module)
-        )
-
-    def is_worth_following(self, function: Function) -> bool:
-        """Whether a function computes with tensors, or is short. The rest is plumbing."""
-        outline = function.outline
-        return (
-            (outline.contents.size <= SHORT_FUNCTION or self.is_numerical(function))
-            and _DISPATCHERS.isdisjoint(outline.decorator_names)
-            and not has_custom_gradient(function.module, outline)
-        )
-
-    def _is_own_part(self, function: Function) -> bool:
-        """Whether a function is checked through this caller only, and so followed however long."""
-        outline = function.outline
-        is_private = (
-            outline.is_private and function.module is self.checked and self.frame.depth <= 1
-        )
-        return is_private or outline.name in conventions.CONSTRUCTORS
-
     def _inline(self, function: Function, call: Call) -> Value | None:
         if self.frame.depth == 0:
             self.budget_start = len(self.graph.nodes)
         if (
             self.frame.depth >= DEEPEST_CALL
             or len(self.graph.nodes) - self.budget_start > MOST_NODES_PER_CALL
+            or not is_worth_following(function, self.checked, self.frame.depth + self.asides)
             or any(frame.function is function.outline for frame in self.frame.stack())
-            or not self.is_worth_following(function)
-            or (
-                function.outline.contents.size > _LONGEST_HELPER and not self._is_own_part(function)
-            )
-            or (self.frame.depth >= 2 and call.arguments() and not self.is_numerical(function))
         ):
             return None
         frame = Frame(function.module, function.outline, self.frame, call.syntax)
@@ -215,6 +174,7 @@ class Calls(Formulas, ABC):
         syntax = function.outline.syntax
         saved = self.frame, self.scope, self.guard, self.tapes, self.returns
         self.graph.frames.append(frame)
+        frame.only = self.slice_of(function)
         self.frame, self.scope, self.returns = frame, function.closure, []
         try:
             for decorator in function.outline.decorators:
@@ -226,7 +186,9 @@ class Calls(Formulas, ABC):
             self.scope = scope
             if isinstance(syntax, ast.Lambda):
                 self.returns.append((self.evaluate(syntax.body), None))
-            elif self.execute(syntax.body) and not self.returns and frame.depth == 0:
+            elif (
+                self.execute(syntax.body) and not self.returns and not (frame.depth or self.asides)
+            ):
                 self.escape_unfinished(scope, syntax)
             if not self.returns:
                 return None
@@ -269,6 +231,8 @@ class Calls(Formulas, ABC):
         for parameter, default in zip([*ordered, *signature.kwonlyargs], defaults, strict=True):
             name = parameter.arg
             argument = passed.get(name) or keywords.pop(name, None)
+            if argument is None and self.frame.only and name not in self.frame.only.names:
+                continue
             if argument is not None:
                 self.frame.arguments[name] = argument.syntax
                 value = argument.value

@@ -25,7 +25,7 @@ from gradlint.graph.values import (
     Value,
     parts_of,
 )
-from gradlint.outline.definitions import dotted_name
+from gradlint.outline.syntax import dotted_name
 
 _BINARY: dict[type[ast.AST], Op] = {
     **OPERATORS,

@@ -12,9 +12,10 @@ from gradlint.frameworks.ops import Op
 from gradlint.graph.builder import Builder
 from gradlint.graph.nodes import Node, Syntax
 from gradlint.graph.values import Class, External, Function, Items, Package, Value
-from gradlint.outline.definitions import ClassOutline, imported_name
+from gradlint.outline.definitions import ClassOutline
 from gradlint.outline.imports import Importer, inside, upward
 from gradlint.outline.module import Module
+from gradlint.outline.syntax import imported_name
 from gradlint.outline.vocabulary import has_table
 
 _BUILTINS = frozenset({"super", "object"}) | {

@@ -12,6 +12,7 @@ from gradlint.frameworks.ops import Op
 from gradlint.frameworks.table import Framework
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.module import Module
+from gradlint.outline.slices import Slice
 
 Syntax = ast.expr | ast.stmt
 Literal = str | bytes | float | complex | None
@@ -34,6 +35,8 @@ class Frame:
     """For a method, the names of all that its class inherits from."""
     passed: Sequence[Node] = ()
     """The values that the caller gives it, or gave to its object's constructor."""
+    only: Slice | None = None
+    """The statements to lower, if not all."""
     is_passed_function = False
     guard: Guard | None = None
     """The conditions under which the call is made."""

@@ -25,7 +25,9 @@ from gradlint.graph.values import (
     Value,
     parts_of,
 )
-from gradlint.outline.definitions import FunctionOutline, dotted_name
+from gradlint.outline.definitions import FunctionOutline
+from gradlint.outline.slices import Slice
+from gradlint.outline.syntax import dotted_name
 
 _DEEPEST_CONSTRUCTION = 4
 _PROPERTIES = frozenset({"property", "cached_property", "lazy_property"})
@@ -56,7 +58,7 @@ class Objects(Names, ABC):
         elif "classmethod" in outline.decorator_names:
             receiver = class_
         elif outline.name == "__init__":
-            receiver = Instance(class_, self.new_scope(None), None, 1, True)
+            receiver = Instance(class_, self.new_scope(None), None)
         else:
             receiver = class_.any_instance or Instance(class_, self.new_scope(None), None)
             class_.any_instance = receiver
@@ -101,8 +103,7 @@ class Objects(Names, ABC):
             lineage = self.lineage(owner.instance.of)
             outlines = [each.outline for each in lineage]
             start = outlines.index(owner.after) + 1 if owner.after in outlines else len(lineage)
-            end = owner.instance.constructed_by if name in conventions.CONSTRUCTORS else None
-            found = self._bound(self.class_member(lineage[start:end], name), owner.instance, syntax)
+            found = self._bound(self.class_member(lineage[start:], name), owner.instance, syntax)
         elif isinstance(owner, Class):
             found = self._bound(self.class_member(self.lineage(owner), name), owner, syntax)
         elif isinstance(owner, Items) and name in owner.names:
@@ -189,50 +190,56 @@ class Objects(Names, ABC):
     def _instance_attribute(self, instance: Instance, name: str, syntax: Syntax) -> Value:
         attributes = instance.attributes.variables
         if name not in attributes:
-            member = self.class_member(self.lineage(instance.of), name)
+            lineage = self.lineage(instance.of)
+            member = self.class_member(lineage, name)
             if isinstance(member, Function):
                 return self._bound(member, instance, syntax) or member
-            lineage = self.lineage(instance.of)
-            setters = [at for at, each in enumerate(lineage) if name in each.outline.assignments]
-            if setters or (member is not None and instance.construction):
-                self._construct(instance, max(setters, default=0) + 1)
-            if name not in attributes:
-                if member is None or self._changes_later(instance.of, name):
-                    member = self.unknown(name, syntax)
-                attributes[name] = member
+            setters = [
+                method for each in lineage for method, _ in each.outline.assignments.get(name, ())
+            ]
+            # What any other method assigns to may have changed since it was built.
+            is_fixed = all(method in conventions.CONSTRUCTORS for method in setters)
+            is_set = is_fixed and (setters or member) and name != instance.wanted
+            built = self._constructed(instance, name) if is_set else None
+            attributes[name] = built or (member if is_fixed else None) or self.unknown(name, syntax)
         return attributes[name]
 
-    def _changes_later(self, class_: Class, attribute: str) -> bool:
-        return any(
-            method not in conventions.CONSTRUCTORS
-            for each in self.lineage(class_)
-            for method, _ in each.outline.assignments.get(attribute, ())
-        )
-
-    def _construct(self, instance: Instance, classes: int) -> None:
-        """Run the nearest classes' constructors, when an attribute that they set is needed."""
-        if instance.is_under_construction or instance.constructed_by >= classes:
-            return
+    def _constructed(self, instance: Instance, attribute: str) -> Value | None:
+        """Run as much of the constructors as it takes to set one attribute."""
         if self.asides > _DEEPEST_CONSTRUCTION:
-            return
-        instance.constructed_by = classes
+            return None
         lineage = self.lineage(instance.of)
-        # A twin is constructed, as the attributes that a method has set already must stay.
-        twin = Instance(instance.of, self.new_scope(None), None, classes, True)
+        twin = Instance(instance.of, self.new_scope(None), instance.construction, attribute)
+        setters = {
+            method for each in lineage for method, _ in each.outline.assignments.get(attribute, ())
+        }
         with self.aside(instance.of.module):
-            if instance.construction and not self.class_member(lineage, "__init__"):
+            if instance.construction and not self.method(lineage, "__init__"):
                 self._set_fields(twin, instance.construction)
             for name in conventions.CONSTRUCTORS:
-                constructor = self.method(lineage[:classes], name)
+                constructor = self.method(lineage, name) if name in setters else None
                 if constructor is not None:
                     constructor.receiver = twin
                     if instance.construction and name == "__init__":
                         self.call(constructor, instance.construction)
                     else:
                         self.run_alone(constructor)
-        for name, value in twin.attributes.variables.items():
-            if not self._changes_later(instance.of, name):
-                instance.attributes.variables.setdefault(name, value)
+        return twin.attributes.variables.get(attribute)
+
+    def slice_of(self, function: Function) -> Slice | None:
+        """Return the statements to run, if a constructor is called for one attribute only."""
+        instance, outline = function.receiver, function.outline
+        if (
+            not isinstance(instance, Instance)
+            or not instance.wanted
+            or outline.name not in conventions.CONSTRUCTORS
+        ):
+            return None
+        bases = (
+            each.outline for each in self.lineage(instance.of) if each.outline is not outline.owner
+        )
+        inherited = any(instance.wanted in base.assignments for base in bases)
+        return outline.slicer.statements_for(instance.wanted, inherited=inherited)
 
     def _set_fields(self, instance: Instance, call: Call) -> None:
         """Do what the generated constructor of a dataclass does."""

@@ -7,14 +7,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gradlint.frameworks import conventions, differentiates, framework_of
+from gradlint.graph.following import is_numerical, is_worth_following
 from gradlint.graph.lowering import Lowering
 from gradlint.graph.values import Class, External, Function, Package, Value
 from gradlint.outline.contents import Contents, contents_of
-from gradlint.outline.definitions import ClassOutline, FunctionOutline, imported_name
+from gradlint.outline.definitions import ClassOutline, FunctionOutline
 from gradlint.outline.module import Module
+from gradlint.outline.syntax import imported_name
 from gradlint.outline.vocabulary import Vocabulary
 
 _DEEPEST = 2
+_LONGEST_RELAY = 40
 
 
 class _Assigned(NamedTuple):
@@ -41,7 +44,9 @@ class Relevance:
         if self._vocabulary.occurs_in_function(function, module):
             return True
         # What computes nothing itself gives a helper in another file no evidence and no mask.
-        passes_on = self._lowering.is_worth_following(Function(function, module))
+        passes_on = (
+            is_numerical(Function(function, module)) or function.contents.size <= _LONGEST_RELAY
+        )
         return (
             passes_on
             and function.name != "__init__"
@@ -87,7 +92,9 @@ class Relevance:
                 return True
             value = self._lowering.follow(value)
         if isinstance(value, Function):
-            followed = value.outline.name != "__init__" and self._lowering.is_worth_following(value)
+            followed = value.outline.name != "__init__" and is_worth_following(
+                value, self._lowering.checked, max(_DEEPEST - 1 - depth, 0)
+            )
             return followed and self._function_reaches(value.outline, value.module, depth)
         if isinstance(value, Class):
             lineage = self._lowering.lineage(value)

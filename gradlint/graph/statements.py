@@ -14,7 +14,7 @@ from gradlint.graph.expressions import Expressions
 from gradlint.graph.nodes import Kind, Node, Option, Syntax
 from gradlint.graph.objects import annotated_kind
 from gradlint.graph.values import Argument, Class, Entries, Function, Instance, Items, Scope, Value
-from gradlint.outline.definitions import bindings, imported_name, statements
+from gradlint.outline.syntax import bindings, imported_name, statements
 
 Loop = ast.For | ast.AsyncFor | ast.While
 
@@ -26,7 +26,8 @@ class Statements(Expressions):
         return self.scope
 
     def execute(self, block: Sequence[ast.stmt]) -> bool:
-        for statement in block:
+        only = self.frame.only
+        for statement in block if only is None else filter(only.statements.__contains__, block):
             executor = _EXECUTORS.get(type(statement))
             if executor is not None and executor(self, statement) is False:
                 return False

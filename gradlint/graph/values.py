@@ -65,9 +65,8 @@ class Instance:
     attributes: Scope
     construction: Call | None
     """The call that made it; None for the `self` of a method analysed on its own."""
-    constructed_by: int = 0
-    """How many classes of its lineage have had their constructors run."""
-    is_under_construction: bool = False
+    wanted: str | None = None
+    """The one attribute that it is being constructed for."""
 
 
 @dataclass(slots=True)

@@ -7,8 +7,9 @@ import re
 from weakref import WeakKeyDictionary
 
 from gradlint.frameworks.conventions import CUSTOM_GRADIENT, CUSTOM_GRADIENT_BASES
-from gradlint.outline.definitions import FunctionOutline, dotted_name, statements
+from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.module import Module
+from gradlint.outline.syntax import dotted_name, statements
 
 _MENTION = re.compile(r"custom_[gjvfb]|\.def[jv]|RegisterGradient|Function\b")
 _registered: WeakKeyDictionary[Module, frozenset[str] | None] = WeakKeyDictionary()

@@ -3,101 +3,15 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 
 from gradlint.frameworks.conventions import ATTRIBUTE_SETTERS
 from gradlint.outline.contents import Contents, contents_of
+from gradlint.outline.slices import Slicer
+from gradlint.outline.syntax import bindings, dotted_name, statements, targets
 
 FunctionSyntax = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_BLOCKS = {
-    ast.If: ("body", "orelse"),
-    ast.For: ("body", "orelse"),
-    ast.AsyncFor: ("body", "orelse"),
-    ast.While: ("body", "orelse"),
-    ast.With: ("body",),
-    ast.AsyncWith: ("body",),
-    ast.Try: ("body", "handlers", "orelse", "finalbody"),
-    ast.TryStar: ("body", "handlers", "orelse", "finalbody"),
-    ast.ExceptHandler: ("body",),
-    ast.Match: ("cases",),
-    ast.match_case: ("body",),
-}
-
-
-def statements(block: Sequence[ast.AST]) -> Iterator[ast.AST]:
-    """Yield the statements of one scope in order, however deep in its blocks."""
-    pending = list(reversed(block))
-    while pending:
-        statement = pending.pop()
-        yield statement
-        for name in reversed(_BLOCKS.get(type(statement), ())):
-            pending.extend(reversed(getattr(statement, name)))
-
-
-def targets(statement: ast.AST) -> Iterator[ast.expr]:
-    """Yield the names, attributes and subscripts that a statement assigns to."""
-    pending: list[ast.expr]
-    if isinstance(statement, ast.Assign):
-        pending = list(statement.targets)
-    elif isinstance(statement, (ast.AugAssign, ast.AnnAssign, ast.For, ast.AsyncFor)):
-        pending = [statement.target]
-    elif isinstance(statement, (ast.With, ast.AsyncWith)):
-        pending = [item.optional_vars for item in statement.items if item.optional_vars]
-    else:
-        return
-    while pending:
-        target = pending.pop()
-        if isinstance(target, (ast.Tuple, ast.List)):
-            pending.extend(target.elts)
-        elif isinstance(target, ast.Starred):
-            pending.append(target.value)
-        else:
-            yield target
-
-
-def imported_name(alias: ast.alias) -> str:
-    """Return the name that one part of an import statement binds."""
-    return alias.asname or alias.name.partition(".")[0]
-
-
-def imported_path(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
-    """Return the dotted path of what one part of an import statement binds."""
-    if isinstance(statement, ast.Import):
-        return alias.name if alias.asname else imported_name(alias)
-    return f"{'.' * statement.level}{statement.module or ''}.{alias.name}"
-
-
-def bindings(block: Sequence[ast.AST]) -> dict[str, list[ast.AST]]:
-    """Return, for each name of one scope, the statements that bind it."""
-    found: dict[str, list[ast.AST]] = {}
-    for statement in statements(block):
-        if isinstance(statement, DEFINITIONS):
-            names = [statement.name]
-        elif isinstance(statement, (ast.Import, ast.ImportFrom)):
-            names = [imported_name(alias) for alias in statement.names]
-        else:
-            names = [target.id for target in targets(statement) if isinstance(target, ast.Name)]
-        for name in names:
-            found.setdefault(name, []).append(statement)
-    return found
-
-
-def dotted_name(expression: ast.AST) -> str:
-    """Return `a.b.c` for such an expression, looking through calls and subscripts."""
-    parts = []
-    while not isinstance(expression, ast.Name):
-        if isinstance(expression, ast.Attribute):
-            parts.append(expression.attr)
-            expression = expression.value
-        elif isinstance(expression, ast.Call):
-            expression = expression.func
-        elif isinstance(expression, ast.Subscript):
-            expression = expression.value
-        else:
-            return ".".join(["", *reversed(parts)])
-    return ".".join([expression.id, *reversed(parts)])
 
 
 class FunctionOutline:
@@ -121,6 +35,11 @@ class FunctionOutline:
         syntax = self.syntax
         body = [syntax.body] if isinstance(syntax, ast.Lambda) else syntax.body
         return contents_of([*body, *syntax.args.defaults, *filter(None, syntax.args.kw_defaults)])
+
+    @cached_property
+    def slicer(self) -> Slicer:
+        assert not isinstance(self.syntax, ast.Lambda)
+        return Slicer(self.syntax)
 
     @property
     def is_private(self) -> bool:

@@ -13,16 +13,8 @@ from gradlint.frameworks.python import NUMPY
 from gradlint.frameworks.table import Framework
 from gradlint.frameworks.tensorflow import TENSORFLOW
 from gradlint.outline.contents import Contents, contents_of
-from gradlint.outline.definitions import (
-    DEFINITIONS,
-    ClassOutline,
-    FunctionOutline,
-    FunctionSyntax,
-    bindings,
-    imported_name,
-    imported_path,
-    statements,
-)
+from gradlint.outline.definitions import ClassOutline, FunctionOutline, FunctionSyntax
+from gradlint.outline.syntax import DEFINITIONS, bindings, imported_name, imported_path, statements
 from gradlint.source import Source
 
 Parent = FunctionOutline | ClassOutline | None

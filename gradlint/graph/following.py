@@ -1,0 +1,44 @@
+"""Decides which of the project's own functions a call is followed into."""
+
+from __future__ import annotations
+
+from gradlint.frameworks import conventions
+from gradlint.frameworks.ops import ops
+from gradlint.graph.values import Function
+from gradlint.outline.custom_gradients import has_custom_gradient
+from gradlint.outline.module import Module
+from gradlint.outline.vocabulary import vocabulary
+
+# Sizes in nodes of the syntax tree, about ten to a line, by how deep the call is.
+_LONGEST_IN_SAME_FILE = (300, 200, 120)
+_LONGEST_IN_OTHER_FILE = (200, 100, 60)
+_LONGEST_PLUMBING = (40, 20, 12)
+
+_DISPATCHERS = frozenset({"abstractmethod", "contextmanager", "singledispatch", "dispatch"})
+_NUMERICAL = ops(
+    "mul div pow abs square sqrt rsqrt log log1p exp acos asin atanh atan2 sigmoid softmax tanh "
+    "softplus relu maximum minimum clip sum mean var std norm normalize cosine where fill detach "
+    "finfo grad tape_gradient symbolic_gradient backward"
+)
+
+
+def is_numerical(function: Function) -> bool:
+    """Whether a function computes with tensors itself. The rest is plumbing."""
+    return vocabulary(_NUMERICAL).occurs_in_function(function.outline, function.module)
+
+
+def is_worth_following(function: Function, checked: Module, depth: int) -> bool:
+    outline, level = function.outline, min(depth, 2)
+    if not _DISPATCHERS.isdisjoint(outline.decorator_names):
+        return False
+    if outline.name in conventions.CONSTRUCTORS:
+        return True
+    is_local, size = function.module is checked, outline.contents.size
+    longest = (_LONGEST_IN_SAME_FILE if is_local else _LONGEST_IN_OTHER_FILE)[level]
+    # A private function is checked through its callers, so it is followed however long it is.
+    is_part_of_caller = is_local and outline.is_private and level < 2
+    if not is_numerical(function):
+        longest = _LONGEST_PLUMBING[0 if is_local else level]
+    elif is_part_of_caller:
+        longest = size
+    return size <= longest and not has_custom_gradient(function.module, outline)
