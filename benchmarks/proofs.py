@@ -5,6 +5,7 @@ python benchmarks/proofs.py [--keep FOLDER] [FILE...]
 
 import argparse
 import contextlib
+import gc
 import io
 import os
 import re
@@ -65,7 +66,11 @@ def main():
     parser.add_argument("files", nargs="*", type=Path, help="default: the eight packages")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="write the scripts here")
     arguments = parser.parse_args()
+    gc.set_threshold(100_000, 5, 5)  # as the command does
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault(
+        "KERAS_BACKEND", "jax"
+    )  # TensorFlow may import Keras before a script does
     files = arguments.files or [path for each in packages() for path in sorted(each.rglob("*.py"))]
     counts, frameworks = Counter(), Counter()
     for title, proof in with_deep_stack(lambda: build_all(files)):
@@ -85,16 +90,12 @@ def main():
             continue
         frameworks[proof.framework] += 1
         counts["confirmed"] += failure is None
-        if proof.is_narrowed and not failure:
-            counts["narrowed"] += 1
-            print(f"narrowed       {title}: It confirms, but no inputs broke a wider slice.")
         if failure:
             print(f"not confirmed  {title}: {failure}", flush=True)
     print(f"\nDefault 1xx to 4xx findings: {counts['findings']}")
     print(f"Script built: {share(counts['built'], counts['findings'])}")
     print(f"Only for older versions: {counts['older']} ({counts['older confirmed']} confirm here)")
     print(f"Confirmed, of the others: {share(counts['confirmed'], frameworks.total())}")
-    print(f"  only on a narrowed slice: {counts['narrowed']}")
     print("The others by framework:", ", ".join(f"{name} {n}" for name, n in frameworks.items()))
     loaded = [name for name in ("torch", "jax", "tensorflow", "keras") if name in sys.modules]
     print("Versions:", ", ".join(f"{name} {sys.modules[name].__version__}" for name in loaded))

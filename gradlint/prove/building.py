@@ -1,4 +1,4 @@
-"""Builds a proof: tries cuts from wide to narrow until inputs are found that show the finding."""
+"""Builds a proof: the widest slice that is short enough to read, and inputs that break it."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from gradlint.prove.claim import claim_of
 from gradlint.prove.cut import Cut
 from gradlint.prove.fixed import Version, further_findings, with_fixes
 from gradlint.prove.identity import Identities
-from gradlint.prove.region import Independence, Region
+from gradlint.prove.region import TOO_LONG, Independence, Region
 from gradlint.prove.script import Demonstration, write_script
 from gradlint.prove.search import Search
 from gradlint.prove.slicer import slice_of
@@ -22,7 +22,7 @@ from gradlint.prove.targets import Target
 from gradlint.prove.terms import NoProof, Slice, in_order
 
 # How many operations before the evidence are kept, how independent the inputs must be, and how
-# many operations and inputs the slice may then have.
+# many terms the slice may then have. From wide to narrow.
 _CUTS = (
     (3, Independence.OF_EACH_OTHER, 24),
     (1, Independence.OF_EACH_OTHER, 30),
@@ -41,16 +41,22 @@ class Proof(NamedTuple):
     framework: str
     fixed_in: str | None
     """The release of the framework from which on the gradient is finite as written."""
-    is_narrowed: bool
 
 
 def build_proof(target: Target, project: Project) -> Proof:
     """Return the script for a finding, or raise NoProof with the reason that there is none."""
     builder = _Builder(target, project)
-    finding, claim, shown = builder.finding, builder.claim, builder.demonstration()
+    try:
+        finding, claim, shown = builder.finding, builder.claim, builder.demonstration()
+    except RecursionError:
+        raise NoProof(TOO_LONG) from None
     script, account = write_script(finding, claim, shown)
     framework, fixed_in = claim.framework.title, claim.breakage.fixed_in
-    return Proof(finding, script, account, framework, fixed_in, shown.is_narrowed)
+    return Proof(finding, script, account, framework, fixed_in)
+
+
+class _NoTrigger(NoProof):
+    """A slice was built, and the search did not break it."""
 
 
 class _Builder:
@@ -67,20 +73,24 @@ class _Builder:
         return with_fixes(original, [self.finding], self._project) if self.finding.fix else None
 
     def demonstration(self) -> Demonstration:
-        best, resisted = None, set()
+        best, withstood = None, set()
         for region, cut, before in self._slices():
+            # A narrower cut would break only because it drops the code that prevents it.
+            if region in withstood:
+                continue
             try:
-                shown = self._show(cut, before)._replace(is_narrowed=region in resisted)
+                shown = self._show(cut, before)
             except NoProof as obstacle:
                 self._obstacle = obstacle
-                resisted.add(region)
+                if isinstance(obstacle, _NoTrigger):
+                    withstood.add(region)
                 continue
             if best is None or shown.trigger.merit[:2] > best.trigger.merit[:2]:
                 best = shown
             if best.trigger.merit.is_mended and not best.trigger.merit.nearness:
                 break
         if best is None:
-            raise self._obstacle or NoProof("Its slice is too long to be read.")
+            raise self._obstacle or NoProof(TOO_LONG)
         return best
 
     def _slices(self) -> Iterator[tuple[Region, Cut, Slice]]:
@@ -125,5 +135,8 @@ class _Builder:
         after = slice_of(version.result, version.facts, cut) if version else None
         trigger = Search(self.claim, before, after).best()
         if trigger is None:
-            raise NoProof("No inputs were found that take its slice to the singular point.")
+            raise _NoTrigger(
+                "No inputs were found that break its slice as it says. The code before it may "
+                "rule them out, and then it is a false alarm."
+            )
         return Demonstration(before, after, trigger)

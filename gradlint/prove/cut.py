@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Hashable
+from itertools import islice
 
 from gradlint.facts import shapes
 from gradlint.facts.bounds import conditions_at
 from gradlint.facts.flow import walk
 from gradlint.facts.ranges import TINY
 from gradlint.facts.traits import is_named_epsilon
-from gradlint.frameworks.ops import COPIES, Op
+from gradlint.frameworks.ops import COPIES, UNKNOWNS, Op
 from gradlint.graph.decisions import default_of
 from gradlint.graph.nodes import Graph, Kind, Node
 from gradlint.prove.claim import Claim
@@ -24,6 +25,8 @@ _LONGEST_VECTOR = 4
 
 def position(node: Node) -> int | None:
     """Return `k` for `x[k]` and `x[..., k]`."""
+    if not isinstance(node.syntax, ast.Subscript):
+        return None  # what is unpacked is more likely a tuple
     index = node.inputs[1]
     parts = index.inputs if index.op is Op.JOIN else (index,)
     *others, last = (part.value if part.op is Op.CONSTANT else part for part in parts)
@@ -132,4 +135,8 @@ def _name(node: Node) -> str:
         return "_".join([_name(node.inputs[0]), *words[:2]])
     if isinstance(node.syntax, ast.Name):
         return node.syntax.id
-    return (node.label or "").rpartition(".")[2] or "operand"
+    title = (node.label or "").rpartition(".")[2]
+    if node.op in UNKNOWNS:
+        return title or "value"
+    named = (each.name for each in walk(node, lambda at: at.inputs, 8) if each.name)
+    return "_of_".join([title or node.op, *islice(named, 1)])

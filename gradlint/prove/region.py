@@ -15,7 +15,8 @@ from gradlint.prove.claim import Claim
 from gradlint.prove.operations import discards, is_modelled, is_one_of
 from gradlint.prove.terms import NoProof
 
-_MOST_NODES = 3000
+TOO_LONG = "Its slice is too long to be read."
+_MOST_NODES = 400
 _NEAR, _FAR = 4, 40
 # To cut at these would save no line, and would hide where a value comes from.
 _FREE = COPIES | TRUTHS | {Op.FILLED, Op.NEG}
@@ -44,6 +45,8 @@ class Region:
         self.path = {claim.result} | {
             each for each in walk(claim.result, self._on_path, _MOST_NODES) if self._holds(each)
         }
+        if len(self.path) >= _MOST_NODES:
+            raise NoProof(TOO_LONG)
         if claim.operation not in self.path or not is_modelled(claim.operation, self._facts):
             raise NoProof("The way to its result goes through a call that is not modelled.")
 
@@ -53,6 +56,8 @@ class Region:
         for _ in range(reach):
             inside = self._with_free(inside | self._frontier(inside))
         while independence and (dependent := self._dependent(inside, independence)):
+            if len(inside) > _MOST_NODES:  # the slice will be turned down for its length
+                break
             inside = self._with_free(inside | dependent)
         return inside
 

@@ -17,6 +17,7 @@ from gradlint.prove.terms import Fill, Input, Sort, Term, in_order
 
 _LINEAR = ops("add sub neg where cast nan_to_num multiply_no_nan maximum minimum clip relu abs")
 _OVERFLOWING = ops("exp expm1 sinh cosh")
+_LOGARITHMS = {Op.LOG, Op.LOG1P, "log2", "log10"}
 _CLAMPS = ops("maximum minimum clip")
 _STOPS = ops("detach sign")
 _NORMS = {Op.NORM, "p_norm", "global_norm", Op.STD, Op.DISTANCE}
@@ -28,7 +29,7 @@ class Element(NamedTuple):
     flows: bool = False
     """Whether a gradient gets from here to an input, with no selection to stop it."""
     is_singular: bool = False
-    """Whether it is made of a target's singular element that no mask has discarded."""
+    """Whether it is made of a target's singular element; only the reported mask discards one."""
 
 
 @dataclass
@@ -117,8 +118,13 @@ class Rehearsal:
             past = None
         if flows and (past is not None or _meets_infinity(op, row)):
             outcome.broken.add(term)
+        if op in _LOGARITHMS and past is None and math.isnan(value) and numbers[0] < 0:
+            # The slope is finite, but the NaN value breaks whatever depends on it.
+            past = outcome.hits.setdefault(term, -numbers[0])
         is_target = past is not None and term in self._targets
-        return Element(value, flows, is_target or _keeps_singular(op, row))
+        if term is self._terms[-1]:
+            return Element(value, flows, is_target or _keeps_singular(op, row))
+        return Element(value, flows, is_target or any(each.is_singular for each in row))
 
     def _selected(self, op: str, row: list[Element], value: float) -> Sequence[Element]:
         """Return the operands that the backward pass does not cut off."""
@@ -181,6 +187,7 @@ def _meets_infinity(op: str, row: list[Element]) -> bool:
 
 
 def _keeps_singular(op: str, row: list[Element]) -> bool:
+    """Whether a mask lets a singular element through."""
     if op == Op.WHERE:
         return (row[1] if row[0].value else row[2]).is_singular
     if op == Op.NAN_TO_NUM:

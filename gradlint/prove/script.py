@@ -54,8 +54,6 @@ class Demonstration(NamedTuple):
     trigger: Trigger
     further: Sequence[Finding] = ()
     """Other findings on the slice, whose fixes are applied too."""
-    is_narrowed: bool = False
-    """Whether a wider slice was searched in vain, which casts doubt on the inputs."""
 
 
 def write_script(finding: Finding, claim: Claim, shown: Demonstration) -> tuple[str, str]:
@@ -158,8 +156,6 @@ def _header(finding: Finding, claim: Claim, shown: Demonstration) -> str:
 
 def _assumptions(finding: Finding, claim: Claim, shown: Demonstration) -> Iterator[str]:
     yield "The inputs below can occur together. What computes them is not a part of the slice."
-    if shown.is_narrowed:
-        yield "Check that: with more of the code before them, no such inputs were found."
     if finding.confidence is Confidence.LOW:
         yield "The finding has low confidence: little in the code says that they do."
     if shown.trigger.merit.nearness:

@@ -35,7 +35,6 @@ def test_a_script_is_built(source, has_fix):
     assert built
     for each in built:
         assert ("def with_fix" in each.script) == (each.finding.fix is not None)
-        assert not each.is_narrowed
     assert not has_fix or any(each.finding.fix for each in built)
 
 

@@ -139,9 +139,21 @@ def test_the_same_source_gives_the_same_script():
             False,
             "no slice",
         ),
+        ("v = x / x.abs().amax(); return x * torch.rsqrt((v * v).sum())", False, "false alarm"),
         ("return torch.where(x > 0, F.gelu(torch.log(x)), 0.0)", False, "not modelled"),
     ],
 )
 def test_what_cannot_be_sliced_is_refused(line, low, reason):
     with pytest.raises(NoProof, match=reason):
         proofs(function("torch", "x", line), low=low)
+
+
+def test_a_long_history_is_cut_off():
+    steps = [f"x = torch.tanh(x * {step} + y)" for step in range(1, 60)]
+    source = function("torch", "x, y", *steps, "return torch.sqrt((x * x).sum())")
+    assert len(definition(proof(source).script, "as_written").splitlines()) < 12
+
+
+def test_a_nan_value_counts_where_it_reaches_a_slope():
+    source = function("jax", "s", "return jnp.where(s > 1, 0.0, jnp.exp(s * jnp.log1p(-s)))")
+    assert "outside the operation's domain" in proof(source).script
