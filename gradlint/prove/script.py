@@ -11,9 +11,9 @@ from gradlint.finding import Confidence, Finding
 from gradlint.prove.claim import Claim
 from gradlint.prove.dialects import DIALECTS, Dialect
 from gradlint.prove.search import Trigger
-from gradlint.prove.targets import address
 from gradlint.prove.terms import Fill, Input, Slice, Sort
 from gradlint.prove.writer import FunctionWriter, fresh_name, literal
+from gradlint.report.content import address
 
 CONFIRMED = "Confirmed"
 REFUTED = "Not confirmed"

@@ -13,6 +13,7 @@ from gradlint.finding import Finding, Place
 from gradlint.outline.imports import Importer
 from gradlint.outline.module import Module
 from gradlint.prove.terms import NoProof
+from gradlint.report.content import address
 from gradlint.settings import Settings
 from gradlint.source import Source
 
@@ -41,12 +42,6 @@ class Target(NamedTuple):
     def title(self) -> str:
         finding = self.finding(with_fix=False)
         return f"{address(finding.place)} ({finding.code} {finding.name})"
-
-
-def address(place: Place) -> str:
-    """Return a place as the reports print it, which `parse_location` reads."""
-    cell = "" if place.cell is None else f"cell {place.cell}:"
-    return f"{place.filename}:{cell}{place.location.row}:{place.location.column}"
 
 
 def parse_location(text: str) -> Location:
