@@ -80,7 +80,8 @@ class Region:
             not value.is_none,
             self._claim.operation in held,
             all(self._taken.get(self._key(link), link.holds) == link.holds for link in links),
-            self._facts.traits(value).has_gradient and bool(held),
+            bool(held),
+            self._facts.traits(value).has_gradient,
             len(held),
             all(link.by_default for link in links),
         )

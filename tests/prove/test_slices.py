@@ -139,7 +139,7 @@ def test_the_same_source_gives_the_same_script():
             False,
             "no slice",
         ),
-        ("v = x / x.abs().amax(); return x * torch.rsqrt((v * v).sum())", False, "false alarm"),
+        ("return torch.log(torch.exp(x) - x)", True, "false alarm"),
         ("return torch.where(x > 0, F.gelu(torch.log(x)), 0.0)", False, "not modelled"),
     ],
 )
@@ -157,3 +157,14 @@ def test_a_long_history_is_cut_off():
 def test_a_nan_value_counts_where_it_reaches_a_slope():
     source = function("jax", "s", "return jnp.where(s > 1, 0.0, jnp.exp(s * jnp.log1p(-s)))")
     assert "outside the operation's domain" in proof(source).script
+
+
+def test_the_branch_that_carries_a_gradient_is_followed():
+    source = function(
+        "jax",
+        "start: jax.Array, frozen",
+        "if frozen: start = jax.lax.stop_gradient(start)",
+        "return jnp.linalg.norm(start)",
+    )
+    built = proof(source)
+    assert 'variables = {\n    "start": jnp.array([0.0, 0.0])' in built.script
