@@ -1,5 +1,6 @@
 """The frameworks read these when they are imported, which only marked tests do."""
 
+import gc
 import os
 
 import pytest
@@ -9,4 +10,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
 
-pytest.register_assert_rewrite("fixture_runs")
+# Each full collection walks the million objects of the imported frameworks.
+gc.set_threshold(50_000, 20, 100)
+
+pytest.register_assert_rewrite("fixture_runs", "formula_values")

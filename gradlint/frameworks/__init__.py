@@ -38,9 +38,12 @@ _SYNONYMS = (
     (re.compile(r"^tensorflow\.compat\.v[12]\b"), "tensorflow"),
     (re.compile(r"^(tensorflow(\.python)?\.keras|tf_keras)\b"), "keras"),
     (re.compile(r"^keras\.src\b"), "keras"),
+    (re.compile(r"^jax\._src\.numpy\b"), "jax.numpy"),
 )
 # Modules that hold a part of another one's functions.
 _PARTS = (
+    (re.compile(r"^jax\.numpy\.(lax_numpy|ufuncs|reductions)\."), "jax.numpy."),
+    (re.compile(r"^jax\._src\.lax(\.lax)?\."), "jax.lax."),
     (re.compile(r"^keras\.(backend(\.ops)?|ops)\.(numpy|math|nn|linalg|core)\."), "keras.ops."),
     (re.compile(r"^keras\.backend\.ops\."), "keras.ops."),
     (re.compile(r"^tensorflow\.python\.ops\.(gen_)?(math|array|clip)_ops\."), "tensorflow."),

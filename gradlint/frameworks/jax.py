@@ -44,7 +44,9 @@ _NUMPY = {
     **named_alike(
         "asin acos atan asinh acosh atanh fabs:abs conj:identity real:smooth imag:smooth", "x|val"
     ),
-    **named_alike("pow float_power:pow atan2 hypot fmax:maximum fmin:minimum", "x1, x2"),
+    **named_alike("pow float_power:pow atan2 hypot", "x1, x2"),
+    "fmax(x1, x2)": "maximum(x1, x2, shields=True)",
+    "fmin(x1, x2)": "minimum(x1, x2, shields=True)",
     "cbrt(x)": "sign(x) * abs(x) ** (1 / 3)",
     "asarray astype(a|x, dtype)": "cast(a, dtype=dtype)",
     "atleast_1d atleast_2d(a)": "reshape(a)",
@@ -84,7 +86,7 @@ _LAX = {
         "eq ne",
         "x, y",
     ),
-    "clamp(min, x, max)": "clip(x, min, max)",
+    "clamp(min, x, max)": "clip(x, min, max, shields=True)",
     "convert_element_type(operand, new_dtype)": "cast(operand, dtype=new_dtype)",
     "reshape transpose squeeze expand_dims(operand|array, *rest)": "reshape(operand)",
     "full_like(x, fill_value)": "filled(fill_value)",

@@ -144,6 +144,9 @@ _ABSOLUTE_ERROR = "mean(abs(y_true - y_pred), axis=-1)"
 _LOSSES = {
     "mean_squared_error mse MSE(y_true, y_pred)": _SQUARED_ERROR,
     "mean_absolute_error mae MAE(y_true, y_pred)": _ABSOLUTE_ERROR,
+    "huber(y_true, y_pred, delta=1.0)": (
+        f"mean({arrays.HUBER.format('y_true - y_pred', 'delta')}, axis=-1)"
+    ),
     "cosine_similarity(y_true, y_pred, axis)": "-cosine(y_true, y_pred)",
     "MeanSquaredError(*rest)": f"lambda y_true, y_pred: mean({_SQUARED_ERROR})",
     "MeanAbsoluteError(*rest)": f"lambda y_true, y_pred: mean({_ABSOLUTE_ERROR})",
@@ -161,6 +164,7 @@ _TOP_LEVEL = {
     "layers.Dense(units, activation)": (
         f"lambda inputs: {_ACTIVATED.format('call(inputs, weight(random()))')}"
     ),
+    "metrics.mean_squared_error metrics.mse(y_true, y_pred)": _SQUARED_ERROR,
     "layers.Lambda(function)": "function",
     "utils.multi_gpu_model utils.training_utils.multi_gpu_model "
     "utils.multi_gpu_utils.multi_gpu_model(model, *rest)": "replicate(model)",

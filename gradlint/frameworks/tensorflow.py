@@ -105,15 +105,21 @@ _LINALG = {
 }
 
 _EIGH = "(spectrum(tensor), decomposition(tensor))"
+_LENGTH = "norm(tensor, ord=ord, axis=axis, keepdims=True, fixed_in='2.22', rewritable=False)"
 _LINALG_ONLY = {
     "l2_normalize(x, axis|dim)": "normalize(x, axis=axis)",
     "eigh(tensor)": _EIGH,
+    "normalize(tensor, ord, axis)": f"(tensor / {_LENGTH}, {_LENGTH})",
     "eigvalsh(tensor)": "spectrum(tensor)",
 }
 
 _TOP_LEVEL = {
     "div realdiv(x, y)": "x / y",
     "div_no_nan(x, y)": "divide_no_nan(x, y)",
+    # One number in 1.x, and one for each sample in 2.x.
+    "losses.mean_squared_error(labels|y_true, predictions|y_pred)": (
+        "mean(square(labels - predictions), pooled=True)"
+    ),
     "self_adjoint_eig(tensor)": _EIGH,
     "complex(real, imag)": "complex(real, imag)",
     "clip_by_value(t, clip_value_min, clip_value_max)": "clip(t, clip_value_min, clip_value_max)",

@@ -73,7 +73,7 @@ FUNCTIONS_AND_METHODS = {
     "div divide(input, other, rounding_mode)": (
         "round(join(input, other)) if rounding_mode else input / other"
     ),
-    "pow float_power(input, exponent)": "input ** exponent",
+    "pow(input, exponent)": "input ** exponent",
     "clamp clip(input, min, max)": "clip(input, min, max)",
     "clamp_min(input, min)": "maximum(input, min)",
     "clamp_max(input, max)": "minimum(input, max)",
@@ -229,6 +229,11 @@ _CLASS_OPTIONS = "size_average, ignore_index, reduce, reduction"
 _SQUARED_ERROR = _loss("square(input - target)")
 _ABSOLUTE_ERROR = _loss("abs(input - target)")
 _HUBER = _loss(f"({HUBER.format('input - target', 'delta')})")
+_SMOOTH_L1 = _loss(
+    f"(abs(input - target) if beta == 0 else "
+    f"({HUBER.format('input - target', 'beta')}) / to_number(beta))"
+)
+_SOFTPLUS = "softplus(input * beta) / to_number(beta) if beta else softplus(input)"
 _CROSS_ENTROPY = _loss("-index(log_softmax(input, axis=1), indices(target))")
 
 _FUNCTIONAL = {
@@ -238,9 +243,7 @@ _FUNCTIONAL = {
     "hardtanh(input, min_val=-1, max_val=1, inplace)": (
         "clip(input, min_val, max_val, shields=True)"
     ),
-    "softplus(input, beta, threshold)": (
-        "softplus(input * beta) / beta if beta else softplus(input)"
-    ),
+    "softplus(input, beta, threshold)": _SOFTPLUS,
     "gelu silu elu leaky_relu mish(input, *rest)": "smooth(input)",
     "softmin(input, dim)": "softmax(-input, axis=dim)",
     "softmax(input, dim)": "softmax(input, axis=dim)",
@@ -261,6 +264,7 @@ _FUNCTIONAL = {
     "one_hot(tensor, num_classes)": "cast(test(tensor), dtype='int')",
     f"mse_loss(input, target, {_LOSS_OPTIONS})": _SQUARED_ERROR,
     f"l1_loss(input, target, {_LOSS_OPTIONS})": _ABSOLUTE_ERROR,
+    f"smooth_l1_loss(input, target, {_LOSS_OPTIONS}, beta=1.0)": _SMOOTH_L1,
     "huber_loss(input, target, reduction, delta=1.0)": _HUBER,
     f"cross_entropy(input, target, weight, {_CLASS_OPTIONS})": _CROSS_ENTROPY,
 }
@@ -270,6 +274,7 @@ _MODULES = {
         "detach(data) if requires_grad == False else weight(data)"
     ),
     "Sequential(*layers)": "lambda input: chain(layers, input)",
+    "Flatten(*rest)": "lambda input: reshape(input)",
     "Identity()": "lambda input: input",
     "ReLU(inplace)": "lambda input: relu(input)",
     "ReLU6(inplace)": "lambda input: clip(input, 0, 6, shields=True)",
@@ -281,9 +286,7 @@ _MODULES = {
     ),
     "Sigmoid()": "lambda input: sigmoid(input)",
     "Tanh()": "lambda input: tanh(input)",
-    "Softplus(beta, threshold)": (
-        "lambda input: softplus(input * beta) / beta if beta else softplus(input)"
-    ),
+    "Softplus(beta, threshold)": f"lambda input: {_SOFTPLUS}",
     "LogSigmoid()": "lambda input: log_sigmoid(input)",
     "Softmax(dim)": "lambda input: softmax(input, axis=dim)",
     "LogSoftmax(dim)": "lambda input: log_softmax(input, axis=dim)",
@@ -291,6 +294,7 @@ _MODULES = {
     "PairwiseDistance(p, eps=1e-6, keepdim)": "lambda x1, x2: norm(x1 - x2 + eps, ord=p, axis=-1)",
     f"MSELoss({_LOSS_OPTIONS})": f"lambda input, target: {_SQUARED_ERROR}",
     f"L1Loss({_LOSS_OPTIONS})": f"lambda input, target: {_ABSOLUTE_ERROR}",
+    f"SmoothL1Loss({_LOSS_OPTIONS}, beta=1.0)": f"lambda input, target: {_SMOOTH_L1}",
     "HuberLoss(reduction, delta=1.0)": f"lambda input, target: {_HUBER}",
     f"CrossEntropyLoss(weight, {_CLASS_OPTIONS})": f"lambda input, target: {_CROSS_ENTROPY}",
 }

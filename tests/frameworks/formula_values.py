@@ -70,7 +70,7 @@ def _spread(function, x, ddof=None, **options):
     return np.stack([_reduction(function, x, ddof=each, **options) for each in (0, 1)]).view(Among)
 
 
-def _norm(x, ord=None, axis=None, keepdims=False, matrix=False, **_):
+def _norm(x, ord=None, axis=None, keepdims=False, matrix=False):
     x = np.asarray(x)
     if matrix:
         return np.linalg.norm(x, ord, axis, keepdims)
@@ -123,7 +123,7 @@ _WHOLE = Satisfying(lambda x: np.array_equal(np.round(x), x))
 _NATURAL = Satisfying(lambda x: _WHOLE.holds(_flat(x)) and (_flat(x) >= 0).all())
 _NUMPY_NAMES = (
     "abs square sqrt reciprocal log1p exp expm1 sin cos tan sinh cosh tanh asin acos atan asinh "
-    "acosh atanh atan2 angle maximum minimum sign clip pow add"
+    "acosh atanh atan2 angle hypot maximum minimum sign clip pow add"
 )
 
 OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -139,7 +139,6 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("where", "fill", "switch"), lambda test, x, y, **_: np.where(test, x, y)),
     **dict.fromkeys(("cast", "rebuild"), _cast),
     "div": np.divide,
-    "hypot": lambda x, y, fixed_in=None: np.hypot(x, y),
     "eq": np.equal,
     "ne": np.not_equal,
     "and_": np.logical_and,
@@ -189,6 +188,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "piecewise": np.piecewise,
     "zipped": lambda iterables: Satisfying(lambda x: np.shape(x)[1] == len(iterables)),
 }
+_ABOUT_GRADIENTS = ("shields", "fixed_in", "finite", "rewritable")
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow"}
 
 
@@ -201,8 +201,9 @@ def evaluate(formula: ast.expr, given: dict[str, Any], uses: list[Use]) -> Any:
     def operate(name, operands, options):
         if name.rstrip("_") in set(Op):
             uses.append(Use(Op(name.rstrip("_")), operands, options))
+        of_values = {key: each for key, each in options.items() if key not in _ABOUT_GRADIENTS}
         with np.errstate(all="ignore"):
-            return OPERATIONS[name](*operands, **options)
+            return OPERATIONS[name](*operands, **of_values)
 
     def is_absent(part):
         return isinstance(part, ast.Name) and part.id not in given

@@ -22,7 +22,7 @@ Y = np.array([[0.8, 0.5, 0.1], [0.3, 0.45, 0.95]])
 _OPERANDS = (
     "input x a x1 x2 y other tensor input_tensor logits features t predictions targets target "
     "y_true y_pred real imag data value variable variables operand exponent A z updates "
-    "initial_value object b tree val values"
+    "initial_value object b tree val values labels"
 )
 OPTIONS = {
     **dict.fromkeys(("axis", "dim"), 0),
@@ -59,7 +59,7 @@ _EXAMPLES = {
     "Softmax LogSoftmax": "1",
     "*AvgPool?d *MaxPool?d": "1",
     "Hardtanh": "; 0.3, 0.6",
-    "MSELoss L1Loss HuberLoss CrossEntropyLoss": "; reduction='none'; reduction='sum'",
+    "MSELoss L1Loss SmoothL1Loss HuberLoss CrossEntropyLoss": "; reduction='none'; reduction='sum'",
     "Activation": "'softmax'; 'sigmoid'; 'relu'; 'gelu'",
     "Dense": "2; 2, 'softmax'; 2, 'sigmoid'",
     "torch.compile": "double, backend='eager'",
@@ -165,6 +165,7 @@ _EXAMPLES = {
     "torch.nn.functional.normalize": "X; X, 3",
     "dist pairwise_distance": "X, Y; X, Y, 3",
     "moments": "X, [1]",
+    "Flatten": "0",
     "average": "X; X, weights=Y",
     "unsorted_segment_* *.ops.segment_sum": "X, I, 2",
     "segment_sum segment_mean": "X, I",
@@ -175,10 +176,11 @@ _EXAMPLES = {
     "avg_pool average_pool": "X[None, ..., None], (2, 2), (1, 1)",
     "safe_norm": "X, 0.1; X, 9.0",
     # Losses.
+    "smooth_l1_loss": "X, 4 * Y; X, Y, beta=0.2, reduction='none'; X, Y, beta=0",
     "torch.*mse_loss torch.*l1_loss torch.*huber_loss": (
         "X, 4 * Y; X, Y, reduction='none'; X, Y, reduction='sum'"
     ),
-    "optax.*huber_loss": "X, 4 * Y; X, Y, delta=0.2",
+    "huber optax.*huber_loss": "X, 4 * Y; X, Y, delta=0.2",
     "cross_entropy": "X, I; X, I, reduction='none'; X, I, reduction='sum'",
     "optax.*squared_error optax.*l2_loss": "X, Y; X",
     "optax.*cosine_*": "X, Y; X, Y, epsilon=1e-6",

@@ -201,6 +201,17 @@ def test_gradient_of_a_regular_row_is_finite(path):
     assert [point for point in (*POINTS, -100.0) if not np.isfinite(slope(point))] == []
 
 
+@pytest.mark.parametrize("path", [path for path in COMPUTING if "shields" in ROWS[path].formula])
+def test_a_shielding_bound_drops_an_infinite_gradient(path):
+    from row_examples import Example, X, examples
+
+    name = path.rpartition(".")[2].lower()
+    example = Example((X, 0.5), {}) if name in ("fmax", "fmin") else examples(path)[-1]
+    bounds = [each for each in example.arguments if isinstance(each, float)] or [0.0, 6.0]
+    slope = slope_function(Probe(path, example), "eager")
+    assert [slope(bound, float("inf")) for bound in bounds] == [0] * len(bounds)
+
+
 @pytest.mark.parametrize("path", rows_with(CUTS, PRONE | ops("weight")))
 def test_no_gradient_passes(path):
     from row_examples import examples
