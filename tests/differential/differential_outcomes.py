@@ -28,7 +28,8 @@ class Excuse(Enum):
     INFINITE_VALUE = (
         "the value is infinite, and an earlier norm or selection drops the NaN gradient"
     )
-    REPLACED = "the operation starts a NaN, but on these samples from constants that a mask put in"
+    REPLACED = "the samples meet the trigger only where a mask or clamp has put in constants"
+    CONSTANT = "the earlier steps make the operand one constant, whatever the inputs"
     HELPER_FIRST = "a helper shows the hazard by itself, so its rule wins over the caller's"
     OTHER_HAZARD = "another operation, with no default finding or no fix, is singular there too"
 

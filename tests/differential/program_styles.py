@@ -15,7 +15,7 @@ LAYOUTS = ("statements", "nested", "reassigned", "aliased")
 IMPORTS = ("customary", "full", "members", "renamed", "assigned")
 HELPERS = ("none", "function", "closure")
 # Names such as eps, mask or scale tell the analyser something, so none is used.
-NAMES = ("a b c v", "first second third item", "left right extra t")
+NAMES = ("a b c v", "first second third item", "left right extra w")
 
 ENTRY = "compute"
 _PATH = re.compile(r"\b(?:torch|jax|tensorflow)(?:\.\w+)+")

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 from differential_outcomes import Excuse, Outcome, Property
+from property_ranges import underflows
 from property_safety import at_singular_point, is_judged_safe, overflows
 from sample_inputs import IS_GENERIC, describe
 from traced_program import NO_ROWS, Seen, Trace, load, not_finite
@@ -15,9 +17,11 @@ from gradlint import fix_source
 from gradlint.driver.fixing import FixError
 from gradlint.driver.registry import load_rules
 from gradlint.engine.ownership import Owned
+from gradlint.facts.flow import walk
 from gradlint.facts.singularities import Family
+from gradlint.facts.traits import data_inputs
 from gradlint.finding import Confidence
-from gradlint.frameworks.ops import SELECTIONS
+from gradlint.frameworks.ops import SELECTIONS, Op
 from gradlint.graph.nodes import Node
 from gradlint.rulebook.repairs import GuardByMask
 
@@ -27,7 +31,8 @@ _NEAR = 1e-3
 def beyond_repair(trace: Trace, finding: Owned) -> np.ndarray:
     """Return the rows for which no fix is owed, as the result really is undefined there.
 
-    They have a singular element that the mask keeps, or one far outside the domain.
+    They have a singular element that the mask keeps, or one outside the domain by more
+    than a rounding error.
     """
     rows, kept = NO_ROWS, _kept(trace, finding)
     for node in (finding.operation, *finding.hazard.covers):
@@ -39,9 +44,22 @@ def beyond_repair(trace: Trace, finding: Owned) -> np.ndarray:
         undefined = singular if _is_guarded_by_mask(finding) else np.False_
         if operand is not None and singularity.family not in (Family.NORM, Family.EXPONENTIAL):
             distance = np.min([np.abs(operand - at) for at in singularity.points or (0,)], axis=0)
-            undefined = undefined | (np.isnan(seen.value) & (distance > _NEAR))
+            outside = np.isnan(seen.value) | ((operand < 0) & (node.op is Op.XLOGY))
+            overshoot = 1e-6 if singularity.family is Family.INVERSE_TRIG else 0.0
+            is_rounding = distance <= (
+                1e-4 if "rounds below" in finding.hazard.message else overshoot
+            )
+            undefined = undefined | (outside & (~is_rounding | _is_guarded_by_mask(finding)))
         rows = rows | (undefined & kept).any(axis=1)
+        if operand is not None and singularity.family is Family.ROOT:
+            rows = rows | (singular.any(axis=1) & _divides_by_infinity(singularity.operand, trace))
     return rows
+
+
+def _divides_by_infinity(node: Node, trace: Trace) -> np.ndarray:
+    """Such a quotient is 0 only until the earlier hazard is fixed, and may be negative then."""
+    divisor = trace.operand(node, 1) if node.op is Op.DIV else None
+    return NO_ROWS if divisor is None else np.isinf(divisor).any(axis=1)
 
 
 def _kept(trace: Trace, finding: Owned) -> np.ndarray:
@@ -81,7 +99,7 @@ def _reported_again(before: Trace, after: Trace) -> str | None:
     """The fix loop ends when no fix is left, so look for findings that it left without one."""
     old = [each.rule.code for each in before.findings]
     new = [each.rule.code for each in after.findings]
-    return f"leaves {new} of {old}" if len(new) >= len(old) else None
+    return f"leaves {new} of {old}" if Counter(old) <= Counter(new) else None
 
 
 def _changed_values(before: Trace, after: Trace) -> str | None:
@@ -134,10 +152,15 @@ def _is_another_hazard(seen: Seen, before: Trace, after: Trace) -> bool:
     left = {node for each in after.findings for node in (each.operation, *each.hazard.covers)}
     kinds = {node.op for node in _unreported(before)}
     return any(
-        node in left or node.op in kinds
+        node.op in kinds or not left.isdisjoint(walk(node, data_inputs))
         for node in seen.nodes
         if not is_judged_safe(node, after.facts)
     )
+
+
+def _after_underflow(seen: Seen, trace: Trace) -> np.ndarray:
+    earlier = filter(None, map(trace.of, walk(seen.nodes[-1], data_inputs)))
+    return np.any([underflows(each).any(axis=1) for each in earlier], axis=0)
 
 
 def _finite(before: Trace, after: Trace, triggers: np.ndarray) -> Outcome:
@@ -151,6 +174,8 @@ def _finite(before: Trace, after: Trace, triggers: np.ndarray) -> Outcome:
             left, excuse = left & ~starts, Excuse.OTHER_HAZARD
         elif (large := left & starts & overflows(seen, after)).any():
             left, excuse = left & ~large, excuse or Excuse.OVERFLOW
+        elif (small := left & starts & _after_underflow(seen, after)).any():
+            left, excuse = left & ~small, excuse or Excuse.UNDERFLOW
     if left.any():
         return Outcome(Property.FIXES, fault=f"is still broken at {describe(left)}")
     # Only an epsilon that is added can be folded away.
@@ -158,6 +183,11 @@ def _finite(before: Trace, after: Trace, triggers: np.ndarray) -> Outcome:
         for compiler in after.runner.compilers[:1]:
             broken = after.runner.run(load(after.text), compiler).is_broken
             left = triggers & broken & ~after.result.is_broken
-            if left.any():
+            # Compiled code rounds otherwise, and may meet a hazard that the eager run passed by.
+            if left.any() and any(
+                _is_another_hazard(each, before, after) for each in after.operations()
+            ):
+                excuse = Excuse.OTHER_HAZARD
+            elif left.any():
                 return Outcome(Property.FIXES, fault=f"is broken by {compiler} at {describe(left)}")
     return Outcome(Property.FIXES, excuse)

@@ -18,6 +18,7 @@ from gradlint.graph.nodes import Node
 _SLACK = 4e-6
 _EXPONENTIALS = ops("exp softplus log_sigmoid sigmoid")
 _PRODUCTS = ops("mul div pow square prod norm hypot reciprocal rsqrt divide_no_nan")
+_LINEAR_AT_ZERO = ops("asin asinh atan atanh sin sinh tanh expm1 log1p")
 _LOG_OF_SMALLEST = -87.0
 
 
@@ -30,13 +31,15 @@ def _outside(values: np.ndarray, range_: Range, slack: float = 0.0) -> np.ndarra
     return (values < low) | (values > high) | (np.abs(values) < range_.gap * (1 - slack))
 
 
-def _underflows(seen: Seen) -> np.ndarray:
+def underflows(seen: Seen) -> np.ndarray:
     """Return the elements that are 0 although the exact result is only very small."""
     node = seen.nodes[-1]
     operands = [each.value.astype(np.float64) for each in seen.operands]
     has_constant_base = node.op is Op.POW and node.inputs[0].op is Op.CONSTANT
     if has_constant_base or any(each.op in _EXPONENTIALS for each in seen.nodes):
         return (seen.value == 0) & (sum(map(np.abs, operands)) > -_LOG_OF_SMALLEST)
+    if node.op in _LINEAR_AT_ZERO:  # their formulas halve or square the operand on the way
+        return (seen.value == 0) & (operands[0] != 0) & (np.abs(operands[0]) < 1e-36)
     if node.op not in _PRODUCTS:
         return np.zeros(seen.value.shape, bool)
     exponent = np.abs(operands[-1]) if node.op is Op.POW and len(operands) > 1 else 3
@@ -63,7 +66,7 @@ class RangeCheck:
     def _check(self, seen: Seen) -> Outcome:
         node = seen.nodes[-1]
         range_ = self._trace.facts.bounds(node).range
-        self._strays[node] = not_finite(seen.value) | _underflows(seen).any(axis=1)
+        self._strays[node] = not_finite(seen.value) | underflows(seen).any(axis=1)
         self._rounded[node] = _outside(seen.value, range_).any(axis=1)
         return self._judge(seen, range_, np.True_, NO_ROWS, "")
 
@@ -77,7 +80,7 @@ class RangeCheck:
         for excuse, applies in (
             (Excuse.DOWNSTREAM, earlier[:, None]),
             (Excuse.ROUNDING, ~_outside(seen.value, range_, _SLACK)),
-            (Excuse.UNDERFLOW, _underflows(seen)),
+            (Excuse.UNDERFLOW, underflows(seen)),
             (Excuse.OVERFLOW, np.isinf(seen.value) & (max(-range_.low, range_.high) > 1e38)),
         ):
             left = left & ~applies
@@ -106,12 +109,16 @@ class RangeCheck:
         if truth is None:
             return
         spoiled = self.after_stray(condition, or_rounding=True)
-        for node in walk(mask, lambda each: each.inputs):
-            if (seen := trace.of(node)) and node is not mask:
+        earlier = set(walk(mask, lambda each: each.inputs)) - {mask}
+        for node in trace.facts.graph.nodes:
+            if node in earlier and (seen := trace.of(node)):
                 range_ = trace.facts.bounds_analysis.under(node, [(condition, holds)]).range
                 if range_ != trace.facts.bounds(node).range:
                     when = f" where the mask on line {mask.syntax.lineno} is {holds}"
                     yield self._judge(seen, range_, truth == holds, spoiled, when)
+                    spoiled = spoiled | (_outside(seen.value, range_) & (truth == holds)).any(
+                        axis=1
+                    )
 
     def outcomes(self) -> list[Outcome]:
         return [*self._own, *self._assumed]

@@ -12,10 +12,11 @@ from traced_program import NO_ROWS, Seen, Trace, not_finite
 
 from gradlint.facts import Facts
 from gradlint.facts.singularities import Family
-from gradlint.frameworks.ops import Op
+from gradlint.frameworks.ops import Op, ops
 from gradlint.graph.nodes import Node
 
 _LOG_OF_LARGEST = 88.0
+_STEEP_AT_ONE = ops("asin acos atanh acosh log1p")
 
 
 def _can_break(node: Node, facts: Facts) -> bool:
@@ -66,6 +67,8 @@ def overflows(seen: Seen, trace: Trace) -> np.ndarray:
 
     size = orders(seen.tap.gradient, 1) + orders(np.nan_to_num(seen.value, nan=1), 1)
     size = size + 3 * sum(orders(each.value) for each in seen.operands)
+    if seen.nodes[-1].op in _STEEP_AT_ONE:
+        size = size + orders(1 - np.abs(seen.operands[0].value))
     rows = size > _LOG_OF_LARGEST
     for node in seen.nodes:
         singularity = trace.facts.singularity(node)

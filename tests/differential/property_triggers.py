@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from differential_outcomes import Excuse, Outcome, Property
 from property_safety import at_singular_point
-from traced_program import NO_ROWS, Trace, load, not_finite
+from traced_program import NO_ROWS, Seen, Trace, load, not_finite
 from trigger_clauses import CLAMPS, UnreadableTrigger, clauses, triggered, value_of
 
 from gradlint.engine.ownership import Owned
@@ -19,7 +19,7 @@ def check_trigger(trace: Trace, index: int) -> tuple[Outcome, np.ndarray]:
     finding = trace.findings[index]
     try:
         rows = _at_trigger(trace, finding)
-        if (rows & _broken(trace, _named_compiler(trace, finding))).any():
+        if (rows & _as_claimed(trace, finding)).any():
             return Outcome(Property.TRIGGERS), rows
         if excuse := _excuse(trace, index, rows):
             return Outcome(Property.TRIGGERS, excuse), rows
@@ -31,28 +31,42 @@ def check_trigger(trace: Trace, index: int) -> tuple[Outcome, np.ndarray]:
 
 
 def _excuse(trace: Trace, index: int, rows: np.ndarray) -> Excuse | None:
-    if not rows.any():
-        return Excuse.UNREACHED if _breaks_when_forced(trace, index) else None
     finding = trace.findings[index]
+    if _has_constant_operand(trace, finding):
+        return Excuse.CONSTANT
+    if not rows.any():
+        return _when_forced(trace, index)
     if (_gets_zero(trace, finding) & rows).any() and (rows & _broken(trace, "XLA")).any():
         return Excuse.ZERO_COTANGENT
     if (rows & _is_infinite(trace, finding)).any():
         return Excuse.INFINITE_VALUE
     if (rows & _logs_a_rounding_error(trace, finding)).any():
         return Excuse.NEGATIVE_LOG
+    passes_nan = any(
+        (rows & not_finite(each.tap.gradient)).any() for each in _operands(trace, finding)
+    )
+    return Excuse.REPLACED if passes_nan and _follows_replacement(trace, finding) else None
+
+
+def _operands(trace: Trace, finding: Owned) -> list[Seen]:
     operation = trace.of(finding.operation)
-    if operation and (rows & operation.starts_nan).any() and _follows_replacement(finding):
-        return Excuse.REPLACED
-    return None
+    return operation.operands if operation else []
 
 
-def _follows_replacement(finding: Owned) -> bool:
-    """Whether constants can take the place of the operand's elements.
+def _has_constant_operand(trace: Trace, finding: Owned) -> bool:
+    values = [each.value for each in _operands(trace, finding)]
+    return bool(values) and all(np.unique(each[~np.isnan(each)]).size == 1 for each in values)
 
-    A clamp counts only before a spread, as the rules for the others speak of its very bounds.
-    """
-    replacing = SELECTIONS | (CLAMPS if finding.operation.op is Op.STD else frozenset())
-    return any(each.op in replacing for each in walk(finding.operation, data_inputs))
+
+def _follows_replacement(trace: Trace, finding: Owned) -> bool:
+    """Whether a mask or a clamp can put constants into what the trigger speaks of."""
+    names = {clause.subject for clause in clauses(finding.hazard.message, trace)}
+    return any(
+        earlier.op in SELECTIONS | CLAMPS
+        for subject in trace.facts.graph.nodes
+        if subject.name in names
+        for earlier in walk(subject, data_inputs)
+    )
 
 
 def _logs_a_rounding_error(trace: Trace, finding: Owned) -> np.ndarray:
@@ -72,6 +86,16 @@ def _is_infinite(trace: Trace, finding: Owned) -> np.ndarray:
 
 def _named_compiler(trace: Trace, finding: Owned) -> str | None:
     return next((each for each in trace.runner.compilers if each in finding.hazard.message), None)
+
+
+def _as_claimed(trace: Trace, finding: Owned) -> np.ndarray:
+    """Return the rows that fail as the message says: in the gradient, or else in the value."""
+    operation = trace.of(finding.operation)
+    if operation and "gradient" not in finding.hazard.message.partition(" when ")[0]:
+        users = trace.facts.users(finding.operation)
+        hidden = [trace.of(each) for each in users if each.op in SELECTIONS]
+        return np.all([not_finite(each.value) for each in (operation, *hidden) if each], axis=0)
+    return _broken(trace, _named_compiler(trace, finding))
 
 
 def _broken(trace: Trace, compiler: str | None) -> np.ndarray:
@@ -103,21 +127,27 @@ def _may_be(name: str, value: float, trace: Trace) -> bool:
     return all(trace.facts.bounds(node).range.contains(value) for node in named)
 
 
-def _breaks_when_forced(trace: Trace, index: int) -> bool:
+def _when_forced(trace: Trace, index: int) -> Excuse | None:
     """Give the trigger's subjects their values, and look at the gradients from there on."""
     forced = {}
     for clause in clauses(trace.findings[index].hazard.message, trace):
         if clause.is_point and not _may_be(clause.subject, float(clause.example), trace):
-            return False  # the analyser itself knows that the trigger cannot occur
+            return None  # the analyser itself knows that the trigger cannot occur
         width = value_of(clause.subject, trace).shape[1]
         forced[clause.subject] = np.atleast_2d(clause.example)[:, :width]
     again = Trace(trace.text, trace.runner, trace.settings, forced)
     finding = again.findings[index]
     rows = _at_trigger(again, finding)
     if _named_compiler(again, finding):  # a forced run is eager, so it only shows the point reached
-        return bool(rows.any())
-    broken = again.result.is_broken | _gets_zero(again, finding) | _is_infinite(again, finding)
+        return Excuse.UNREACHED if rows.any() else None
+    broken = _as_claimed(again, finding) | _gets_zero(again, finding) | _is_infinite(again, finding)
     broken = broken | _logs_a_rounding_error(again, finding)
     for seen in again.seen.values():
         broken = broken | (not_finite(seen.tap.gradient) if seen.text in forced else NO_ROWS)
-    return bool((rows & broken).any())
+    if (rows & broken).any():
+        return Excuse.UNREACHED
+    # An earlier hazard may turn the operand into NaN before it can be singular.
+    met = broken & triggered(finding.hazard.message, again)
+    nans = [np.isnan(each.value).any(axis=1) for each in _operands(again, finding)]
+    spoiled = any(each.all() or (each & met).any() for each in nans)
+    return Excuse.DOWNSTREAM if spoiled and not rows.any() else None

@@ -33,7 +33,7 @@ def _everywhere(test: Test) -> Test:
     return lambda values: test(values).all(axis=1, keepdims=True)
 
 
-_ZERO_OR_JUST_BELOW = np.resize([0, -1e-7], (ROWS, 1))
+_ZERO_OR_JUST_BELOW = np.resize([0, -1e-7, -5e-5], (ROWS, 1))
 _FIXED: dict[str, tuple[Test, np.ndarray | float]] = {
     "is all zeros": (_everywhere(lambda x: x == 0), 0),
     "is constant": (_everywhere(lambda x: x == x[:, :1]), 1),
@@ -77,6 +77,8 @@ def clauses(message: str, trace: Trace) -> Iterator[Clause]:
     trigger = message.partition(" when ")[2].removesuffix(".").replace("the cosine `", "`")
     trigger = re.sub(r"(`[^`]*`) and (`[^`]*`) are 0", r"\1 is 0 and \2 is 0", trigger)
     for clause in re.split(r" and (?=`)", trigger):
+        if clause.startswith("a step of "):  # inside a framework's function, so not to be seen
+            continue
         match = re.fullmatch(r"`([^`]*)` (.*)", clause)
         if match is None:
             raise UnreadableTrigger(f"no reading of '{clause}'")
