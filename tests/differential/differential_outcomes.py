@@ -24,7 +24,7 @@ class Excuse(Enum):
     DOWNSTREAM = "an earlier value of that sample is infinite or NaN, or left its range"
     NEGATIVE_LOG = "a logarithm of a negative number, which is NaN in the forward pass already"
     UNREACHED = "no sample gets through the earlier steps to the trigger; broken when it is forced"
-    ZERO_COTANGENT = "later steps send back exactly 0, which TensorFlow forgives; broken under XLA"
+    ZERO_COTANGENT = "later steps send back exactly 0, which TensorFlow forgives unless under XLA"
     INFINITE_VALUE = (
         "the value is infinite, and an earlier norm or selection drops the NaN gradient"
     )

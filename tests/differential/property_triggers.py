@@ -36,8 +36,10 @@ def _excuse(trace: Trace, index: int, rows: np.ndarray) -> Excuse | None:
         return Excuse.CONSTANT
     if not rows.any():
         return _when_forced(trace, index)
-    if (_gets_zero(trace, finding) & rows).any() and (rows & _broken(trace, "XLA")).any():
-        return Excuse.ZERO_COTANGENT
+    if (_gets_zero(trace, finding) & rows).any():
+        after_relu = finding.operation.inputs[0].op is Op.RELU  # which drops the NaN under XLA
+        if after_relu or (rows & _broken(trace, "XLA")).any():
+            return Excuse.ZERO_COTANGENT
     if (rows & _is_infinite(trace, finding)).any():
         return Excuse.INFINITE_VALUE
     if (rows & _logs_a_rounding_error(trace, finding)).any():
