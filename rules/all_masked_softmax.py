@@ -60,7 +60,7 @@ class AllMaskedSoftmax(Rule):
                 trigger = f"{phrases.operand(mask)} hides a whole row"
                 yield Hazard(
                     node,
-                    f"The gradient is NaN when {trigger}.",
+                    f"The result is NaN when {trigger}.",
                     confidence=Confidence.LOW,
                     trigger=phrases.plain(trigger),
                     label="such a row is 0 / 0",

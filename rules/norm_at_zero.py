@@ -22,7 +22,8 @@ class NormAtZero(Rule):
     | `hypot` | PyTorch, `keras.ops`, TensorFlow before 2.22 |
     | `keras.ops.cdist`; `optax.cosine_similarity` without an epsilon | always |
 
-    Set `target-versions = {tensorflow = "2.22"}` if you need no older TensorFlow. The norm of a
+    Set `target-versions = {tensorflow = "2.22"}` if you need no older TensorFlow. A division by
+    `tf.norm(v) + eps` is not reported, though it is NaN under XLA before 2.22. The norm of a
     learned weight is reported only with `--strict`.
 
     ## Example

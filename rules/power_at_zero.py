@@ -4,7 +4,8 @@ from dataclasses import replace
 from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
 from gradlint.facts import shapes
 from gradlint.facts.singularities import Family
-from gradlint.frameworks.ops import UNKNOWNS
+from gradlint.facts.traits import names
+from gradlint.frameworks.conventions import EXPONENTS, mentions
 from gradlint.rulebook import phrases
 from gradlint.rulebook.reached import exposure, hazard
 
@@ -72,6 +73,9 @@ def _is_setting(exponent: Node, facts: Facts) -> bool:
     if source.op in (Op.MUL, Op.DIV, Op.SUB):
         varying = [each for each in source.inputs if not facts.traits(each).is_constant]
         return len(varying) == 1 and _is_setting(varying[0], facts)
-    return source.op in (Op.INPUT, Op.MERGE, Op.WEIGHT) or (
-        facts.traits(source).is_chosen and source.op in UNKNOWNS
+    has_default = source.op is Op.INPUT and bool(source.inputs)
+    return (
+        has_default
+        or source.op is Op.WEIGHT
+        or any(mentions(name, EXPONENTS) for name in names(source))
     )

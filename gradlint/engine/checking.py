@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from gradlint.engine.ownership import Owned, is_reportable, one_for_each_cause, own
 from gradlint.facts import Facts
-from gradlint.frameworks.ops import UNKNOWNS, Op
+from gradlint.frameworks.ops import GRADIENTS, UNKNOWNS, Op
 from gradlint.graph.nodes import Frame, Node
 from gradlint.outline.module import Module
 from gradlint.rulebook.rule import Rule
@@ -23,7 +23,9 @@ class Checker:
 
     def hazards(self, facts: Facts) -> list[Owned]:
         """Return the hazards of a graph that are reported in the file being checked."""
-        frames: set[Frame] = set()
+        # What becomes of a gradient is up to the caller of the function that takes it.
+        takers = (node.frame for node in facts.graph.nodes if node.op in GRADIENTS)
+        frames = {frame for taker in takers for frame in taker.stack()}
         for frame in facts.graph.frames:
             if self._reports(frame) or (
                 frame.caller in frames and _is_given_evidence(frame, facts)

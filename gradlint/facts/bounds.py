@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gradlint.facts import joins, leaves, transfer
 from gradlint.facts.assumptions import ACROSS_ELEMENTS, Assumptions
-from gradlint.facts.evidence import Bounds
+from gradlint.facts.evidence import Bounds, Witness
 from gradlint.facts.ranges import ANY
 from gradlint.facts.traits import TraitAnalysis, signature
 from gradlint.frameworks.ops import COMPARISONS, COPIES, SELECTIONS, TRUTHS, UNKNOWNS, Op
@@ -192,7 +192,18 @@ class BoundsAnalysis:
             return parts[0][0] if parts else Bounds()
         if node.op is Op.MERGE:
             return joins.of_branches(parts)
-        return joins.of_selection([each for each, _ in parts])
+        selected = joins.of_selection([each for each, _ in parts])
+        zero = self._zero_put_back(node, world, depth)
+        return Bounds(selected.range, {0.0: zero}, is_shielded=True) if zero else selected
+
+    def _zero_put_back(self, node: Node, world: _World | None, depth: int) -> Witness | None:
+        """`where(s != 0, sqrt(...), 0)` has a finite gradient, and is still 0 wherever `s` is."""
+        condition, then, otherwise = node.inputs
+        if condition.op not in (Op.NE, Op.GT) or then.op not in (Op.SQRT, Op.POW):
+            return None
+        if any(self.of(each).range.point != 0 for each in (condition.inputs[1], otherwise)):
+            return None
+        return self._in(condition.inputs[0], world, depth).reaches.get(0.0)
 
     def _sides(
         self, node: Node, world: _World | None, depth: int

@@ -33,7 +33,8 @@ def is_seldom_differentiated(operation: Node, owner: Frame, graph: Graph) -> boo
     if any(_is_special(function, frame, graph) for function, frame in functions):
         return True
     names = [function.qualified_name for function, _ in functions]
-    trained = conventions.LOSSES | conventions.IMAGE_METRICS
+    in_metrics = _path(owner.module).stem == "metrics"
+    trained = conventions.IMAGE_METRICS | (frozenset() if in_metrics else conventions.LOSSES)
     return _is_special_file(owner.module) and not any(mentions(name, trained) for name in names)
 
 
@@ -100,6 +101,10 @@ def _is_special(function: FunctionOutline, frame: Frame, graph: Graph) -> bool:
         name.startswith("test_")
         or _in_special_class(function, frame)
         or _builds_optimizer(function)
+    ):
+        return True
+    if not isinstance(function.syntax, ast.Lambda) and conventions.SAYS_NO_GRADIENT.search(
+        " ".join((ast.get_docstring(function.syntax) or "").split())
     ):
         return True
     # A training step reads `.grad` too, but it also calls `backward`.

@@ -49,17 +49,9 @@ def unknown(node: Node, traits: Traits, default: Bounds | None) -> Bounds:
 
 def _is_parameter(variance: Node) -> bool:
     """Whether a variance is a distribution's, and so positive, rather than that of some data."""
-    is_stored = variance.op is not Op.INPUT or variance.frame.function is None
+    is_argument = variance.op is Op.INPUT and variance.frame.function is not None
     prescribed = any(conventions.mentions(name, conventions.PRESCRIBED) for name in names(variance))
-    return prescribed or (
-        is_stored
-        and conventions.ends_in(variance.label, conventions.VARIANCES)
-        and not _is_computed(variance)
-    )
-
-
-def _is_computed(variance: Node) -> bool:
-    return variance.op is Op.CALL and len(variance.inputs) > 1
+    return prescribed or not (is_argument or variance.framework)
 
 
 def named_result(node: Node, bounds: Bounds) -> Bounds:

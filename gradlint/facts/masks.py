@@ -145,7 +145,7 @@ def _judge(
     other_side = walk(side.fallback, _upstream, 12) if side.fallback else ()
     if not path.isdisjoint(other_side):
         return None  # both sides use it, so this mask hides nothing
-    if not _breaks_a_gradient(singularity, bounds, path, facts):
+    if not _breaks_a_gradient(side, singularity, bounds, path, facts):
         return None
     condition = side.condition
     ancestry = set(walk(condition, _operands, 40)) if condition else set()
@@ -206,7 +206,7 @@ def _is_safe(singularity: Singularity, bounds: Bounds) -> bool:
 
 
 def _breaks_a_gradient(
-    singularity: Singularity, bounds: Bounds, path: set[Node], facts: Facts
+    side: Side, singularity: Singularity, bounds: Bounds, path: set[Node], facts: Facts
 ) -> bool:
     """Whether the operand has a gradient there, or an infinite value meets a factor that has."""
     node = singularity.node
@@ -222,8 +222,12 @@ def _breaks_a_gradient(
     )
     if finite_value and node.op is not Op.RSQRT:
         return False
+    discarding = [(side.condition, not side.keep_when)] if side.condition else []
     return any(
-        each not in path and each is not singularity.operand and facts.traits(each).has_gradient
+        each not in path
+        and each is not singularity.operand
+        and facts.traits(each).has_gradient
+        and facts.bounds_analysis.under(each, discarding).flows
         for product in path
         if product.op in (Op.MUL, Op.DIV)
         for each in product.inputs
@@ -358,11 +362,11 @@ def _confidence(
         and fallback is not source
         and (facts.traits(fallback).is_constant or fallback.op is Op.INPUT)
     )
-    is_compared = any(
-        facts.same(shapes.unwrap(each, shapes.SIGNS), source)
-        for test in ancestry
-        if test.op in COMPARISONS
-        for each in test.inputs
+    tests = [each for each in ancestry if each.op in COMPARISONS]
+    is_compared = (
+        len(tests) == 1
+        and (is_argument or family is not Family.DIVISION)
+        and any(facts.same(shapes.unwrap(each, shapes.SIGNS), source) for each in tests[0].inputs)
     )
     return Confidence.MEDIUM if is_compared or (is_argument and is_guard) else Confidence.LOW
 

@@ -16,7 +16,7 @@ _UNIQUE = ops("input carried weight fixed random merge test tape grad_mode")
 _SAME_VALUES = ops("identity detach to_number to_array rebuild cast")
 _KEEPS_MASK = _SAME_VALUES | ops("reshape index")
 _KEEPS_INTEGERS = _KEEPS_MASK | ops("add sub mul neg abs square sum max min maximum minimum merge")
-_KEEPS_NOISE = _KEEPS_MASK | ops("add sub neg mul div join")
+_KEEPS_NOISE = _KEEPS_MASK | ops("add sub neg mul div join merge")
 _SWAPPED = {Op.GT: Op.LT, Op.GE: Op.LE}
 _PRECISIONS = ("complex", "float64", "float32", "bfloat16", "float16")
 

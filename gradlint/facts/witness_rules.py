@@ -20,10 +20,11 @@ from gradlint.facts.evidence import (
 from gradlint.facts.flow import walk
 from gradlint.facts.ranges import INF, Range, round_to
 from gradlint.facts.step import Step
-from gradlint.facts.traits import TraitAnalysis
+from gradlint.facts.traits import TraitAnalysis, data_inputs
 from gradlint.facts.zeros import zero_of
 from gradlint.finding import Confidence
-from gradlint.frameworks.ops import COPIES, FINITENESS_TESTS, VIEWS, Op
+from gradlint.frameworks import conventions
+from gradlint.frameworks.ops import COMPARISONS, COPIES, FINITENESS_TESTS, UNKNOWNS, VIEWS, Op
 from gradlint.graph.nodes import Kind, Node
 
 _LARGEST_ROUNDING_ERROR = 1e-4
@@ -204,9 +205,16 @@ def _cancellation(step: Step, result: Bounds) -> Bounds:
     sides = [each for each in step.node.inputs if shapes.has_squares(each, step.analysis)]
     if not sides or step.range.high < 0 or step.traits.is_constant:
         return result
+    # A margin counts even if an unknown function rearranges the values afterwards.
+    if any(each.op is Op.CLIP and _has_margin(each) for each in walk(step.node, data_inputs, 12)):
+        return result
     confidence = Confidence.LOW if step.traits.is_learned else Confidence.MEDIUM
     witness = Witness(Cause.CANCELLATION, step.node, confidence)
     return result._replace(reaches={0.0: witness}, dips=witness)
+
+
+def _has_margin(clip: Node) -> bool:
+    return any(bound.op in (Op.ADD, Op.SUB) for bound in clip.inputs[1:])
 
 
 def _shifted(step: Step, index: int, sign: int, constant_sign: int) -> Bounds:
@@ -400,9 +408,32 @@ def truth(step: Step) -> Bounds:
     # A one-hot row is never empty, and a mean of nothing but NaN is NaN on purpose.
     tests = walk(step.node, lambda each: each.inputs if each.op in (Op.NOT, Op.CAST) else (), 4)
     weak = any(each.op is Op.TEST or each.op in FINITENESS_TESTS for each in tests)
-    confidence = Confidence.LOW if weak else Confidence.MEDIUM
+    confidence = Confidence.LOW if weak or _compares_ranks(step.node) else Confidence.MEDIUM
     ends = (end for end in (0.0, 1.0) if step.range.contains(end))
     return step.result({end: Witness(Cause.MASK, step.node, confidence, end) for end in ends})
+
+
+def _compares_ranks(test: Node) -> bool:
+    """Whether a mask picks the largest few elements, of which there is always one."""
+    if test.op not in COMPARISONS:
+        return False
+    return any(
+        each.op in (Op.MAX, Op.MIN)
+        or conventions.mentions(each.label, conventions.ORDER_STATISTICS)
+        for each in walk(test, lambda at: () if at.op in UNKNOWNS else at.inputs, 10)
+    )
+
+
+def _log_softmax(step: Step) -> Bounds:
+    if step.traits.is_constant or step.traits.is_learned:
+        return step.result()
+    return step.zero(Witness(Cause.SATURATION, step.node, Confidence.MEDIUM))
+
+
+def _exp(step: Step) -> Bounds:
+    """`exp(-loss)` is 1 for a perfect prediction."""
+    zero = step.inputs[0].reaches.get(0.0)
+    return step.result({1.0: zero} if zero and zero.cause is Cause.SATURATION else NOTHING)
 
 
 def _complex(step: Step) -> Bounds:
@@ -435,5 +466,7 @@ RULES: dict[Op, Callable[[Step], Bounds]] = {
     Op.DIV: _divide,
     Op.MATMUL: _matmul,
     Op.RELU: _relu,
+    Op.LOG_SOFTMAX: _log_softmax,
+    Op.EXP: _exp,
     Op.COMPLEX: _complex,
 }

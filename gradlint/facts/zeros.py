@@ -33,7 +33,7 @@ def zero_of(node: Node, bounds: Bounds, analysis: TraitAnalysis) -> Confidence |
 def is_positive_by_contract(node: Node, analysis: TraitAnalysis, depth: int = 4) -> bool:
     """Whether a value is a scale, a rate or a setting, which nobody passes as 0."""
     kind = analysis.of(node).kind
-    if kind is Kind.NUMBER or is_named(node, conventions.POSITIVES):
+    if kind is Kind.NUMBER or (node.op is not Op.SUB and is_named(node, conventions.POSITIVES)):
         return True
     if node.op is Op.ATTRIBUTE or node.op is Op.INPUT:
         # An attribute that is never used as a tensor is a setting.
@@ -59,11 +59,27 @@ def _is_built_nonzero(node: Node, analysis: TraitAnalysis) -> bool:
         _is_fixed_offset(each, analysis) for each in source.inputs
     ):
         return True
+    if source.op is Op.DIV and _is_own_scale_or_tolerance(source.inputs[1]):
+        return True
     return any(
         each.op in (Op.DECOMPOSITION, Op.CARRIED)
+        or (each.op is Op.INDEX and _is_best_index(each.inputs[1]))
         or (each.op is Op.CALL and conventions.mentions(each.label, conventions.SOLVERS))
         for each in walk(source, _sources, _SEARCHED)
     )
+
+
+def _is_own_scale_or_tolerance(divisor: Node) -> bool:
+    """Whether a vector is scaled by its largest element, or is a solver's relative error."""
+    source = shapes.unwrap(divisor, COPIES)
+    is_largest = source.op in (Op.MAX, Op.MAXIMUM) and shapes.unwrap(source.inputs[0]).op is Op.ABS
+    return is_largest or any(
+        conventions.mentions(each.name, conventions.TOLERANCES) for each in (divisor, source)
+    )
+
+
+def _is_best_index(index: Node) -> bool:
+    return (shapes.unwrap(index, COPIES).label or "").endswith("argmax")
 
 
 def _is_fixed_offset(node: Node, analysis: TraitAnalysis) -> bool:

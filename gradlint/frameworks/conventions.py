@@ -42,6 +42,9 @@ DIRECTIONS = _set("quat quaternion unit normalized normalised probs eigenvector"
 SOLVERS = _set("solve inv inverse pinv lstsq qr lu cholesky eig svd null nullspace diag")
 THRESHOLDS = _set("threshold thresh cutoff limit min low")
 COUNTS = _set("n k m d num total")
+EXPONENTS = _set("p q t power pow exponent gamma alpha beta order ord pval")
+TOLERANCES = _set("tol tolerance atol rtol")
+ORDER_STATISTICS = _set("sort sorted topk kthvalue quantile median")
 GUARDED = _set("safe")
 MASKS = _set("mask masks valid visible visibility keep")
 VARIANCES = _set("var variance variances")
@@ -52,7 +55,7 @@ WEIGHTS = _set("weight kernel gamma bias params parameters variables")
 POSITIVES = _set(
     "scale scales sigma std stddev temperature temp tau rate concentration lengthscale bandwidth "
     "df dof alpha beta gamma delta lam lambda radius width height size dim dims mass period dt "
-    "step precision amplitude weights"
+    "precision amplitude weights"
 )
 
 # Functions and classes.
@@ -68,7 +71,7 @@ CONSTRUCTORS = ("__init__", "__post_init__", "setup", "build")
 _DATA = _set("dataset datasets dataloader augment augmentation preprocessing preprocess")
 UNTRAINED_FUNCTIONS = _DATA | _set(
     "init initialize initialise initializer reset sample sampler metric metrics eval evaluation "
-    "validate validation plot visualize visualise accuracy"
+    "validate validation plot visualize visualise accuracy auc nms postprocess"
 )
 UNTRAINED_BASES = _DATA | _set(
     "optimizer optimiser scheduler schedule metric callback evaluator meter sampler constraint "
@@ -81,6 +84,11 @@ UNTRAINED_MODULES = _set(
 )
 IMAGE_METRICS = _set("psnr ssim msssim lpips dice")
 """These are filed under metrics, and trained on all the same."""
+SAYS_NO_GRADIENT = re.compile(
+    r"(?i)under .{0,9}no_grad|no gradients? (flow|is|are)|(not |non-?)differentiable(\.|,| and)|gradient-free"
+)
+"""What a docstring says of a function that is never trained through."""
+GRADIENT_LISTS = _set("grads updates")
 GRADIENT_QUERIES = re.compile(r"(requires|needs)_grad$|is_grad_enabled")
 LAYER_BASES = re.compile(r"(Module|Layer|Model)$")
 

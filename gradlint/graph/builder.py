@@ -48,6 +48,8 @@ class Builder(ABC):
         self.trail: list[tuple[Scope, str, Value | None]] = []
         self.budget_start = 0
         self.asides = 0
+        self.branch_start = 0
+        """Where the assignments of the innermost branch begin on the trail."""
 
     @abstractmethod
     def evaluate(self, expression: ast.expr) -> Value: ...
@@ -140,7 +142,9 @@ class Builder(ABC):
         finished: list[tuple[Changes, Guard | None]] = []
         for guard, run in branches:
             self.guard = guard
+            outer_start, self.branch_start = self.branch_start, mark
             reaches_end = run()
+            self.branch_start = outer_start
             changes = self.undo(mark, serial)
             if reaches_end:
                 finished.append((changes, self.guard))

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from gradlint.frameworks.ops import TRUTHS, Op
-from gradlint.graph.builder import Branch
+from gradlint.graph.builder import MOST_SAMPLES, Branch
 from gradlint.graph.decisions import decide
 from gradlint.graph.expressions import Expressions
 from gradlint.graph.nodes import Kind, Node, Option, Syntax
@@ -126,7 +126,7 @@ class Statements(Expressions):
 
     def _leave_iteration(self, statement: ast.Break | ast.Continue) -> bool:
         # What this branch assigned is dropped at the join, though code after the loop may use it.
-        for scope, name, _ in self.trail[-8:]:
+        for scope, name, _ in self.trail[self.branch_start :][-MOST_SAMPLES:]:
             if scope is self.scope and isinstance(value := scope.variables.get(name), Node):
                 self.graph.escaping.add(value)
         return False

@@ -33,6 +33,8 @@ def hidden_hazards(mask: Node, facts: Facts, *, where: str, label: str) -> Itera
         if first.witness and not first.is_tested:
             steps = [*phrases.evidence(first.witness, facts), *steps]
         repairs = [_repair(each, facts) for each in group]
+        if len(group) < len(found) and not certain and repairs[0]:
+            repairs = [replace(repairs[0], safe=False)]  # the others on this side stay unguarded
         yield Hazard(
             mask,
             f"The {first.singularity.title} runs even {where}, "

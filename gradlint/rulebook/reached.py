@@ -5,18 +5,21 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from gradlint.facts import Facts
-from gradlint.facts.evidence import Bounds, Witness
+from gradlint.facts.evidence import Bounds, Cause, Witness
 from gradlint.facts.flow import walk
 from gradlint.facts.late_guards import LateGuard, late_guard
 from gradlint.facts.singularities import Family, Singularity, is_plainly_regular
-from gradlint.facts.traits import data_inputs
+from gradlint.facts.traits import data_inputs, is_named
 from gradlint.finding import Confidence
-from gradlint.frameworks.ops import Op
+from gradlint.frameworks import conventions
+from gradlint.frameworks.ops import COPIES, Op
 from gradlint.frameworks.table import Breakage
 from gradlint.graph.nodes import Kind, Node
 from gradlint.rulebook import phrases
 from gradlint.rulebook.guards import guard
 from gradlint.rulebook.hazard import Hazard
+
+_ITERATED = COPIES | {Op.INDEX, Op.JOIN, Op.CALL}
 
 
 class Exposure(NamedTuple):
@@ -74,6 +77,23 @@ def carriers(found: Exposure, facts: Facts) -> list[Node]:
     return list(walk(found.singularity.operand, earlier, 20))
 
 
+def _measures_update(witness: Witness, node: Node, facts: Facts) -> bool:
+    """Whether this is the global norm of some gradients, which is logged or clipped by."""
+    origin = witness.origin
+    if witness.cause is not Cause.ENERGY or not origin.inputs:
+        return False
+    subjects = walk(
+        origin.inputs[0], lambda each: each.inputs[:1] if each.op in _ITERATED else (), 4
+    )
+    if not any(is_named(each, conventions.GRADIENT_LISTS) for each in subjects):
+        return False
+    function = node.frame.function
+    is_penalty = any(each.op in (Op.SUB, Op.POW, Op.SQUARE) for each in facts.users(node)) or bool(
+        function and conventions.mentions(function.qualified_name, conventions.LOSSES)
+    )
+    return not is_penalty and not any(each.option("axis") for each in (origin, *witness.through))
+
+
 def hazard(
     found: Exposure, facts: Facts, label: str, advice: str, confidence: Confidence | None = None
 ) -> Hazard:
@@ -87,6 +107,10 @@ def hazard(
         trigger = f"{phrases.operand(node, singularity.position)} is {points}"
     is_infinite = found.bounds.is_shielded and singularity.family is Family.LOG
     failure = "value is infinite" if is_infinite else "gradient is NaN"
+    if witness and witness.cause is Cause.COUNT and singularity.family is Family.DIVISION:
+        failure = "result is NaN"  # the gradient is 0 if the same mask selects the numerator
+    if witness and _measures_update(witness, node, facts):
+        confidence = Confidence.LOW
     when = phrases.circumstances(found.breakage, facts.framework(node))
     return Hazard(
         node,
