@@ -36,7 +36,7 @@ class DegenerateDecomposition(Rule):
 
     ## Fix
 
-    There is none. Stop the gradient of the vectors, or perturb the matrix so that its values differ.
+    There is none. Stop the gradient of the vectors, or perturb the matrix to part its values.
     """
 
     code = "GRD404"

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
 from gradlint.facts import shapes
 from gradlint.facts.singularities import Family
+from gradlint.facts.traits import is_named_epsilon
 from gradlint.frameworks.ops import COPIES
 from gradlint.rulebook.reached import exposure, hazard
 
@@ -41,6 +42,9 @@ class ZeroDenominator(Rule):
     The safe fix floors the divisor at `epsilon`, and a count at the integer 1. The quotient changes
     only where the divisor was smaller than that. A floored `v / norm(v)` has a gradient of 1e12 at
     zero, as `F.normalize` does. `--fix-style exact` divides by 1 where the divisor is 0.
+
+    TorchScript's own gradient of `std` is NaN for constant data, whatever follows it. In scripted
+    code, write `torch.sqrt(x.var() + eps)` instead.
     """
 
     code = "GRD103"
@@ -49,7 +53,7 @@ class ZeroDenominator(Rule):
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
         found = exposure(node, facts, Family.DIVISION)
-        if found is None:
+        if found is None or is_named_epsilon(found.singularity.operand):
             return
         is_sum = shapes.unwrap(found.singularity.operand, COPIES).op in (Op.SUM, Op.MEAN)
         if found.witness or is_sum:

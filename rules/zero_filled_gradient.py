@@ -41,7 +41,7 @@ class ZeroFilledGradient(Rule):
 
     ## Fix
 
-    There is none. Find out why the gradient is None; `disconnected-gradient` lists the usual causes.
+    There is none. Find out why the gradient is None; `disconnected-gradient` lists the causes.
     """
 
     code = "GRD503"

@@ -6,7 +6,6 @@ import ast
 import re
 from collections.abc import Iterable
 from itertools import count, pairwise
-from os.path import commonprefix
 
 from gradlint.codemods import code
 from gradlint.codemods.code import Code, Unwritable
@@ -189,8 +188,8 @@ class Draft:
             self.module.text(syntax),
             code.source_of(longer),
         )
-        head = len(commonprefix([old, new]))
-        tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+        head = _shared_length(old, new)
+        tail = _shared_length(old[head:][::-1], new[head:][::-1])
         self._replacements.append((start + head, end - tail, new[head : len(new) - tail]))
 
     def edits(self) -> tuple[Edit, ...]:
@@ -223,6 +222,13 @@ class Draft:
         if not ending:
             raise Unwritable
         self.insert(ending.end(), source.newline + line)
+
+
+def _shared_length(first: str, second: str) -> int:
+    differing = (
+        at for at, pair in enumerate(zip(first, second, strict=False)) if pair[0] != pair[1]
+    )
+    return next(differing, min(len(first), len(second)))
 
 
 def _merged(replacements: Iterable[tuple[int, int, str]]) -> list[tuple[int, int, str]]:

@@ -31,7 +31,7 @@ __all__ = ["Analysis", "Project", "analyse", "hazards"]
 class Analysis(NamedTuple):
     findings: list[Finding]
     dependencies: Mapping[str, str | None]
-    """For each other path that mattered: its digest, "" if it had only to exist, None if missing."""
+    """Each other path that mattered: its digest, "" if it had only to exist, None if missing."""
 
 
 def analyse(

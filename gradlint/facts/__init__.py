@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gradlint.facts import singularities
+from gradlint.facts import shapes, singularities
 from gradlint.facts.bounds import BoundsAnalysis, conditions_at
 from gradlint.facts.evidence import Bounds, Cause, Witness, strongest
 from gradlint.facts.flow import Flow
@@ -98,7 +98,10 @@ class Facts:
         if framework is None:
             return None
         targets = self.settings.target_versions
-        return singularities.breakage(node, framework, targets, discarded=discarded)
+        found = singularities.breakage(node, framework, targets, discarded=discarded)
+        # The compiler that breaks a discarded root also makes `relu` select, which drops the NaN.
+        after_relu = found and found.compiled_by and shapes.unwrap(node.inputs[0]).op is Op.RELU
+        return None if after_relu else found
 
     def witness(self, singularity: Singularity, bounds: Bounds | None = None) -> Witness | None:
         """Return the best reason to believe that the operand reaches a singular point."""

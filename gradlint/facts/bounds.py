@@ -165,11 +165,14 @@ class BoundsAnalysis:
         if world and op in ACROSS_ELEMENTS:
             world = world.across_elements()
         inputs = [self._in(each, world, depth) for each in node.inputs]
-        if world and op not in COMPARISONS:
-            if all(
+        if (
+            world
+            and op not in COMPARISONS
+            and all(
                 bounds is self.of(each) for bounds, each in zip(inputs, node.inputs, strict=True)
-            ):
-                return self.of(node)
+            )
+        ):
+            return self.of(node)
         if op not in TRUTHS:
             return transfer.of_operation(node, inputs, traits)
         difference = ANY

@@ -51,7 +51,7 @@ def _is_parameter(variance: Node) -> bool:
     """Whether a variance is a distribution's, and so positive, rather than that of some data."""
     is_argument = variance.op is Op.INPUT and variance.frame.function is not None
     prescribed = any(conventions.mentions(name, conventions.PRESCRIBED) for name in names(variance))
-    return prescribed or not (is_argument or variance.framework)
+    return prescribed or not is_argument
 
 
 def named_result(node: Node, bounds: Bounds) -> Bounds:

@@ -297,7 +297,7 @@ def _is_threshold(node: Node, facts: Facts) -> bool:
 
 
 def _needs_negative_input(singularity: Singularity, kept: Bounds, facts: Facts) -> bool:
-    """Whether the operand is `x + c`, singular only at a negative `x` that the mask is not about."""
+    """Whether the operand is `x + c`, singular at a negative `x` that the mask is not about."""
     if singularity.points == (-1.0,):
         is_negated = facts.bounds(singularity.operand).range.high <= 0 or shapes.is_negated(
             singularity.operand
@@ -344,7 +344,8 @@ def _confidence(
         )
     if found.witness and found.witness.cause is Cause.UNSHIFTED:
         return Confidence.MEDIUM
-    if not only_masked:
+    # A mask nearer to the operation answers for it.
+    if not only_masked or any(each.op in SELECTIONS for each in path):
         return None
     if found.witness and is_ordinary:
         takes_it = family is not Family.DIVISION or facts.is_empty_divisor(found.witness)

@@ -32,7 +32,7 @@ def number(node: Node) -> float | None:
     """Return the value of a literal, or of a tensor filled with one."""
     value = unwrap(node, _HOLDS_NUMBER).value
     if value in _SPELLED_OUT:
-        return float(value)  # type: ignore[arg-type]
+        return float(value)
     is_float = isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 1000)
     return float(value) if is_float else None  # type: ignore[arg-type]
 

@@ -170,6 +170,7 @@ class TraitAnalysis:
             and not is_mask
             and not is_named_epsilon(node)
             and label not in conventions.LABELS
+            and not is_named(node, conventions.TALLIES)
             and (not derived or any(each.has_gradient for each in inputs))
         )
         repeatable = label and op in (Op.ATTRIBUTE, Op.CALL)
@@ -181,7 +182,8 @@ class TraitAnalysis:
             has_gradient or node in self._watched,
             is_constant=derived and all(each.is_constant for each in inputs),
             is_learned=conventions.ends_in(label, conventions.WEIGHTS),
-            is_noisy=op is Op.CALL and conventions.mentions(label, conventions.NOISE),
+            is_noisy=(op is Op.CALL and conventions.mentions(label, conventions.NOISE))
+            or bool(default and default.is_noisy),
             is_mask=is_mask,
             is_chosen=op is not Op.CARRIED and kind <= Kind.UNKNOWN,
         )

@@ -21,9 +21,9 @@ def of_operation(node: Node, inputs: Sequence[Bounds], analysis: TraitAnalysis) 
     if not is_number:
         inputs = [in_precision(each, traits.dtype) for each in inputs]
     range_ = _range(node, [each.range for each in inputs], analysis)
-    if range_.point is None and not traits.has_gradient and range_.low <= 0:
-        if is_named_epsilon(node) and not traits.is_noisy:
-            return leaves.UNKNOWN_EPSILON
+    is_unknown = range_.point is None and range_.low <= 0
+    if is_unknown and not (traits.has_gradient or traits.is_noisy) and is_named_epsilon(node):
+        return leaves.UNKNOWN_EPSILON
     if is_number or (traits.is_constant and range_.point is not None):
         return _of_number(node, inputs, range_)
     # An epsilon that is only known by its name is trusted to survive rounding.

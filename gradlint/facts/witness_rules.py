@@ -225,13 +225,14 @@ def _shifted(step: Step, index: int, sign: int, constant_sign: int) -> Bounds:
     lost = step.lost(1 - index) or _folded(step, index, offset)
     if lost and (lost.folded or step.range.contains(0.0)):
         range_ = step.range._replace(low=min(step.range.low, 0.0))
-        return Bounds(range_, {0.0: lost}, x.dips)
+        return Bounds(range_, {0.0: lost}, x.dips, is_shielded=x.is_shielded)
     if offset == 0:
         constant = step.node.inputs[1 - index]
         reaches = {point: witness.via(constant) for point, witness in reaches.items()}
     dips = x.dips if sign > 0 and offset <= _LARGEST_ROUNDING_ERROR else None
     guards = is_epsilon(other) or other.is_guarded
-    shielded = x.is_shielded and offset == 0
+    # `1 - x` is 0 on a bound of `x`, where the shield is.
+    shielded = x.is_shielded and (offset == 0 or 0 in step.range[:2])
     return step.result(reaches, dips=dips, is_guarded=x.is_guarded or guards, is_shielded=shielded)
 
 
@@ -293,14 +294,16 @@ def _exclude_each_other(first: Witness, second: Witness, analysis: TraitAnalysis
 
 def _reduce(step: Step) -> Bounds:
     x, operand = step.inputs[0], shapes.unwrap(step.node.inputs[0])
-    if step.node.op is Op.SUM and shapes.is_cosine(step.node, step.analysis):
-        if not shapes.squared(operand, step.analysis):
-            return _cosine(step)
+    is_cosine = step.node.op is Op.SUM and shapes.is_cosine(step.node, step.analysis)
+    if is_cosine and not shapes.squared(operand, step.analysis):
+        return _cosine(step)
     witness = x.reaches.get(0.0)
     if witness and witness.cause is Cause.SATURATION and operand.op is Op.MUL:
         return step.result({0.0: witness, 1.0: witness})  # one class's probability
     if witness is None or x.is_occupied or x.is_guarded:
         return step.result(is_guarded=x.is_guarded or x.is_occupied, dips=x.dips)
+    if witness.cause is Cause.MASK and step.node.op is Op.MEAN and step.node.option("pooled"):
+        witness = witness.doubted()  # a window holds at least the element that it is centred on
     if witness.cause in _SUMMED:
         witness = witness._replace(cause=_SUMMED[witness.cause])
     elif witness.cause not in (Cause.CANCELLATION, Cause.EPSILON):
@@ -311,8 +314,12 @@ def _reduce(step: Step) -> Bounds:
 def _norm(step: Step) -> Bounds:
     x = step.inputs[0]
     cause = Cause.ENERGY if step.node.op is Op.NORM else Cause.VARIANCE
-    # Where its own gradient is finite at 0, that is because it drops whatever comes back.
-    shields = step.framework is not None and step.node.op in step.framework.finite
+    # At 0, PyTorch overwrites the gradient of `std` and of a general norm. It multiplies that of
+    # the usual norms by 0, which leaves an infinite one NaN.
+    order = step.node.literal("ord")
+    is_general = isinstance(order, int | float) and 1 < order < INF and order != 2
+    is_finite = step.framework is not None and step.node.op in step.framework.finite
+    shields = is_finite and (cause is Cause.VARIANCE or is_general)
     if cause is Cause.VARIANCE:  # constant data need not be 0
         traits = step.operand(0)
         ordinary = not (traits.is_constant or traits.is_noisy)

@@ -53,7 +53,9 @@ def _is_built_nonzero(node: Node, analysis: TraitAnalysis) -> bool:
         return False  # two of anything can be equal
     if source.op is Op.SOFTMAX or shapes.is_unit_vector(source, analysis):
         return True
-    if is_named(source, conventions.DIRECTIONS):
+    if is_named(source, conventions.DIRECTIONS) or conventions.mentions(
+        source.name, conventions.DIAGONALS
+    ):
         return True
     if source.op in (Op.ADD, Op.JOIN) and any(
         _is_fixed_offset(each, analysis) for each in source.inputs

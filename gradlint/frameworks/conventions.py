@@ -31,6 +31,9 @@ def _set(text: str) -> frozenset[str]:
 _EPSILONS = _set("eps epsilon tiny jitter small fuzz tol tolerance atol smooth nugget")
 _NOT_NUMBERS = _set("is use has mask pred predicted hat model theta angle noise")
 LABELS = _set("y_true labels label")
+TALLIES = _set("count counts")
+DIAGONALS = _set("diag diagonal")
+"""Of a factor or a covariance, and so positive."""
 NOISE = _set("random rand randn normal uniform noise")
 MAXIMA = _set("max maxes maximum shift shifted")
 BOUNDED_ABOVE = re.compile(r"(?i)log_?(p|lik)|cos|(^|_)sim")
@@ -85,7 +88,8 @@ UNTRAINED_MODULES = _set(
 IMAGE_METRICS = _set("psnr ssim msssim lpips dice")
 """These are filed under metrics, and trained on all the same."""
 SAYS_NO_GRADIENT = re.compile(
-    r"(?i)under .{0,9}no_grad|no gradients? (flow|is|are)|(not |non-?)differentiable(\.|,| and)|gradient-free"
+    r"(?i)under .{0,9}no_grad|no gradients? (flow|is|are)|"
+    r"(not |non-?)differentiable(\.|,| and)|gradient-free"
 )
 """What a docstring says of a function that is never trained through."""
 GRADIENT_LISTS = _set("grads updates")

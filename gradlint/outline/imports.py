@@ -15,7 +15,7 @@ _INSTALL_FOLDERS = ("site-packages", "dist-packages")
 
 # Paths are plain strings here: `pathlib` would take a fifth of the whole run.
 def inside(folder: str, *names: str) -> str:
-    return os.sep.join((folder.rstrip(os.sep), *names))
+    return folder.rstrip(os.sep) + "".join(os.sep + name for name in names)
 
 
 def upward(folder: str) -> Iterator[str]:

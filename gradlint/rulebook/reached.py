@@ -8,11 +8,11 @@ from gradlint.facts import Facts
 from gradlint.facts.evidence import Bounds, Cause, Witness
 from gradlint.facts.flow import walk
 from gradlint.facts.late_guards import LateGuard, late_guard
-from gradlint.facts.singularities import Family, Singularity, is_plainly_regular
+from gradlint.facts.singularities import EUCLIDEAN, Family, Singularity, is_plainly_regular, order
 from gradlint.facts.traits import data_inputs, is_named
 from gradlint.finding import Confidence
 from gradlint.frameworks import conventions
-from gradlint.frameworks.ops import COPIES, Op
+from gradlint.frameworks.ops import COPIES, SELECTIONS, Op
 from gradlint.frameworks.table import Breakage
 from gradlint.graph.nodes import Kind, Node
 from gradlint.rulebook import phrases
@@ -46,8 +46,7 @@ def exposure(
     if operand.kind is Kind.NUMBER or (needs_gradient and not operand.has_gradient):
         return None
     bounds, witness = facts.operand(node, singularity.position), facts.witness(singularity)
-    # A shield drops the gradient, and does nothing for a value that is infinite.
-    if bounds.is_shielded and not (family is Family.DIVISION or (family is Family.LOG and witness)):
+    if _is_harmless(singularity, bounds, witness, facts):
         return None
     if witness is None:
         is_safe = bounds.is_guarded or singularity.is_excluded_by(bounds.range)
@@ -62,6 +61,30 @@ def exposure(
     if breakage is None or (breakage.compiled_by and breakage.fixed_in):
         return None
     return Exposure(singularity, bounds, witness, breakage, late)
+
+
+def _is_harmless(
+    singularity: Singularity, bounds: Bounds, witness: Witness | None, facts: Facts
+) -> bool:
+    """Whether the framework drops the infinite gradient, and no infinite value is left."""
+    node, family = singularity.node, singularity.family
+    arithmetic = (node.op, Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.NEG)
+    later = walk(node, lambda each: facts.users(each) if each.op in arithmetic else (), 8)
+    is_masked = any(each.op in SELECTIONS for each in later)
+    if is_masked and facts.breakage(node, discarded=True) is None:
+        return True
+    has_free_exponent = node.op is Op.POW and facts.traits(node.inputs[1]).has_gradient
+    can_be_infinite = (family is Family.LOG and not is_masked) or has_free_exponent
+    if family is Family.DIVISION or (can_be_infinite and witness):
+        return False
+    # The norm of recent TensorFlow drops what comes back at 0, as a `relu` does elsewhere.
+    origin = witness.origin if witness else None
+    return bounds.is_shielded or bool(
+        origin
+        and origin.literal("fixed_in")
+        and not facts.breakage(origin)
+        and order(origin) in EUCLIDEAN
+    )
 
 
 def carriers(found: Exposure, facts: Facts) -> list[Node]:
@@ -85,7 +108,10 @@ def _measures_update(witness: Witness, node: Node, facts: Facts) -> bool:
     subjects = walk(
         origin.inputs[0], lambda each: each.inputs[:1] if each.op in _ITERATED else (), 4
     )
-    if not any(is_named(each, conventions.GRADIENT_LISTS) for each in subjects):
+    written = getattr(origin.operand_syntax(0), "id", None)
+    if not conventions.ends_in(written, conventions.GRADIENT_LISTS) and not any(
+        is_named(each, conventions.GRADIENT_LISTS) for each in subjects
+    ):
         return False
     function = node.frame.function
     is_penalty = any(each.op in (Op.SUB, Op.POW, Op.SQUARE) for each in facts.users(node)) or bool(
