@@ -60,7 +60,10 @@ def test_every_import_style_is_followed_from_one_file_or_the_tree(project, state
 
 
 def test_a_script_finds_the_package_under_src(project):
-    script = "import torch\nfrom pkg.geo import squared_distance\ndef f(a, b):\n    return squared_distance(a, b).sqrt()\n"
+    script = (
+        "import torch\nfrom pkg.geo import squared_distance\n"
+        "def f(a, b):\n    return squared_distance(a, b).sqrt()\n"
+    )
     project({"src/pkg/__init__.py": "", "src/pkg/geo.py": SQUARES, "scripts/train.py": script})
     assert places("scripts/train.py") == [("scripts/train.py", 4, "sqrt-at-zero")]
 
@@ -83,7 +86,10 @@ def test_a_hazard_that_needs_the_argument_is_reported_and_fixed_at_the_caller(pr
 
 
 def test_a_caller_that_only_joins_two_helpers_is_reported(project):
-    loss = "from roots import root\nfrom geo import squared_distance\ndef f(a, b):\n    return root(squared_distance(a, b))\n"
+    loss = (
+        "from roots import root\nfrom geo import squared_distance\n"
+        "def f(a, b):\n    return root(squared_distance(a, b))\n"
+    )
     project({"roots.py": ROOTS, "geo.py": SQUARES, "loss.py": loss})
     assert places(".") == [("loss.py", 4, "sqrt-at-zero")]
 
@@ -186,7 +192,10 @@ def test_a_backend_shim_is_followed_or_named_in_the_settings(project):
 
 
 def test_two_versions_of_a_package_do_not_mix(project):
-    loss = "import torch\nfrom pkg.constants import FLOOR\ndef f(x):\n    return torch.sqrt((x * x).sum() + FLOOR)\n"
+    loss = (
+        "import torch\nfrom pkg.constants import FLOOR\n"
+        "def f(x):\n    return torch.sqrt((x * x).sum() + FLOOR)\n"
+    )
     for version, floor in (("old", 0), ("new", 1e-8)):
         files = {"__init__.py": "", "constants.py": f"FLOOR = {floor}\n", "loss.py": loss}
         project({f"{version}/pkg/{name}": text for name, text in files.items()})
@@ -194,7 +203,10 @@ def test_two_versions_of_a_package_do_not_mix(project):
 
 
 def test_circular_and_broken_imports_cost_nothing(project):
-    loss = "import torch\nfrom a import x, y\nfrom broken import z\ndef f(v):\n    return x(y, z) + torch.sqrt(v * v)\n"
+    loss = (
+        "import torch\nfrom a import x, y\n"
+        "from broken import z\ndef f(v):\n    return x(y, z) + torch.sqrt(v * v)\n"
+    )
     project(
         {
             "a.py": "from b import x\nfrom b import *\n",

@@ -8,7 +8,9 @@ SHAPES = {
     "mutual recursion": "def f(x):\n    return g(x).log()\ndef g(x):\n    return f(x) + f(x)\n",
     "endless loop": "def f(x):\n    while True:\n        x = (x + 1).sqrt()\n",
     "self-referring constant": "A = B\nB = A + 1\ndef f(x):\n    return x.exp() / A\n",
-    "class that is its own base": "class A(B): pass\nclass B(A):\n    def f(self, x):\n        return x / self.y\n",
+    "class that is its own base": (
+        "class A(B): pass\nclass B(A):\n    def f(self, x):\n        return x / self.y\n"
+    ),
     "constructor that builds itself": (
         "class A:\n    def __init__(self):\n        self.a = A()\n        self.b = self.a.b\n"
         "    def forward(self, x):\n        return self.a(x) / self.b\n"
@@ -27,7 +29,9 @@ SHAPES = {
     "lists that double": "def f(x):\n    y = [x]\n"
     + "    y = [y, y]\n" * 60
     + "    return torch.log(y)\n",
-    "huge literals": f"def f(x):\n    return x.abs() ** {'9' * 400} / 10 ** 10 ** 10 + x / 1e999 ** 0.5\n",
+    "huge literals": (
+        f"def f(x):\n    return x.abs() ** {'9' * 400} / 10 ** 10 ** 10 + x / 1e999 ** 0.5\n"
+    ),
 }
 
 
