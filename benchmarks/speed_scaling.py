@@ -1,0 +1,88 @@
+"""How the time grows when one dimension of the input grows tenfold."""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from speed_timing import at_most, gradlint, show
+
+Tree = dict[str, str]
+
+
+def function(number: int, *, hazard: bool) -> str:
+    """Return ten lines of tensor code, with one fixable finding or none."""
+    return f'''\
+def f{number}(x, y):
+    """Return a length."""
+    a = x * y + {number}
+    b = torch.relu(a).mean(dim=0)
+    c = [a, b]
+    d = torch.cat(c)
+    s = (d * d).sum()
+    return {"torch.sqrt(s)" if hazard else "s"}
+
+
+'''
+
+
+def module(functions: int, *, hazard_every: int) -> str:
+    parts = (function(number, hazard=number % hazard_every == 0) for number in range(functions))
+    return "import torch\n" + "".join(parts)
+
+
+def many_files(size: int) -> Tree:
+    return {f"m{number}.py": module(10, hazard_every=10) for number in range(size)}
+
+
+def many_lines(size: int) -> Tree:
+    return {"m.py": module(max(size // 10, 1), hazard_every=10)}
+
+
+def many_statements(size: int) -> Tree:
+    steps = ("x = x * y + 1", "y = torch.tanh(x) - y", "x = torch.relu(x - y)", "y = y + x.mean()")
+    body = "".join(f"    {steps[number % len(steps)]}\n" for number in range(size))
+    return {"m.py": f"import torch\ndef f(x, y):\n{body}    return torch.sqrt((x * x).sum())\n"}
+
+
+def many_findings(size: int) -> Tree:
+    return {"m.py": module(size, hazard_every=1)}
+
+
+def many_findings_together(size: int) -> Tree:
+    body = "".join(f"    t = t + torch.sqrt((x[{i}] ** 2).sum())\n" for i in range(size))
+    return {"m.py": f"import torch\ndef f(x, t):\n{body}    return t\n"}
+
+
+DIMENSIONS: dict[str, tuple[Callable[[int], Tree], int]] = {
+    "files": (many_files, 50),
+    "lines in a file": (many_lines, 4000),
+    "statements in a function": (many_statements, 1000),
+    "findings in a file": (many_findings, 100),
+    "findings in a function": (many_findings_together, 100),
+}
+
+
+def seconds(tree: Tree, flags: tuple[str, ...]) -> float:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for name, text in tree.items():
+            (folder / name).write_text(text)
+        cost = gradlint(folder, *flags)
+        unchanged = any((folder / name).read_text() == text for name, text in tree.items())
+    if unchanged if flags else b" GRD" not in cost.output:
+        sys.exit("nothing was found or fixed in the generated code, so its time says nothing")
+    return cost.cpu
+
+
+def scaling(repeats: int) -> None:
+    print("Ten times the input: CPU time, less the start-up that would hide its growth")
+    for name, (generate, size) in DIMENSIONS.items():
+        for flags in ((), ("--fix",)):
+            trees = [generate(count) for count in (1, size, 10 * size)]
+            rounds = [[seconds(tree, flags) for tree in trees] for _ in range(repeats)]
+            start_up, small, large = map(min, zip(*rounds, strict=True))
+            small, large = small - start_up, large - start_up
+            growth = large / small if small > 0 else float("inf")
+            figures = f"{size:,}: {small:.2f} s, {10 * size:,}: {large:.2f} s, {growth:.1f} times"
+            show(" ".join([name, *flags]), figures, at_most(growth, 12))

@@ -1,0 +1,110 @@
+"""How long the language server takes to answer an edit."""
+
+import ast
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import median
+
+from speed_scaling import module
+from speed_timing import at_most, show
+
+# Installed modules of tensor code, each roughly 2,000 lines long.
+REAL_MODULES = (
+    "keras/src/losses/losses.py",
+    "torch/nn/modules/loss.py",
+    "jax/_src/numpy/linalg.py",
+)
+EDITS_PER_REPEAT = 5
+
+
+class Editor:
+    def __init__(self, server: subprocess.Popen) -> None:
+        self._server = server
+
+    def send(self, method: str, params: dict | None, **fields: int) -> None:
+        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **fields}).encode()
+        self._server.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self._server.stdin.flush()
+
+    def receive(self) -> dict:
+        headers = dict(line.split(b":", 1) for line in iter(self._header_line, b""))
+        if not headers:
+            sys.exit("the server has stopped")
+        return json.loads(self._server.stdout.read(int(headers[b"Content-Length"])))
+
+    def diagnostics_after(self, event: str, document: dict, **params: object) -> list[dict]:
+        self.send(f"textDocument/{event}", {"textDocument": document, **params})
+        answer = self.receive()
+        found = answer.get("params", {}).get("diagnostics")
+        if found is None or any(diagnostic["code"] == "GRD001" for diagnostic in found):
+            sys.exit(f"not analysed: {answer}")
+        return found
+
+    def _header_line(self) -> bytes:
+        return self._server.stdout.readline().strip()
+
+
+@contextmanager
+def connected(root: Path) -> Iterator[Editor]:
+    command = [sys.executable, "-m", "gradlint", "server"]
+    with subprocess.Popen(
+        command, cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as server:
+        editor = Editor(server)
+        greeting = {"capabilities": {}, "rootUri": root.as_uri(), "processId": None}
+        editor.send("initialize", greeting | {"initializationOptions": {"debounceMs": 0}}, id=1)
+        editor.receive()
+        yield editor
+        editor.send("shutdown", None, id=2)
+        editor.receive()
+        editor.send("exit", None)
+
+
+def time_edits(editor: Editor, path: Path, label: str, edits: int) -> None:
+    text, uri = path.read_text(encoding="utf-8"), path.as_uri()
+    opened = {"uri": uri, "languageId": "python", "version": 0, "text": text}
+    editor.diagnostics_after("didOpen", opened)
+    parses, answers = [], []
+    for version in range(1, edits + 1):
+        # Every line moves and the module's code changes, so no earlier answer can serve.
+        edited = "#\n" * version + f"{text}_edit = {version}\n"
+        document, changes = {"uri": uri, "version": version}, [{"text": edited}]
+        start = time.perf_counter()
+        ast.parse(edited)
+        parsed = time.perf_counter()
+        found = editor.diagnostics_after("didChange", document, contentChanges=changes)
+        answers.append(time.perf_counter() - parsed)
+        parses.append(parsed - start)
+    editor.diagnostics_after("didClose", {"uri": uri})
+    answer, parse = median(answers), median(parses)
+    size = f"{len(text.splitlines()):,} lines, {len(found)} findings"
+    figures = f"{size}: {answer * 1e3:.0f} ms / {parse * 1e3:.1f} ms = {answer / parse:.1f} times"
+    show(label, figures, at_most(answer / parse, 10))
+
+
+def server(repeats: int) -> None:
+    print("An edit in the server against ast.parse: median wall time, without debounce")
+    edits = repeats * EDITS_PER_REPEAT
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch).resolve()
+        (root / "gradlint.toml").write_text("exclude = []\n")
+        for package in {name.partition("/")[0] for name in REAL_MODULES}:
+            if spec := find_spec(package):
+                (root / package).symlink_to(Path(spec.origin).parent)
+        with connected(root) as editor:
+            for name in REAL_MODULES:
+                if (root / name).is_file():
+                    time_edits(editor, root / name, name, edits)
+                else:
+                    show(name, "not installed")
+            for every, share in ((10, "a tenth"), (1, "all")):
+                path = root / f"generated_{every}.py"
+                path.write_text(module(200, hazard_every=every))
+                time_edits(editor, path, f"generated, {share} hazardous", edits)
