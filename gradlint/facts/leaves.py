@@ -49,7 +49,8 @@ def unknown(node: Node, traits: Traits, default: Bounds | None) -> Bounds:
 
 def _is_parameter(variance: Node) -> bool:
     """Whether a variance is a distribution's, and so positive, rather than that of some data."""
-    is_argument = variance.op is Op.INPUT and variance.frame.function is not None
+    function = variance.frame.function
+    is_argument = function is not None and variance.syntax is function.syntax
     prescribed = any(conventions.mentions(name, conventions.PRESCRIBED) for name in names(variance))
     return prescribed or not is_argument
 

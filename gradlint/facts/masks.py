@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from gradlint.facts import Facts
 
 _MOST_ON_A_SIDE = 60
+_NEAR_A_MASK = 6
 _KEEPS_ZERO = COPIES | ops("neg abs square sqrt pow div")
 
 
@@ -130,6 +131,8 @@ def _judge(
     facts: Facts,
 ) -> Discarded | None:
     node, operand = singularity.node, singularity.operand
+    if set(node.frame.stack()).isdisjoint(side.mask.frame.stack()):
+        return None  # a closure checked alone does not see who else uses its maker's values
     if singularity.family in (Family.NORM, Family.ANGLE) and node.op is not Op.NORM:
         return None
     if facts.traits(operand).kind <= Kind.ARRAY and not _is_data(operand, facts):
@@ -325,7 +328,9 @@ def _confidence(
         infinite = family in (Family.DIVISION, Family.LOG) or singularity.node.op is Op.RSQRT
         # A test for NaN may be about the numerator, when the divisor is the width of a range.
         is_width = source.op is Op.SUB and not is_ordinary and family is Family.DIVISION
-        return Confidence.HIGH if infinite and not is_width else Confidence.LOW
+        # A test of a long computation's result does not say which step the author fears.
+        is_near = len(path) <= _NEAR_A_MASK
+        return Confidence.HIGH if infinite and is_near and not is_width else Confidence.LOW
     if found.decides_mask:
         compared = any(
             each.op in COMPARISONS and singularity.node in each.inputs for each in ancestry
