@@ -67,7 +67,7 @@ def _is_built_nonzero(node: Node, analysis: TraitAnalysis) -> bool:
         each.op in (Op.DECOMPOSITION, Op.CARRIED)
         or (each.op is Op.INDEX and _is_best_index(each.inputs[1]))
         or (each.op is Op.CALL and conventions.mentions(each.label, conventions.SOLVERS))
-        for each in walk(source, _sources, _SEARCHED)
+        for each in walk(node, _sources, _SEARCHED)
     )
 
 
