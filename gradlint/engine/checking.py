@@ -60,7 +60,7 @@ def _is_given_evidence(frame: Frame, facts: Facts) -> bool:
     if frame.is_passed_function:
         return True
     for node in frame.passed:
-        if node.op in UNKNOWNS and not node.inputs and not node.label:
+        if node.op is Op.SIZE or (node.op in UNKNOWNS and not (node.label or node.name)):
             continue
         bounds = facts.bounds(node)
         is_special = bounds.range.point is not None and abs(bounds.range.low) <= 1

@@ -196,8 +196,21 @@ class BoundsAnalysis:
         if node.op is Op.MERGE:
             return joins.of_branches(parts)
         selected = joins.of_selection([each for each, _ in parts])
+        if self._cuts_out_a_point(node):
+            return Bounds(selected.range, is_guarded=True, flows=selected.flows)
         zero = self._zero_put_back(node, world, depth)
         return Bounds(selected.range, {0.0: zero}, is_shielded=True) if zero else selected
+
+    def _cuts_out_a_point(self, node: Node) -> bool:
+        """`where(x != -1, x, 0)` leaves a hole that no range can hold."""
+        condition, then, otherwise = node.inputs
+        if condition.op not in (Op.NE, Op.EQ):
+            return False
+        tested, point = condition.inputs
+        kept, filler = (then, otherwise) if condition.op is Op.NE else (otherwise, then)
+        hole, filling = self.of(point).range.point, self.of(filler).range.point
+        is_own_test = self._traits.of(tested).key == self._traits.of(kept).key
+        return is_own_test and bool(hole) and filling not in (None, hole)
 
     def _zero_put_back(self, node: Node, world: _World | None, depth: int) -> Witness | None:
         """`where(s != 0, sqrt(...), 0)` has a finite gradient, and is still 0 wherever `s` is."""

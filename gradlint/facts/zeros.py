@@ -53,8 +53,8 @@ def _is_built_nonzero(node: Node, analysis: TraitAnalysis) -> bool:
         return False  # two of anything can be equal
     if source.op is Op.SOFTMAX or shapes.is_unit_vector(source, analysis):
         return True
-    if is_named(source, conventions.DIRECTIONS) or conventions.mentions(
-        source.name, conventions.DIAGONALS
+    if is_named(source, conventions.DIRECTIONS) or any(
+        conventions.mentions(each.name, conventions.DIAGONALS) for each in (node, source)
     ):
         return True
     if source.op in (Op.ADD, Op.JOIN) and any(

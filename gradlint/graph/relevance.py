@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from gradlint.frameworks import conventions, differentiates, framework_of
@@ -14,7 +15,7 @@ from gradlint.outline.contents import Contents, contents_of
 from gradlint.outline.definitions import ClassOutline, FunctionOutline
 from gradlint.outline.module import Module
 from gradlint.outline.syntax import imported_name
-from gradlint.outline.vocabulary import Vocabulary
+from gradlint.outline.vocabulary import ANY_TENSOR, Vocabulary
 
 _DEEPEST = 2
 _LONGEST_RELAY = 40
@@ -39,6 +40,21 @@ class Relevance:
     def is_candidate(self, module: Module, function: FunctionOutline | None) -> bool:
         if not self._vocabulary.is_complete or "*" in module.bindings:
             return True
+        if not self._holds_or_calls(module, function):
+            return False
+        # In a file that imports no framework, most arithmetic is not on tensors.
+        if module.frameworks or self._lowering.aliases:
+            return True
+        contents = function.contents if function else module.top_level
+        return self._tensors._reaches(
+            contents, module, function.owner if function else None, _DEEPEST
+        )
+
+    @cached_property
+    def _tensors(self) -> Relevance:
+        return Relevance(self._lowering, ANY_TENSOR)
+
+    def _holds_or_calls(self, module: Module, function: FunctionOutline | None) -> bool:
         if function is None:
             return self._reaches(module.top_level, module, None, _DEEPEST)
         if self._vocabulary.occurs_in_function(function, module):
@@ -87,7 +103,7 @@ class Relevance:
 
     def _value_reaches(self, value: Value | _Assigned, user: Contents, depth: int) -> bool:
         if isinstance(value, External):
-            is_spelled = value.path.rpartition(".")[2] in self._vocabulary.words
+            is_spelled = self._vocabulary.includes(value.path.rpartition(".")[2])
             if is_spelled and differentiates(framework_of(value.path)):
                 return True
             value = self._lowering.follow(value)

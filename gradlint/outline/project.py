@@ -11,8 +11,8 @@ from gradlint.outline.module import Module
 from gradlint.source import Source, UnreadableSource, parse, read_source
 from gradlint.source.reading import file_digest
 
-# A syntax tree takes about 25 bytes for each character of source.
-_MOST_CHARACTERS = 6_000_000
+# A syntax tree takes about 35 bytes for each character of source.
+_MOST_CHARACTERS = 8_000_000
 
 
 class _Entry(NamedTuple):

@@ -26,6 +26,7 @@ _WORDLESS = TRUTHS | ops(
     "constant input attribute call carried size merge reshape index join detach to_number add sub "
     "mul neg matmul sum smooth round fill weight random cast finfo replica_output"
 )
+_METHODS = TORCH_METHODS.keys() - {"size", "split", "type", "add", "sort"} | {"at"}
 _CALLED = re.compile(r"\w+(?=\()|/|\*\*")
 _OPERATORS = {"/": "div", "**": "pow", "select": "where", "switch": "where"}
 
@@ -60,6 +61,10 @@ class Vocabulary:
             self._verdicts[function] = self.occurs_in(function.contents, module)
         return self._verdicts[function]
 
+    def includes(self, function: str) -> bool:
+        """Whether the last word of a framework's function is one of these."""
+        return function in self.words
+
     def occurs_in(self, contents: Contents, module: Module) -> bool:
         if not self._operations.isdisjoint(contents.operators):
             return True
@@ -78,6 +83,26 @@ class Vocabulary:
             if word in self.words and framework_of(origin) not in (NUMPY, MATH):
                 return True
         return False
+
+
+class _AnyTensor(Vocabulary):
+    """Finds code that can make a tensor at all: by a framework's function or a tensor's method."""
+
+    def includes(self, function: str) -> bool:
+        return True
+
+    def occurs_in(self, contents: Contents, module: Module) -> bool:
+        if module.frameworks:
+            return True
+        on_variables = (
+            reference.rpartition(".")[2]
+            for reference in contents.references
+            if "." in reference and reference.partition(".")[0] not in module.origins
+        )
+        return any(name.rstrip("_") in _METHODS for name in (*contents.methods, *on_variables))
+
+
+ANY_TENSOR = _AnyTensor(())
 
 
 @cache

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from gradlint.facts import Facts
+from gradlint.facts import Facts, shapes
 from gradlint.facts.evidence import Bounds, Cause, Witness
 from gradlint.facts.flow import walk
 from gradlint.facts.late_guards import LateGuard, late_guard
@@ -73,7 +73,15 @@ def _is_harmless(
     is_masked = any(each.op in SELECTIONS for each in later)
     if is_masked and facts.breakage(node, discarded=True) is None:
         return True
-    has_free_exponent = node.op is Op.POW and facts.traits(node.inputs[1]).has_gradient
+    # `0 ** y` is infinite for a negative `y`, which a `gamma` or an `order` is not.
+    exponent = node.inputs[-1]
+    has_free_exponent = (
+        node.op is Op.POW
+        and facts.traits(exponent).has_gradient
+        and not any(
+            is_named(each, conventions.EXPONENTS) for each in (exponent, shapes.unwrap(exponent))
+        )
+    )
     can_be_infinite = (family is Family.LOG and not is_masked) or has_free_exponent
     if family is Family.DIVISION or (can_be_infinite and witness):
         return False
