@@ -170,7 +170,6 @@ class TraitAnalysis:
             and not is_mask
             and not is_named_epsilon(node)
             and label not in conventions.LABELS
-            and not is_named(node, conventions.TALLIES)
             and (not derived or any(each.has_gradient for each in inputs))
         )
         repeatable = label and op in (Op.ATTRIBUTE, Op.CALL)

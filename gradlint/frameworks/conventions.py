@@ -31,7 +31,6 @@ def _set(text: str) -> frozenset[str]:
 _EPSILONS = _set("eps epsilon tiny jitter small fuzz tol tolerance atol smooth nugget")
 _NOT_NUMBERS = _set("is use has mask pred predicted hat model theta angle noise")
 LABELS = _set("y_true labels label")
-TALLIES = _set("count counts")
 DIAGONALS = _set("diag diagonal")
 """Of a factor or a covariance, and so positive."""
 NOISE = _set("random rand randn normal uniform noise")
