@@ -25,7 +25,7 @@ from speed_timing import Cost, at_least, at_most, gradlint, measure, show
 SECTIONS = ("cold", "jobs", "cached", "peers", "file", "server", "scaling")
 TORCHFIX = "torchfix==0.7.0"
 # Modules of ordinary length: the first has nothing to report, and the second has a fix to offer.
-TYPICAL_FILES = ("gpytorch/kernels/rbf_kernel.py", "gpytorch/kernels/arc_kernel.py")
+TYPICAL_FILES = ("losses/triplet_margin_loss.py", "losses/large_margin_softmax_loss.py")
 # A start-up is short, so it takes more runs to see through the noise.
 STARTS_PER_REPEAT = 5
 PARSE_ALL = """
@@ -43,7 +43,12 @@ Folders = tuple[Path, ...]
 def best(repeats: int, *runs: Callable[[], Cost]) -> list[Cost]:
     """Take turns, so that a slow spell of the machine falls on every contender alike."""
     rounds = [[run() for run in runs] for _ in range(repeats)]
-    return [min(costs, key=lambda cost: cost.wall) for costs in zip(*rounds, strict=True)]
+    return [fastest(costs) for costs in zip(*rounds, strict=True)]
+
+
+def fastest(costs: tuple[Cost, ...]) -> Cost:
+    cpu, wall, megabytes, outputs = zip(*costs, strict=True)
+    return Cost(min(cpu), min(wall), max(megabytes), outputs[0])
 
 
 def bare_parse(folders: Folders, module: str = "ast", function: str = "parse") -> Cost:
@@ -140,16 +145,16 @@ def peers(gpytorch: Path, repeats: int) -> None:
     show("gradlint's lead over TorchFix", f"{lead:.1f} times", at_least(lead, 20))
 
 
-def one_file(gpytorch: Path, repeats: int) -> None:
+def one_file(package: Path, repeats: int) -> None:
     print('One file, start-up included, against python -c "import libcst": CPU time')
-    importing = partial(measure, [sys.executable, "-c", "import libcst"], gpytorch)
+    importing = partial(measure, [sys.executable, "-c", "import libcst"], package)
     for name in TYPICAL_FILES:
-        check = partial(gradlint, gpytorch, name)
+        check = partial(gradlint, package, name)
         with tempfile.TemporaryDirectory() as folder:
             cached = partial(check, cache=Path(folder))
             found = cached().output.count(b" GRD")
             base, cold, warm = best(repeats * STARTS_PER_REPEAT, importing, check, cached)
-        show(name, f"{len((gpytorch / name).read_bytes().splitlines())} lines, {found} findings")
+        show(name, f"{len((package / name).read_bytes().splitlines())} lines, {found} findings")
         show("  import libcst", against(base, base))
         show("  cold", against(cold, base), at_most(cold.cpu / base.cpu, 1.7))
         show("  cached", against(warm, base), at_most(warm.cpu / base.cpu, 1))
@@ -174,12 +179,13 @@ def main() -> None:
     released = {folder.name.rpartition("-")[0]: folder for folder in packages()}
     options = parse_options(list(released))
     corpus = WholeCorpus(tuple(released[name] for name in options.packages), options.repeats)
+    metric_learning = released["pytorch-metric-learning"] / "pytorch_metric_learning"
     sections = {
         "cold": corpus.cold,
         "jobs": corpus.jobs,
         "cached": corpus.cached,
         "peers": partial(peers, released["gpytorch"], options.repeats),
-        "file": partial(one_file, released["gpytorch"], options.repeats),
+        "file": partial(one_file, metric_learning, options.repeats),
         "server": partial(server, options.repeats),
         "scaling": partial(scaling, options.repeats),
     }

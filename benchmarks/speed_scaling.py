@@ -42,7 +42,9 @@ def many_lines(size: int) -> Tree:
 def many_statements(size: int) -> Tree:
     steps = ("x = x * y + 1", "y = torch.tanh(x) - y", "x = torch.relu(x - y)", "y = y + x.mean()")
     body = "".join(f"    {steps[number % len(steps)]}\n" for number in range(size))
-    return {"m.py": f"import torch\ndef f(x, y):\n{body}    return torch.sqrt((x * x).sum())\n"}
+    return {
+        "m.py": f"import torch\ndef f(x, y):\n{body}    return torch.sqrt(((x - y) ** 2).sum())\n"
+    }
 
 
 def many_findings(size: int) -> Tree:
