@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 
+from gradlint.codemods import rewrites, selections, writers  # noqa: F401 (registration)
 from gradlint.codemods.code import Unwritable
+from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
 from gradlint.codemods.scope import ScopeIndex
 from gradlint.codemods.spelling import Spelling
-from gradlint.codemods.writers import write
 from gradlint.facts import Facts
 from gradlint.facts.flow import walk
 from gradlint.finding import Applicability, Fix
@@ -59,14 +60,7 @@ class Codemods:
         scope = self._scopes[root]
         nearby = (reported, *walk(repair.node, lambda node: node.inputs, 12))
         calls = [each for each in nearby if each.frame is frame and each.label]
-        row = (
-            next(
-                each.call.lineno if each.call else 0
-                for each in (*repair.node.frame.stack(), frame)
-                if each.caller is frame or each is frame
-            )
-            if repair.node.frame is not frame
-            else repair.node.syntax.lineno
-        )
+        call = next((each.call for each in repair.node.frame.stack() if each.caller is frame), None)
+        row = (call or repair.node.syntax).lineno
         spelling = Spelling(frame.module, scope, calls, row, facts.settings.module_aliases)
         return Draft(frame, scope, facts, framework, spelling)

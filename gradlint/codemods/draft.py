@@ -71,15 +71,18 @@ class Draft:
             raise Unwritable
         if node.in_place and index == 0 and not _is_temporary(syntax):
             raise Unwritable  # a wrapper would take the change in place of the variable
+        value = node.inputs[index]
         while frame is not self.frame:
-            inside = (
-                each for each in self.facts.users(node.inputs[index]) if frame in each.frame.stack()
+            # A helper's argument can stand for its operand only if the helper does no more with it.
+            users = {each for each in self.facts.users(value) if frame in each.frame.stack()}
+            is_own = (
+                value.frame in (frame, node.frame) or self.facts.graph.returned.get(value) is frame
             )
-            if not isinstance(syntax, ast.Name) or frame.caller is None or set(inside) != {node}:
-                raise Unwritable
-            if node.inputs[index].frame in (frame, node.frame) or (
-                node.inputs[index] in self.facts.graph.returned
-                and self.facts.graph.returned[node.inputs[index]] is frame
+            if (
+                not isinstance(syntax, ast.Name)
+                or frame.caller is None
+                or users != {node}
+                or is_own
             ):
                 raise Unwritable
             syntax, frame = frame.arguments.get(syntax.id), frame.caller

@@ -11,7 +11,7 @@ from gradlint.frameworks import canonical, framework_of
 from gradlint.frameworks.table import Framework
 from gradlint.graph.nodes import Node
 from gradlint.outline.module import Module
-from gradlint.outline.syntax import imported_name
+from gradlint.outline.syntax import imported_name, imported_path
 
 Namespace = tuple[str, str]
 """A module's or function's full path, and how the file writes it."""
@@ -58,24 +58,15 @@ class Spelling:
                 continue
             for alias in statement.names:
                 name = imported_name(alias)
-                if isinstance(statement, ast.Import):
-                    path = alias.name if alias.asname else name
-                else:
-                    path = f"{'.' * statement.level}{statement.module or ''}.{alias.name}"
-                if (
-                    (
-                        name not in self._scope.bound
-                        and self._module.bindings.get(name, [statement])[-1:] == [statement]
-                    )
-                    or statement in local
-                    or self._is_only_imported(name)
-                ):
+                if statement in local or self._still_means(name, statement):
+                    path = imported_path(statement, alias)
                     yield canonical(self._aliases.get(path, path)), name
 
-    def _is_only_imported(self, name: str) -> bool:
-        binders = self._module.bindings.get(name, ())
-        plain = all(isinstance(each, ast.Import) for each in binders)
-        return plain and name not in self._scope.bound
+    def _still_means(self, name: str, statement: ast.stmt) -> bool:
+        """Whether nothing shadows or rebinds a name that the top of the file imports."""
+        binders = self._module.bindings.get(name, [statement])
+        is_package = all(isinstance(each, ast.Import) for each in binders)
+        return name not in self._scope.bound and (is_package or binders[-1] is statement)
 
     def _is_conditional(self, statement: ast.stmt) -> bool:
         """Whether an import may not have run, as under `if TYPE_CHECKING`."""
@@ -87,14 +78,7 @@ class Spelling:
         return statement.col_offset > 0 and statement not in self._module.tree.body
 
     def _import(self, path: str, framework: Framework) -> Namespace:
-        location = self._module.source.path
-        package = path.partition(".")[0]
-        if (
-            location
-            and package in location.parts[:-1]
-            and (location.parent / "__init__.py").name
-            and self._imports_own_package(package)
-        ):
+        if self._module.packages[:1] == [path.partition(".")[0]]:
             raise Unwritable  # inside the framework itself, a new import may be circular
         for prefix, (name, statement) in sorted(framework.imports.items(), reverse=True):
             taken = name in self._module.bindings or name in self._scope.names | self._scope.bound
@@ -104,13 +88,6 @@ class Spelling:
                     self.new_imports.append(line)
                 return prefix, name
         raise Unwritable
-
-    def _imports_own_package(self, package: str) -> bool:
-        return any(
-            isinstance(each, ast.ImportFrom)
-            and (each.level or (each.module or "").startswith((f"{package}.src", f"{package}._")))
-            for each in self._module.imports
-        )
 
     def _real_package(self, prefix: str) -> str:
         """Return the package, under the name that this file knows, that holds a module."""

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+from functools import lru_cache
 from pathlib import PurePath
 
 from gradlint.facts.bounds import guards
 from gradlint.facts.flow import walk
 from gradlint.frameworks import conventions
 from gradlint.frameworks.conventions import ends_in, mentions
+from gradlint.frameworks.ops import Op
 from gradlint.graph.nodes import Frame, Graph, Node
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.module import Module
@@ -52,6 +54,7 @@ def _is_test_file(module: Module) -> bool:
     )
 
 
+@lru_cache(maxsize=1)
 def _is_special_file(module: Module) -> bool:
     """Whether a file defines an optimizer, or is filed under optimizers, samplers or metrics."""
     names = (_path(module).stem, *module.packages[1:])
@@ -73,7 +76,7 @@ def _asks_for_no_gradient(operation: Node) -> bool:
 
 
 def _is_negated(condition: Node, query: Node) -> bool:
-    negations = (each for each in walk(condition, lambda at: at.inputs) if each.op == "not")
+    negations = (each for each in walk(condition, lambda at: at.inputs) if each.op is Op.NOT)
     return any(query in walk(each, lambda at: at.inputs) for each in negations)
 
 
@@ -135,7 +138,7 @@ def _only_forwards(function: FunctionOutline, operation: Node) -> bool:
         and isinstance(operation.operand_syntax(0), ast.Name)
         and (
             name.lstrip("_").lower() in spellings
-            or (operation.op == "norm" and name.endswith("_norm") and function.contents.size < 12)
+            or (operation.op is Op.NORM and name.endswith("_norm") and function.contents.size < 12)
         )
-        and not any(each.op in ("sub", "sum", "add") for each in operation.inputs)
+        and not any(each.op in (Op.SUB, Op.SUM, Op.ADD) for each in operation.inputs)
     )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from gradlint.facts.traits import TraitAnalysis, is_named
 from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import COPIES, VIEWS, Op, ops
-from gradlint.graph.nodes import Node
+from gradlint.graph.nodes import Kind, Node
 
 _ELEMENTWISE_VIEWS = ops("identity cast")
 SIGNS = VIEWS | ops("abs neg")
@@ -104,7 +104,7 @@ def _is_length(node: Node, traits: TraitAnalysis) -> bool:
     """Whether a value is a norm or a product of norms, with or without an epsilon."""
     node = unwrap(node, VIEWS | {Op.CLIP, Op.MAXIMUM})
     if node.op is Op.ADD:
-        return _is_length(node.inputs[0], traits) and traits.of(node.inputs[1]).kind <= 2
+        return _is_length(node.inputs[0], traits) and traits.of(node.inputs[1]).kind <= Kind.UNKNOWN
     if node.op in (Op.MUL, Op.MATMUL):
         return all(_is_length(each, traits) for each in node.inputs)
     is_root = node.op is Op.SQRT or (node.op is Op.POW and number(node.inputs[1]) == 0.5)

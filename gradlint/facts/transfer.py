@@ -11,6 +11,7 @@ from gradlint.facts.range_rules import range_of
 from gradlint.facts.ranges import ANY, UNIT, Range, exactly
 from gradlint.facts.step import Step
 from gradlint.facts.traits import TraitAnalysis, data_inputs, is_named_epsilon
+from gradlint.facts.witness_sources import of_mask
 from gradlint.frameworks.ops import COMPARISONS, COPIES, Op
 from gradlint.graph.nodes import Kind, Node
 
@@ -85,7 +86,7 @@ def of_truth(
         decision = decisive if decisive in truths else None if None in truths else not decisive
     elif op in (Op.ANY, Op.ALL):
         decision = truths[0]
-    return witness_rules.truth(Step(node, inputs, _as_range(decision), analysis))
+    return of_mask(Step(node, inputs, _as_range(decision), analysis))
 
 
 def decided(values: Range) -> bool | None:

@@ -178,6 +178,7 @@ _NN = {
 
 _NUMPY = {
     **{name: row for name, row in arrays.ELEMENTWISE.items() if not name.startswith("negative")},
+    "maximum(x1, x2)": "relu(x1) if x2 == 0 else maximum(x1, x2)",
     "hypot(x1, x2)": "hypot(x1, x2, fixed_in='2.22')",
     "finfo(dtype)": "finfo()",
 }

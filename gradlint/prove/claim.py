@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gradlint.engine.ownership import Owned
 from gradlint.facts import Facts
 from gradlint.facts.flow import walk
-from gradlint.facts.masks import sides
+from gradlint.facts.mask_sides import sides
 from gradlint.facts.singularities import Family
 from gradlint.frameworks.ops import Op
 from gradlint.frameworks.table import ALWAYS, Breakage, Framework

@@ -8,7 +8,7 @@ from gradlint.facts import Facts, shapes
 from gradlint.facts.flow import passes_gradient, walk
 from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import GRADIENTS, UNKNOWNS, Op
-from gradlint.graph.nodes import Node
+from gradlint.graph.nodes import Kind, Node
 
 
 def penalised_in(gradient: Node, facts: Facts) -> Node | None:
@@ -38,7 +38,7 @@ def penalised_in(gradient: Node, facts: Facts) -> Node | None:
 
 def _may_train(node: Node, facts: Facts) -> bool:
     traits = facts.traits(node)
-    return traits.has_gradient and traits.kind > 2
+    return traits.has_gradient and traits.kind > Kind.UNKNOWN
 
 
 def _is_differentiated(node: Node, facts: Facts) -> bool:

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from gradlint.facts import Facts, shapes
 from gradlint.facts.evidence import RANK
-from gradlint.facts.masks import Discarded, discarded
+from gradlint.facts.mask_sides import Discarded
+from gradlint.facts.masks import discarded
 from gradlint.facts.singularities import Family
 from gradlint.finding import Confidence
 from gradlint.frameworks.ops import Op

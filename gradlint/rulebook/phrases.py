@@ -8,7 +8,7 @@ from gradlint.facts import Facts, shapes
 from gradlint.facts.evidence import Cause, Witness
 from gradlint.frameworks.ops import UNKNOWNS, Op
 from gradlint.frameworks.table import Breakage, Framework
-from gradlint.graph.nodes import Node, Syntax
+from gradlint.graph.nodes import Kind, Node, Syntax
 
 _PACKING = shapes.SIGNS | {Op.JOIN}
 _LONGEST_QUOTE = 48
@@ -122,7 +122,11 @@ def evidence(witness: Witness, facts: Facts) -> list[tuple[Node, str]]:
     else:
         steps = [(origin, message), *((each, "and so this is 0") for each in sums[-1:])]
     for each in (*witness.through, witness.lost_epsilon):
-        if each and facts.traits(each).kind == 0 and (each.name or each.frame is not origin.frame):
+        if (
+            each
+            and facts.traits(each).kind is Kind.NUMBER
+            and (each.name or each.frame is not origin.frame)
+        ):
             point = facts.bounds(each).range.point
             if point is not None:
                 steps.append((each, f"this is {point:.12g}"))

@@ -1,0 +1,116 @@
+"""Writes the repairs that replace an expression by a stable form of it."""
+
+from __future__ import annotations
+
+import ast
+
+from gradlint.codemods import code
+from gradlint.codemods.code import Code, Unwritable, fill, number
+from gradlint.codemods.dispatch import write
+from gradlint.codemods.draft import Draft
+from gradlint.codemods.selections import exact_root
+from gradlint.facts.singularities import EUCLIDEAN, order
+from gradlint.frameworks.ops import Op
+from gradlint.graph.nodes import Node
+from gradlint.rulebook import repairs
+
+
+def _options(node: Node | None, draft: Draft) -> dict[str, Code | None]:
+    """Return the axis and like options of a call, as code."""
+    written: dict[str, Code | None] = {}
+    for name, option in node.options.items() if node else ():
+        if isinstance(option.node.value, int) and option.syntax is None:
+            written[name] = number(option.node.value)
+        elif option.syntax is not None and node and node.frame is draft.frame:
+            written[name] = draft.read(option.syntax)
+        elif name in ("axis", "keepdims", "ddof"):
+            written[name] = code.parse("None") if option.node.is_none else _unwritable()
+    return written
+
+
+def _unwritable() -> Code:
+    raise Unwritable
+
+
+def _squares(node: Node, draft: Draft) -> Code:
+    """Return what a norm is the root of."""
+    operands = [draft.read(draft.operand(node, index)) for index in range(len(node.inputs))]
+    options = _options(node, draft)
+    if node.op is Op.STD:
+        return draft.write("var", x=operands[0], **options)
+    if node.op is Op.HYPOT:
+        return fill(
+            "a + b",
+            {name: draft.write("square", x=x) for name, x in zip("ab", operands, strict=True)},
+        )
+    axis = node.option("axis")
+    # Of a matrix, the 2-norm is the largest singular value.
+    spectral = (
+        order(node) == 2 and node.literal("matrix") and not (axis and isinstance(axis.value, int))
+    )
+    if (
+        node.op is not Op.NORM
+        or order(node) not in EUCLIDEAN
+        or spectral
+        or node.literal("rewritable") is False
+    ):
+        raise Unwritable
+    dtype = draft.facts.traits(node.inputs[0]).dtype
+    if node.inputs[0].op is Op.JOIN and not node.inputs[0].operands:
+        raise Unwritable  # a list, which only some functions accept
+    if dtype == "complex" and draft.has_template("one"):
+        raise Unwritable  # TensorFlow's norm of a complex tensor is complex
+    x = operands[0] if dtype and "float" in dtype else draft.write("abs", x=operands[0])
+    return draft.write("sum", x=draft.write("square", x=x), **options)
+
+
+@write.register
+def _guarded_norm(repair: repairs.GuardedNorm, draft: Draft) -> None:
+    whole = draft.whole(repair.node)
+    squares = _squares(repair.node, draft)
+    if not repair.exact:
+        values = {"x": squares, "epsilon": number(draft.facts.settings.epsilon)}
+        draft.replace(whole, draft.write("sqrt", x=fill("x + epsilon", values)))
+        return
+    if draft.can_bind_before(whole) or not draft.is_pure(whole):
+        squares = draft.bind(squares, "squares", whole)
+    draft.replace(
+        whole, exact_root(squares, draft.write("differs", x=squares, point=number(0)), draft)
+    )
+
+
+@write.register
+def _rewrite(repair: repairs.Rewrite, draft: Draft) -> None:
+    whole = draft.whole(repair.node)
+    options = _options(repair.configured, draft)
+    values: dict[str, Code | None] = {}
+    used: list[ast.expr] = []
+    for name, (node, index) in repair.operands.items():
+        if node.frame is not draft.frame or node.in_place or node.has_other_arguments:
+            raise Unwritable
+        used.append(syntax := draft.operand(node, index))
+        twice = (
+            repair.formula.replace("(", " ").replace(")", " ").replace(",", " ").split().count(name)
+            > 1
+        )
+        values[name] = draft.repeatable(syntax, "operand") if twice else draft.read(syntax)
+    configured = repair.configured.options.values() if repair.configured else ()
+    used += [each.syntax for each in configured if isinstance(each.syntax, ast.expr)]
+    inside = set(ast.walk(whole))
+    for syntax in used:
+        if syntax not in inside and not (
+            draft.is_pure(syntax) and draft.scope.means_the_same_at(syntax, whole)
+        ):
+            raise Unwritable
+    kept = {part for syntax in used for part in ast.walk(syntax)}
+    if any(
+        isinstance(part, ast.Call) and part not in kept and part not in draft.facts.graph.pure_calls
+        for part in inside
+    ):
+        raise Unwritable
+
+    def expand(template: str, arguments: list[Code]) -> Code:
+        named: dict[str, Code | None] = dict(zip("xy", arguments, strict=False))
+        return draft.write(template, **named, **options)
+
+    draft.replace(whole, fill(repair.formula, values, expand=expand))
