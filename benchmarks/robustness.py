@@ -108,12 +108,12 @@ def tests_of(tree: Path, modules: list[str]) -> list[str]:
     return sorted(name for name in tests if (tree / name).is_file())
 
 
-def passing_tests(tree: Path, tests: list[str], seconds: float) -> set[str]:
+def passing_tests(tree: Path, tests: list[str], options: argparse.Namespace) -> set[str]:
     report = tree.with_suffix(".xml")
     pytest = [sys.executable, "-m", "pytest", "-q", "--continue-on-collection-errors"]
-    command = [*pytest, "-p", "no:cacheprovider", f"--junit-xml={report}", *tests]
+    command = [*pytest, "-p", "no:cacheprovider", f"--junit-xml={report}", "-k", options.k, *tests]
     # With -m the working directory comes first on the path, so the copy is what is imported.
-    subprocess.run(command, cwd=tree, capture_output=True, timeout=seconds)
+    subprocess.run(command, cwd=tree, capture_output=True, timeout=options.timeout)
     return {
         f"{case.get('classname')}::{case.get('name')}"
         for case in ElementTree.parse(report).iter("testcase")
@@ -131,10 +131,10 @@ def check_own_tests(name: str, scratch: Path, options: argparse.Namespace) -> tu
     tests = tests_of(old, changed)
     summary = f"{len(changed)} files changed, {len(tests)} test files"
     try:
-        before = passing_tests(old, tests, options.timeout) if tests else set()
+        before = passing_tests(old, tests, options) if tests else set()
         if not before:
             return summary, [*faults, "no test passed before the fixes, so nothing was checked"]
-        broken = sorted(before - passing_tests(new, tests, options.timeout))
+        broken = sorted(before - passing_tests(new, tests, options))
     except subprocess.TimeoutExpired:
         return summary, [*faults, f"the tests took more than {options.timeout:g} seconds"]
     summary += f", {len(before)} tests passed before, {len(broken)} of them fail after"
@@ -155,6 +155,7 @@ def parse_options(fixable: list[str]) -> argparse.Namespace:
     parser.add_argument("--fix", nargs="+", default=[], choices=fixable)
     parser.add_argument("--test", nargs="+", default=[], choices=TESTED)
     parser.add_argument("--unsafe-fixes", action="store_true", help="test after every fix")
+    parser.add_argument("-k", default="", help="only the tests that match, as in pytest")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--timeout", type=float, default=1800, help="seconds for a run of tests")
     parser.add_argument("--keep", type=Path, help="a new folder in which to keep the copies")
