@@ -15,7 +15,6 @@ from corpus import CORPUS, DATA, packages, release
 from linting import findings
 
 SEED = 2026
-SAMPLE_SIZE = 100
 # A finding on a long expression counts for its first lines only.
 LONGEST_SPAN = 12
 TIERS = {"default": (), "--strict": ("--strict",)}
@@ -79,16 +78,27 @@ def identity(finding: dict) -> tuple:
     return finding["filename"], *finding["location"].values(), finding["code"]
 
 
-def draw() -> tuple[list[dict], int]:
+def other_packages() -> list[Path]:
+    """Return one release of each library that has a known bug and is not among the eight."""
+    whole = {folder.name.rpartition("-")[0] for folder in packages()}
+    versions = {bug["package"]: bug["fixed"] for bug in rows("bugs.jsonl")}
+    return [release(*each) for each in versions.items() if each[0] not in {*whole, "jax"}]
+
+
+SAMPLES = {"the eight packages": (packages, 100), "other packages": (other_packages, 60)}
+
+
+def draw(name: str) -> tuple[list[dict], int]:
     """Return the sample, and the number of findings that it is drawn from."""
     left_out = ("substrates", "tests", "test", "*_test.py", "test_*.py")
-    found = findings(packages(), *(f"--exclude={pattern}" for pattern in left_out))
-    return random.Random(SEED).sample(sorted(found, key=identity), SAMPLE_SIZE), len(found)
+    folders, size = SAMPLES[name]
+    found = findings(folders(), *(f"--exclude={pattern}" for pattern in left_out))
+    return random.Random(SEED).sample(sorted(found, key=identity), size), len(found)
 
 
-def score_sample(explain) -> str:
+def score_sample(name: str, explain) -> str:
     labels = {identity(row): row for row in rows("precision.jsonl")}
-    sample, population = draw()
+    sample, population = draw(name)
     tally = Counter()
     for finding in sample:
         row = labels.get(identity(finding), {"label": "unlabelled", "why": ""})
@@ -96,7 +106,7 @@ def score_sample(explain) -> str:
         if row["label"] != "real":
             explain(f"{row['label']} {identity(finding)}: {row['why']}")
     counts = ", ".join(f"{count} {label}" for label, count in tally.most_common())
-    return f"{len(sample)} of {population} default findings: {counts}"
+    return f"{len(sample)} of {population} default findings in {name}: {counts}"
 
 
 def main() -> None:
@@ -108,7 +118,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.draw:
         labelled = set(map(identity, rows("precision.jsonl")))
-        for finding in sorted(draw()[0], key=identity):
+        for finding in sorted((each for name in SAMPLES for each in draw(name)[0]), key=identity):
             if identity(finding) not in labelled:
                 keys = ("filename", "location", "end_location", "code", "operation")
                 print(json.dumps({key: finding[key] for key in keys}))
@@ -117,7 +127,8 @@ def main() -> None:
     for tier, flags in TIERS.items():
         print(f"{tier}: {score_bugs(flags, explain)}")
         print(f"{tier}: {score_sites(flags, explain)}")
-    print(score_sample(explain))
+    for name in SAMPLES:
+        print(score_sample(name, explain))
 
 
 if __name__ == "__main__":

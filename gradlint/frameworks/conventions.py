@@ -50,7 +50,7 @@ ORDER_STATISTICS = _set("sort sorted topk kthvalue quantile median")
 GUARDED = _set("safe")
 MASKS = _set("mask masks valid visible visibility keep")
 VARIANCES = _set("var variance variances")
-SQUARES = _set("sq sqr squared square sqdist sqnorm sumsq energy")
+SQUARES = _set("sq sqr squared square sqdist sqnorm sumsq")
 PROBABILITIES = _set("p prob probs probability probabilities")
 LOGARITHMS = _set("log ln logit logits")
 WEIGHTS = _set("weight kernel gamma bias params parameters variables")
@@ -81,7 +81,7 @@ UNTRAINED_BASES = _DATA | _set(
 )
 UNTRAINED_MODULES = _set(
     "optim optimizer optimizers optimiser optimisers schedules schedulers metric metrics "
-    "evaluation callbacks initializers quantizers dataset datasets preprocessing sampler samplers "
+    "evaluation callbacks initializer initializers quantizers dataset datasets preprocessing sampler samplers "
     "mcmc hmc gibbs ransac visualization plotting"
 )
 IMAGE_METRICS = _set("psnr ssim msssim lpips dice")
