@@ -81,8 +81,8 @@ UNTRAINED_BASES = _DATA | _set(
 )
 UNTRAINED_MODULES = _set(
     "optim optimizer optimizers optimiser optimisers schedules schedulers metric metrics "
-    "evaluation callbacks initializer initializers quantizers dataset datasets preprocessing sampler samplers "
-    "mcmc hmc gibbs ransac visualization plotting"
+    "evaluation callbacks initializer initializers quantizers dataset datasets preprocessing "
+    "sampler samplers mcmc hmc gibbs ransac visualization plotting"
 )
 IMAGE_METRICS = _set("psnr ssim msssim lpips dice")
 """These are filed under metrics, and trained on all the same."""
