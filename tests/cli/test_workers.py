@@ -39,7 +39,7 @@ def test_only_a_large_run_starts_workers(project, padding, in_parent):
 
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_a_segfault_costs_one_file(project, jobs):
-    project.install_pack({"pack.py": rule_class(check="os.kill(os.getpid(), signal.SIGSEGV)")})
+    project.install_pack({"pack.py": rule_class(check="signal.raise_signal(signal.SIGSEGV)")})
     project.write(TREE | {"m1_crash.py": LOGARITHM})
     done = project.check("--fix", "--jobs", jobs)
     assert done.returncode == 2

@@ -25,7 +25,7 @@ class Faulty(Rule):
         fault = Path("fault").read_text()
         if fault == "segfault":
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-            os.kill(os.getpid(), signal.SIGSEGV)
+            signal.raise_signal(signal.SIGSEGV)
         if fault == "exception":
             raise ZeroDivisionError("on purpose")
         if fault == "hang":
