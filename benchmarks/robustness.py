@@ -28,7 +28,16 @@ INSTALLED = ("torch", "jax", "keras", "tensorflow")
 # Wheels that ship their tests, each with what those need beyond the frameworks.
 TESTED = {
     "optax": ("optax==0.2.9", "chex", "toolz"),
-    "distrax": ("distrax==0.1.9", "chex", "toolz", "dm-tree", "tfp-nightly", "cloudpickle"),
+    "rlax": (
+        "rlax==0.1.9",
+        "dm-env",
+        "distrax==0.1.9",
+        "chex",
+        "toolz",
+        "dm-tree",
+        "tfp-nightly",
+        "cloudpickle",
+    ),
 }
 EVERY_FIX = ("--strict", "--unsafe-fixes")
 
