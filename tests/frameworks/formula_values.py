@@ -229,7 +229,9 @@ def evaluate(formula: ast.expr, given: dict[str, Any], uses: list[Use]) -> Any:
         case ast.IfExp(test=test, body=body, orelse=other):
             return value(body if value(test) else other)
         case ast.Compare(left=left, comparators=[right]):
-            return not is_absent(left) and value(left) == value(right)
+            # As in the lowering, only a literal argument can equal a literal.
+            is_literal = not is_absent(left) and not isinstance(value(left), np.ndarray)
+            return is_literal and value(left) == value(right)
         case ast.Tuple(elts=parts):
             return tuple(map(value, parts))
         case ast.Lambda(args=parameters, body=body):
