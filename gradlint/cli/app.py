@@ -12,11 +12,11 @@ import click
 
 from gradlint import __version__
 from gradlint.cli.terminal import prepare_streams, print_error
+from gradlint.collector import collect_seldom
 from gradlint.settings import ConfigError
 
 # Each is the click command of that name in the module of that name, imported when it is used.
 COMMANDS = ("check", "prove", "rule", "server")
-
 _FAILED = 2
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
@@ -62,9 +62,7 @@ def gradlint() -> None:
 
 def main() -> NoReturn:
     _leave_ascii_locale()
-    # Syntax trees are many small objects with few cycles. The default threshold of 700 has the
-    # collector walk them over and over.
-    gc.set_threshold(100_000, 5, 5)
+    collect_seldom()
     prepare_streams()
     try:
         gradlint(prog_name="gradlint")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import cache
+from typing import NamedTuple
 
 import libcst as cst
 
@@ -95,49 +96,54 @@ def fill(
 
     `resolve` spells a function's full dotted path, and `expand` a call of a bare name.
     """
+    return _Filler(values, resolve, expand).build(_template(template))
 
-    def build(part: Code) -> Code:
+
+class _Filler(NamedTuple):
+    values: Mapping[str, Code | None]
+    resolve: Callable[[str], Code] | None
+    expand: Callable[[str, list[Code]], Code] | None
+
+    def build(self, part: Code) -> Code:
         if isinstance(part, cst.Name):
-            value = values.get(part.value)
+            value = self.values.get(part.value)
             if value is None:
                 raise Unwritable
             return value
         if isinstance(part, cst.Call):
-            return call(part)
+            return self.call(part)
         if isinstance(part, cst.BinaryOperation):
             level = _BINARY.get(type(part.operator), _BITWISE)
-            left, right = parenthesised(build(part.left), level), build(part.right)
+            left, right = parenthesised(self.build(part.left), level), self.build(part.right)
             return cst.BinaryOperation(left, part.operator, parenthesised(right, level + 1))
         if isinstance(part, cst.UnaryOperation):
-            operand = build(part.expression)
+            operand = self.build(part.expression)
             if isinstance(part.operator, cst.Minus):
                 return negated(operand)
             return cst.UnaryOperation(part.operator, parenthesised(operand, _UNARY))
         if isinstance(part, cst.Comparison):
             target = part.comparisons[0]
-            right = parenthesised(build(target.comparator), _BITWISE)
-            left = parenthesised(build(part.left), _BITWISE)
+            right = parenthesised(self.build(target.comparator), _BITWISE)
+            left = parenthesised(self.build(part.left), _BITWISE)
             return cst.Comparison(left, [target.with_changes(comparator=right)])
         return part
 
-    def call(part: cst.Call) -> Code:
+    def call(self, part: cst.Call) -> Code:
         arguments = [
-            each.with_changes(value=build(each.value), comma=cst.MaybeSentinel.DEFAULT)
+            each.with_changes(value=self.build(each.value), comma=cst.MaybeSentinel.DEFAULT)
             for each in part.args
             if not (each.keyword and isinstance(each.value, cst.Name))
-            or values.get(each.value.value)
+            or self.values.get(each.value.value)
         ]
         function = part.func
-        if isinstance(function, cst.Name) and expand:
-            return expand(function.value, [each.value for each in arguments])
-        if isinstance(function, cst.Attribute) and source_of(function.value) in values:
+        if isinstance(function, cst.Name) and self.expand:
+            return self.expand(function.value, [each.value for each in arguments])
+        if isinstance(function, cst.Attribute) and source_of(function.value) in self.values:
             return cst.Call(
-                function.with_changes(value=parenthesised(build(function.value))), arguments
+                function.with_changes(value=parenthesised(self.build(function.value))), arguments
             )
-        assert resolve is not None
-        return cst.Call(resolve(source_of(function)), arguments)
-
-    return build(_template(template))
+        assert self.resolve is not None
+        return cst.Call(self.resolve(source_of(function)), arguments)
 
 
 def opposite(code: Code) -> Code | None:

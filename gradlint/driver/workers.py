@@ -14,6 +14,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 
+from gradlint.collector import collect_seldom
 from gradlint.driver.checker import Checker
 from gradlint.driver.tasks import Mode, Result, Task
 from gradlint.source.stack import with_deep_stack
@@ -106,6 +107,7 @@ def _cause_of_death(exit_code: int) -> str:
 
 def _serve(pipe: Connection, parents_end: Connection, mode: Mode, unsaved: Sequence[Task]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops the workers.
+    collect_seldom()  # A spawned process does not inherit this.
     parents_end.close()  # Or a killed parent would leave this process waiting.
     # Once for all files: a new thread for each would cost as much as parsing it.
     with_deep_stack(lambda: _answer(pipe, Checker(mode, unsaved)))

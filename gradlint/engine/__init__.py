@@ -85,6 +85,7 @@ def _graphs(
             graph = lowering.lower(function)
             seen.update(frame.function for frame in graph.frames)
             yield graph
+    lowering.close()
 
 
 def _without_echoes(found: list[Owned]) -> list[Owned]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cached_property
+from typing import Protocol
 
 from gradlint.facts import ranges
 from gradlint.facts.evidence import Bounds
@@ -22,10 +22,14 @@ ACROSS_ELEMENTS = _ONE_FOR_ALL | ops("softmax log_softmax normalize")
 """Operations in which each element of the result depends on many of the operand."""
 
 
+class KnownBounds(Protocol):
+    def of(self, node: Node) -> Bounds: ...
+
+
 class Assumptions:
     """Ranges that one condition confines some values to. The values are known by their keys."""
 
-    def __init__(self, traits: TraitAnalysis, bounds: Callable[[Node], Bounds]) -> None:
+    def __init__(self, traits: TraitAnalysis, bounds: KnownBounds) -> None:
         self._traits = traits
         self._bounds = bounds
         self._condition: Node | None = None
@@ -37,14 +41,18 @@ class Assumptions:
         self._condition = condition
         self._assume(condition, holds)
 
-    @cached_property
+    @property
     def across_elements(self) -> Assumptions:
         """What is left inside a reduction, as a mask may be otherwise for the next element."""
+        return self._weakened or self
+
+    @cached_property
+    def _weakened(self) -> Assumptions | None:
         if self._condition is None:
-            return self
+            return None
         uniform = self._uniform_parts(self._condition)
         if self._key(self._condition) in uniform:
-            return self
+            return None
         left = Assumptions(self._traits, self._bounds)
         left.ranges = {key: each for key, each in self.ranges.items() if key in uniform}
         left.occupied = self.occupied | self._nonzero()
@@ -132,7 +140,7 @@ class Assumptions:
 
     def _beside(self, node: Node, other: Node) -> Range:
         """Return the range of an operand. A number takes the precision of a tensor beside it."""
-        bounds, traits = self._bounds(node), self._traits.of(other)
+        bounds, traits = self._bounds.of(node), self._traits.of(other)
         if bounds.written is None or traits.kind <= Kind.ARRAY or traits.dtype == "int":
             return bounds.range
         return exactly(round_to(bounds.written, traits.dtype))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
+from weakref import proxy
 
 from gradlint.facts import joins, leaves, transfer
 from gradlint.facts.assumptions import ACROSS_ELEMENTS, Assumptions
@@ -108,7 +109,7 @@ class BoundsAnalysis:
             if not ancestry & self._traits.of(condition[0]).ancestry:
                 continue
             if condition not in self._consequences:
-                found = Assumptions(self._traits, self.of)
+                found = Assumptions(self._traits, proxy(self))
                 found.assume(*condition)
                 keys = (*found.ranges, *found.occupied, *found.guarded)
                 self._consequences[condition] = found, signature(keys)

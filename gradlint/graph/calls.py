@@ -52,7 +52,7 @@ class Calls(Formulas, ABC):
         elif isinstance(callee, Class):
             for argument in call.arguments():
                 self.escape(argument.value, call.syntax)
-            result = Instance(callee, self.new_scope(None), call)
+            result = self.new_instance(callee, call)
         elif isinstance(callee, Instance):
             result = self._call_instance(callee, call)
         elif isinstance(callee, Layer):

@@ -308,6 +308,8 @@ class Expressions(Methods, ABC):
     def define(self, syntax: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> Function:
         module = self.frame.module
         function = Function(module.function(syntax, self.frame.function), module, self.scope)
+        if self.scope is not None:
+            self.cyclic.append(self.scope)
         if module is self.checked and all(
             frame.caller is None or (frame.function and frame.function.is_private)
             for frame in self.frame.stack()

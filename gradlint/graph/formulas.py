@@ -37,6 +37,9 @@ def _names_in(formula: ast.expr) -> frozenset[str]:
     return frozenset(part.id for part in ast.walk(formula) if isinstance(part, ast.Name))
 
 
+_literal = cache(ast.literal_eval)
+
+
 class Formulas(SpecialForms, ABC):
     def apply_row(self, row: Row, call: Call, label: str) -> Value | None:
         """Return the value of a call, or None if its arguments do not fit the row."""
@@ -173,7 +176,7 @@ class Formulas(SpecialForms, ABC):
             return isinstance(test, ast.Name)
         if isinstance(test, ast.Compare):
             node = default_of(value)
-            return node.op is Op.CONSTANT and node.value == ast.literal_eval(test.comparators[0])
+            return node.op is Op.CONSTANT and node.value == _literal(test.comparators[0])
         if isinstance(test, ast.Call):
             return not _is_axis(value)
         return not value.is_none

@@ -36,6 +36,7 @@ class Names(Builder, ABC):
         """Return the one value of a class that is not nested in a function."""
         if outline not in self._classes:
             self._classes[outline] = Class(outline, module)
+            self.cyclic.append(self._classes[outline])
         return self._classes[outline]
 
     def lookup(self, name: str, syntax: Syntax) -> Value:

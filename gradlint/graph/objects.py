@@ -50,6 +50,13 @@ def annotated_kind(annotation: ast.expr | None) -> Kind | None:
 
 
 class Objects(Names, ABC):
+    def new_instance(
+        self, class_: Class, construction: Call | None = None, wanted: str | None = None
+    ) -> Instance:
+        attributes = self.new_scope(None)
+        self.cyclic.append(attributes)
+        return Instance(class_, attributes, construction, wanted)
+
     def method_alone(self, class_: Class, outline: FunctionOutline) -> Function:
         """Return a method, bound to an instance that was built with unknown arguments."""
         receiver: Value | None
@@ -58,9 +65,9 @@ class Objects(Names, ABC):
         elif "classmethod" in outline.decorator_names:
             receiver = class_
         elif outline.name == "__init__":
-            receiver = Instance(class_, self.new_scope(None), None)
+            receiver = self.new_instance(class_)
         else:
-            receiver = class_.any_instance or Instance(class_, self.new_scope(None), None)
+            receiver = class_.any_instance or self.new_instance(class_)
             class_.any_instance = receiver
         return Function(outline, class_.module, class_.closure, receiver)
 
@@ -209,7 +216,7 @@ class Objects(Names, ABC):
         if self.asides > _DEEPEST_CONSTRUCTION:
             return None
         lineage = self.lineage(instance.of)
-        twin = Instance(instance.of, self.new_scope(None), instance.construction, attribute)
+        twin = self.new_instance(instance.of, instance.construction, attribute)
         setters = {
             method for each in lineage for method, _ in each.outline.assignments.get(attribute, ())
         }

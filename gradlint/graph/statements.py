@@ -214,6 +214,7 @@ class Statements(Expressions):
             return
         module = self.frame.module
         class_ = Class(module.class_(statement, self.frame.function), module, self.scope)
+        self.cyclic.append(class_)
         self.assign(self.variables, statement.name, class_)
         if self.frame.caller is None and module is self.checked:
             for member in statements(statement.body):

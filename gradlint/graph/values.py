@@ -23,6 +23,11 @@ class Scope:
         self.parent = parent
         self.serial = serial
 
+    def release(self) -> None:
+        self.variables.clear()
+        if self.parent is not None:
+            self.parent.release()
+
 
 @dataclass(slots=True)
 class External:
@@ -57,6 +62,11 @@ class Class:
     """The class and its bases in the project, nearest first."""
     base_names: list[str] = field(default_factory=list)
     any_instance: Instance | None = None
+
+    def release(self) -> None:
+        self.lineage = self.any_instance = None
+        if self.closure is not None:
+            self.closure.release()
 
 
 @dataclass(slots=True, eq=False)

@@ -11,6 +11,7 @@ import traceback
 from contextlib import suppress
 from typing import BinaryIO
 
+from gradlint.collector import collect_seldom
 from gradlint.server.analyser import Analyser
 from gradlint.server.messages import Failure
 
@@ -26,9 +27,7 @@ def main() -> None:
 
 def _answer_requests(requests: BinaryIO, answers: BinaryIO) -> None:
     analyser = Analyser()
-    # A syntax tree is many objects and no garbage. At the usual pace, collecting takes a fifth of
-    # the time.
-    gc.set_threshold(100_000, 5, 5)
+    collect_seldom()
     gc.freeze()
     while True:
         request = pickle.load(requests)
