@@ -58,7 +58,7 @@ class VanishingEpsilon(Rule):
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
         found = exposure(node, facts, *_FAMILIES, with_lost_epsilon=True)
-        witness, framework = found and found.witness, facts.framework(node)
+        witness, framework = found and found.witness, found and facts.framework(node)
         if not found or not witness or not witness.lost_epsilon or not framework:
             return
         written = facts.bounds(witness.lost_epsilon).written or 0.0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from gradlint.settings import ConfigError, Settings, suggestion
 
@@ -44,12 +45,19 @@ def adjusted(
 
 
 def selected_codes(settings: Settings, catalogue: Catalogue) -> frozenset[str]:
-    lists = [
-        ("select", settings.select),
-        ("extend-select", settings.extend_select),
-        ("ignore", settings.ignore),
-    ]
-    return adjusted((), lists, catalogue)
+    lists = (
+        ("select", tuple(settings.select)),
+        ("extend-select", tuple(settings.extend_select)),
+        ("ignore", tuple(settings.ignore)),
+    )
+    return _selected(lists, tuple(catalogue.items()))
+
+
+@lru_cache(maxsize=64)  # It is asked for every file.
+def _selected(
+    lists: tuple[tuple[str, tuple[str, ...]], ...], catalogue: tuple[tuple[str, str], ...]
+) -> frozenset[str]:
+    return adjusted((), lists, dict(catalogue))
 
 
 def _specificity(selector: str, catalogue: Catalogue) -> int:

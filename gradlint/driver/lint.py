@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from string import digits
 from typing import TYPE_CHECKING, NamedTuple
 
 from gradlint.config.selection import selected_codes
@@ -49,6 +50,9 @@ def _lint(
     catalogue = load_catalogue()
     codes = selected_codes(settings, catalogue)
 
+    prefixes = {code.rstrip(digits) for code in catalogue}
+    may_name_a_rule = any(word in source.text for word in {"gradlint", "GRD", *prefixes})
+
     def wanted(code: str, confidence: Confidence) -> bool:
         return code in codes and (settings.strict or confidence is not Confidence.LOW)
 
@@ -66,11 +70,7 @@ def _lint(
     findings += [unreadable_source(source.filename, error) for error in unreadable]
 
     # Every finding is offered, so a comment that only --strict needs does not count as unused.
-    if (
-        findings
-        or "gradlint" in source.text
-        or any(code in source.text for code in ("GRD", *catalogue))
-    ):
+    if findings or may_name_a_rule:
         suppressions = Suppressions(source)
         findings = [finding for finding in findings if not suppressions.silences(finding)]
         # Code that was not read may hold the cause of what a comment silences.

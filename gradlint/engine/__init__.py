@@ -9,7 +9,6 @@ from gradlint.engine.checking import Checker
 from gradlint.engine.entries import callers_first
 from gradlint.engine.findings import FindingWriter
 from gradlint.engine.ownership import Owned
-from gradlint.facts import Facts
 from gradlint.facts.evidence import RANK
 from gradlint.finding import Confidence, Finding
 from gradlint.frameworks.ops import Op
@@ -57,13 +56,10 @@ def hazards(
     module: Module, importer: Importer, settings: Settings, rules: Sequence[Rule]
 ) -> list[Owned]:
     """Return the hazards that belong to a file, one for each place."""
-    checker = Checker(module, rules)
-    needed = {
-        op for rule in rules for op in (rule.operations if rule.needs is None else rule.needs)
-    }
+    checker = Checker(module, rules, settings)
     best: dict[object, Owned] = {}
-    for graph in _graphs(module, importer, settings, frozenset(needed)):
-        for each in checker.hazards(Facts(graph, settings)):
+    for graph in _graphs(module, importer, settings, checker.needed):
+        for each in checker.hazards(graph):
             key = (each.rule.code, each.site(each.hazard.node))
             if key not in best or RANK[each.hazard.confidence] > RANK[best[key].hazard.confidence]:
                 best[key] = each

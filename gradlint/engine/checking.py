@@ -3,36 +3,44 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from gradlint.engine.ownership import Owned, is_reportable, one_for_each_cause, own
 from gradlint.facts import Facts
 from gradlint.frameworks.ops import GRADIENTS, UNKNOWNS, Op
-from gradlint.graph.nodes import Frame, Node
+from gradlint.graph.nodes import Frame, Graph, Node
 from gradlint.outline.module import Module
 from gradlint.rulebook.rule import Rule
+from gradlint.settings import Settings
+
+Rules = Mapping[Op, Sequence[Rule]]
+
+
+def needs_of(rule: Rule) -> Collection[Op]:
+    return rule.operations if rule.needs is None else rule.needs
 
 
 class Checker:
-    def __init__(self, module: Module, rules: Sequence[Rule]) -> None:
+    def __init__(self, module: Module, rules: Sequence[Rule], settings: Settings) -> None:
         self._module = module
-        self._rules: dict[Op, list[Rule]] = defaultdict(list)
-        for rule in rules:
-            for op in rule.operations:
-                self._rules[op].append(rule)
+        self._rules = rules
+        self._settings = settings
+        self.needed = frozenset(op for rule in rules for op in needs_of(rule))
+        """Where there is none of these operations, there is nothing to find."""
 
-    def hazards(self, facts: Facts) -> list[Owned]:
+    def hazards(self, graph: Graph) -> list[Owned]:
         """Return the hazards of a graph that are reported in the file being checked."""
-        # What becomes of a gradient is up to the caller of the function that takes it.
-        takers = (node.frame for node in facts.graph.nodes if node.op in GRADIENTS)
-        frames = {frame for taker in takers for frame in taker.stack()}
-        for frame in facts.graph.frames:
-            if self._reports(frame) or (
-                frame.caller in frames and _is_given_evidence(frame, facts)
-            ):
-                frames.add(frame)
-        nodes = (node for node in facts.graph.nodes if node.op in self._rules)
-        found = self._check((node for node in nodes if node.frame in frames), facts)
+        present = self.needed.intersection([node.op for node in graph.nodes])
+        if not present:
+            return []
+        rules: dict[Op, list[Rule]] = defaultdict(list)
+        for rule in self._rules:
+            for op in () if present.isdisjoint(needs_of(rule)) else rule.operations:
+                rules[op].append(rule)
+        facts = Facts(graph, self._settings)
+        frames = _Frames(self._module, facts)
+        nodes = (node for node in graph.nodes if node.op in rules and node.frame in frames)
+        found = _check(nodes, rules, facts)
         # A helper's own hazard on one of these would be the real cause.
         related = dict.fromkeys(
             node
@@ -40,19 +48,43 @@ class Checker:
             for node in (each.operation, *each.hazard.covers, *each.hazard.follows)
             if node.frame not in frames
         )
-        found += self._check(related, facts)
-        return [each for each in one_for_each_cause(found) if self._reports(each.owner)]
+        found += _check(related, rules, facts)
+        return [each for each in one_for_each_cause(found) if frames.reports(each.owner)]
 
-    def _reports(self, frame: Frame) -> bool:
+
+def _check(nodes: Iterable[Node], rules: Rules, facts: Facts) -> list[Owned]:
+    return [
+        own(rule, hazard, facts)
+        for node in nodes
+        for rule in rules.get(node.op, ())
+        for hazard in rule.check(node, facts)
+    ]
+
+
+class _Frames:
+    """The calls of a graph in which something new can be found. Asking is costly, so it is lazy."""
+
+    def __init__(self, module: Module, facts: Facts) -> None:
+        self._module = module
+        self._facts = facts
+        self._in_graph = set(facts.graph.frames)
+        # What becomes of a gradient is up to the caller of the function that takes it.
+        takers = (node.frame for node in facts.graph.nodes if node.op in GRADIENTS)
+        self._known = {frame: True for taker in takers for frame in taker.stack()}
+
+    def reports(self, frame: Frame) -> bool:
         return frame.module is self._module and is_reportable(frame)
 
-    def _check(self, nodes: Iterable[Node], facts: Facts) -> list[Owned]:
-        return [
-            own(rule, hazard, facts)
-            for node in nodes
-            for rule in self._rules.get(node.op, ())
-            for hazard in rule.check(node, facts)
-        ]
+    def __contains__(self, frame: Frame) -> bool:
+        if frame not in self._known:
+            caller = frame.caller
+            self._known[frame] = frame in self._in_graph and (
+                self.reports(frame)
+                or (
+                    caller is not None and caller in self and _is_given_evidence(frame, self._facts)
+                )
+            )
+        return self._known[frame]
 
 
 def _is_given_evidence(frame: Frame, facts: Facts) -> bool:

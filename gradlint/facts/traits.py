@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from gradlint.frameworks import conventions, differentiates
@@ -49,19 +50,25 @@ def signature(keys: Iterable[int]) -> int:
 
 def names(node: Node) -> tuple[str, ...]:
     """Return what the author calls a value."""
-    return tuple(filter(None, (node.name, node.label if node.op in UNKNOWNS else None)))
+    label = (node.label,) if node.label and node.op in UNKNOWNS else ()
+    return (node.name, *label) if node.name else label
 
 
 def is_named(node: Node, vocabulary: frozenset[str]) -> bool:
+    return _end_in(names(node), vocabulary)
+
+
+@lru_cache(maxsize=8192)
+def _end_in(names: tuple[str, ...], vocabulary: frozenset[str]) -> bool:
     return any(
         conventions.ends_in(name, vocabulary)
         and not conventions.mentions(name, conventions.LOGARITHMS)
-        for name in names(node)
+        for name in names
     )
 
 
 def is_named_epsilon(node: Node) -> bool:
-    return any(conventions.names_epsilon(name) for name in names(node))
+    return any(map(conventions.names_epsilon, names(node)))
 
 
 def data_inputs(node: Node) -> tuple[Node, ...]:

@@ -17,10 +17,14 @@ def mentions(name: str | None, vocabulary: frozenset[str]) -> bool:
     return name is not None and not vocabulary.isdisjoint(words(name))
 
 
+@lru_cache(maxsize=8192)
+def _last_word(name: str | None) -> str:
+    return next((word for word in reversed(words(name or "")) if not word.isdigit()), "")
+
+
 def ends_in(name: str | None, vocabulary: frozenset[str]) -> bool:
     """Whether the last word of `name`, digits aside, is in `vocabulary`."""
-    letters = [word for word in words(name or "") if not word.isdigit()]
-    return bool(letters) and letters[-1] in vocabulary
+    return _last_word(name) in vocabulary
 
 
 def _set(text: str) -> frozenset[str]:
@@ -113,6 +117,14 @@ NUMBER_TYPES = re.compile(r"\b(float|int|bool|str)\b")
 def names_epsilon(name: str) -> bool:
     """Whether a name is that of a small positive number."""
     return mentions(name, _EPSILONS) and not mentions(name, _NOT_NUMBERS)
+
+
+@lru_cache(maxsize=8192)
+def only_reports(path: str, name: str) -> bool:
+    """Whether an unknown call prints, logs or checks its arguments."""
+    if mentions(name, LOGARITHMS):
+        return LOGGING_CALLS.search(path) is not None
+    return mentions(path, LOGGING)
 
 
 def is_optimizer(name: str) -> bool:

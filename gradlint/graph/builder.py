@@ -17,7 +17,7 @@ from gradlint.frameworks.ops import UNKNOWNS, Op
 from gradlint.frameworks.table import Framework
 from gradlint.graph.decisions import decide
 from gradlint.graph.nodes import Frame, Graph, Guard, Kind, Literal, Node, Syntax
-from gradlint.graph.values import Call, Class, Function, Items, Scope, Value
+from gradlint.graph.values import Call, Class, Function, Instance, Items, Scope, Value
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.imports import Importer
 from gradlint.outline.module import Module
@@ -50,8 +50,8 @@ class Builder(ABC):
         self.asides = 0
         self.branch_start = 0
         """Where the assignments of the innermost branch begin on the trail."""
-        self.cyclic: list[Scope | Class] = []
-        """What may come to refer to itself: classes, attributes, and the scopes of closures."""
+        self.cyclic: list[Scope | Class | Instance] = []
+        """What may come to refer to itself: classes, instances, and the scopes of closures."""
 
     def close(self) -> None:
         """Break the cycles among values, which would keep whole syntax trees in memory."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from abc import ABC
-from collections.abc import Callable
 
 from gradlint.frameworks import conventions, find_row, framework_of
 from gradlint.frameworks.ops import Op, ops
@@ -30,7 +29,7 @@ from gradlint.graph.values import (
     Value,
     parts_of,
 )
-from gradlint.outline.syntax import dotted_name
+from gradlint.outline.syntax import dotted_name, last_name
 
 DEEPEST_CALL = 5
 MOST_NODES_PER_CALL = 600
@@ -72,8 +71,10 @@ class Calls(Formulas, ABC):
         """Return the result of a call that is not followed."""
         syntax = call.syntax
         name = name or dotted_name(syntax)
-        data = (each for key, each in call.keywords.items() if key not in _DESCRIPTIVE_KEYWORDS)
-        inputs = [self.as_node(each.value, syntax) for each in (*call.positional, *data)]
+        inputs = [self.as_node(each.value, syntax) for each in call.positional]
+        for key, each in call.keywords.items():
+            if key not in _DESCRIPTIVE_KEYWORDS:
+                inputs.append(self.as_node(each.value, syntax))
         last = name.rpartition(".")[2]
         if last.endswith("dtype") and len(inputs) == 1 and inputs[0].op in _ARITHMETIC:
             return self.operate(
@@ -148,41 +149,30 @@ class Calls(Formulas, ABC):
             return None
         frame = Frame(function.module, function.outline, self.frame, call.syntax)
         frame.guard = self.guard
-        construction = getattr(function.receiver, "construction", None)
-        given = (*call.arguments(), *(construction.arguments() if construction else ()))
-        frame.passed = [
-            part
-            for each in given
-            for part in (each.value, *parts_of(each.value))
-            if isinstance(part, Node)
-        ]
-        frame.is_passed_function = any(
-            isinstance(each.value, (Function, External)) for each in given
-        )
-        return self._run(function, frame, lambda scope: self._bind(function, call, scope))
+        if not self.asides:  # the calls made there are never checked
+            _note_what_is_passed(frame, function, call)
+        return self._run(function, frame, call)
 
     def run_alone(self, function: Function) -> None:
         frame = Frame(function.module, function.outline)
         if isinstance(function.receiver, Instance):
             lineage = self.lineage(function.receiver.of)
             frame.base_names = [name for each in lineage for name in each.base_names]
-        result = self._run(function, frame, lambda scope: self._bind(function, None, scope))
+        result = self._run(function, frame, None)
         if result is not None:
             self.escape(result, function.outline.syntax)
 
-    def _run(self, function: Function, frame: Frame, bind: Callable[[Scope], None]) -> Value | None:
+    def _run(self, function: Function, frame: Frame, call: Call | None) -> Value | None:
         syntax = function.outline.syntax
         saved = self.frame, self.scope, self.guard, self.tapes, self.returns
         self.graph.frames.append(frame)
         frame.only = self.slice_of(function)
         self.frame, self.scope, self.returns = frame, function.closure, []
         try:
-            for decorator in function.outline.decorators:
-                if dotted_name(decorator).rpartition(".")[2] in _GRADIENT_SWITCHES:
-                    mode = self.evaluate(decorator)
-                    self.enter(mode if isinstance(mode, Node) else self.call(mode, Call(decorator)))
+            if not _GRADIENT_SWITCHES.isdisjoint(function.outline.decorator_names):
+                self._enter_decorators(function.outline.decorators)
             scope = self.new_scope(function.closure)
-            bind(scope)
+            self._bind(function, call, scope)
             self.scope = scope
             if isinstance(syntax, ast.Lambda):
                 self.returns.append((self.evaluate(syntax.body), None))
@@ -200,6 +190,12 @@ class Calls(Formulas, ABC):
             return result
         finally:
             self.frame, self.scope, self.guard, self.tapes, self.returns = saved
+
+    def _enter_decorators(self, decorators: list[ast.expr]) -> None:
+        for decorator in decorators:
+            if last_name(decorator) in _GRADIENT_SWITCHES:
+                mode = self.evaluate(decorator)
+                self.enter(mode if isinstance(mode, Node) else self.call(mode, Call(decorator)))
 
     def escape_unfinished(self, scope: Scope, syntax: Syntax) -> None:
         """Take the values that nothing uses yet as results: of a script, or of half-typed code."""
@@ -220,17 +216,15 @@ class Calls(Formulas, ABC):
         """Give each parameter its argument, its default, or an unknown value."""
         syntax = function.outline.syntax
         signature = syntax.args
-        ordered = [*signature.posonlyargs, *signature.args]
+        count = len(signature.posonlyargs) + len(signature.args)
         positional = [Argument(function.receiver)] if function.receiver is not None else []
         positional += call.positional if call else ()
-        passed = dict(zip((each.arg for each in ordered), positional, strict=False))
+        passed = iter(positional[:count])
         keywords = dict(call.keywords) if call else {}
-        padding: list[ast.expr | None] = [None] * (len(ordered) - len(signature.defaults))
-        defaults = [*padding, *signature.defaults, *signature.kw_defaults]
         is_open = call is None or call.is_open
-        for parameter, default in zip([*ordered, *signature.kwonlyargs], defaults, strict=True):
+        for parameter, default in function.outline.parameters:
             name = parameter.arg
-            argument = passed.get(name) or keywords.pop(name, None)
+            argument = next(passed, None) or keywords.pop(name, None)
             if argument is None and self.frame.only and name not in self.frame.only.names:
                 continue
             if argument is not None:
@@ -244,7 +238,7 @@ class Calls(Formulas, ABC):
                 value.name = name
             scope.variables[name] = value
         if signature.vararg:
-            rest = Items(tuple(each.value for each in positional[len(ordered) :]))
+            rest = Items(tuple(each.value for each in positional[count:]))
             name = signature.vararg.arg
             scope.variables[name] = self.unknown(name, syntax) if is_open else rest
         if signature.kwarg:
@@ -264,3 +258,15 @@ class Calls(Formulas, ABC):
         if default is None and function.outline.name in conventions.FORWARD_METHODS:
             self.hint(argument, Kind.ARRAY_LIKE)
         return argument
+
+
+def _note_what_is_passed(frame: Frame, function: Function, call: Call) -> None:
+    construction = getattr(function.receiver, "construction", None)
+    frame.passed = passed = []
+    for value, _ in (*call.arguments(), *(construction.arguments() if construction else ())):
+        if isinstance(value, Node):
+            passed.append(value)
+        elif isinstance(value, (Function, External)):
+            frame.is_passed_function = True
+        else:
+            passed += [part for part in parts_of(value) if isinstance(part, Node)]

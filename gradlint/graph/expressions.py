@@ -50,14 +50,13 @@ class Expressions(Methods, ABC):
     def store(self, target: ast.expr, value: Argument, statement: Syntax) -> None: ...
 
     def evaluate(self, expression: ast.expr) -> Value:
+        if type(expression) is ast.Name:  # half of all expressions
+            return self.lookup(expression.id, expression)
         return _EVALUATORS.get(type(expression), Expressions._other)(self, expression)
 
     def node(self, expression: ast.expr) -> Node:
         value = self.evaluate(expression)
         return value if isinstance(value, Node) else self.as_node(value, expression)
-
-    def _name(self, expression: ast.Name) -> Value:
-        return self.lookup(expression.id, expression)
 
     def _constant(self, expression: ast.Constant) -> Value:
         value: Any = expression.value
@@ -91,7 +90,11 @@ class Expressions(Methods, ABC):
             if isinstance(function, ast.Name) and function.id in self.frame.arguments:
                 for node in self.graph.nodes[start:]:
                     node.chosen_for = self.frame
-        if isinstance(result, Node) and result.op is Op.CALL and _only_reports(expression, result):
+        if (
+            isinstance(result, Node)
+            and result.op is Op.CALL
+            and conventions.only_reports(dotted_name(function), result.label or "")
+        ):
             result.op = Op.TO_NUMBER
             result.inputs = (self.as_node(Items(result.inputs), expression),)
         return result
@@ -101,14 +104,16 @@ class Expressions(Methods, ABC):
         keywords: dict[str, Argument] = {}
         unknown: list[Value] = []
         for argument in expression.args:
-            starred = isinstance(argument, ast.Starred)
-            value = self.evaluate(argument.value if isinstance(argument, ast.Starred) else argument)
-            if unknown or (starred and not (isinstance(value, Items) and value.exact)):
-                unknown.append(value)
-            elif starred and isinstance(value, Items):
-                positional.extend(map(Argument, value.values))
+            if type(argument) is ast.Starred:
+                value = self.evaluate(argument.value)
+                if not unknown and isinstance(value, Items) and value.exact:
+                    positional.extend(map(Argument, value.values))
+                else:
+                    unknown.append(value)
+            elif unknown:
+                unknown.append(self.evaluate(argument))
             else:
-                positional.append(Argument(value, argument))
+                positional.append(Argument(self.evaluate(argument), argument))
         for keyword in expression.keywords:
             value = self.evaluate(keyword.value)
             if keyword.arg is not None:
@@ -333,17 +338,7 @@ class Expressions(Methods, ABC):
         return self.unknown(None, expression)
 
 
-def _only_reports(expression: ast.Call, result: Node) -> bool:
-    """Whether an unknown call prints, logs or checks its arguments, by its name."""
-    path = dotted_name(expression)
-    name = result.label or ""
-    if conventions.mentions(name, conventions.LOGARITHMS):
-        return conventions.LOGGING_CALLS.search(path) is not None
-    return conventions.mentions(path, conventions.LOGGING)
-
-
 _EVALUATORS: dict[type[ast.expr], Callable[[Expressions, Any], Value]] = {
-    ast.Name: Expressions._name,
     ast.Constant: Expressions._constant,
     ast.Attribute: Expressions._attribute,
     ast.Call: Expressions._call,

@@ -15,16 +15,18 @@ _LONGEST_IN_OTHER_FILE = (200, 100, 60)
 _LONGEST_PLUMBING = (40, 20, 12)
 
 _DISPATCHERS = frozenset({"abstractmethod", "contextmanager", "singledispatch", "dispatch"})
-_NUMERICAL = ops(
-    "mul div pow abs square sqrt rsqrt log log1p exp acos asin atanh atan2 sigmoid softmax tanh "
-    "softplus relu maximum minimum clip sum mean var std norm normalize cosine where fill detach "
-    "finfo grad tape_gradient symbolic_gradient backward"
+_NUMERICAL = vocabulary(
+    ops(
+        "mul div pow abs square sqrt rsqrt log log1p exp acos asin atanh atan2 sigmoid softmax "
+        "tanh softplus relu maximum minimum clip sum mean var std norm normalize cosine where fill "
+        "detach finfo grad tape_gradient symbolic_gradient backward"
+    )
 )
 
 
 def is_numerical(function: Function) -> bool:
     """Whether a function computes with tensors itself. The rest is plumbing."""
-    return vocabulary(_NUMERICAL).occurs_in_function(function.outline, function.module)
+    return _NUMERICAL.occurs_in_function(function.outline, function.module)
 
 
 def is_worth_following(function: Function, checked: Module, depth: int) -> bool:

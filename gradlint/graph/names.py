@@ -30,6 +30,7 @@ class Names(Builder, ABC):
         self._globals: dict[tuple[Module, str], Value | None] = {}
         self._classes: dict[ClassOutline, Class] = {}
         self._followed: dict[tuple[str | None, str], Value] = {}
+        self._origins: dict[tuple[Module, ast.ImportFrom], Value] = {}
         self._nested_lookups = 0
 
     def class_of(self, module: Module, outline: ClassOutline) -> Class:
@@ -54,6 +55,8 @@ class Names(Builder, ABC):
 
     def global_value(self, module: Module, name: str) -> Value | None:
         """Return what a name of a module stands for, or None if the module does not bind it."""
+        if name not in module.bindings and "*" not in module.bindings:
+            return None
         key = (module, name)
         if key not in self._globals and self._nested_lookups < _MOST_NESTED_LOOKUPS:
             self._globals[key] = None  # so that a name defined by itself ends the search
@@ -131,6 +134,12 @@ class Names(Builder, ABC):
         return External(alias.name)
 
     def _origin(self, module: Module, statement: ast.ImportFrom) -> Value:
+        key = (module, statement)
+        if key not in self._origins:
+            self._origins[key] = self._find_origin(module, statement)
+        return self._origins[key]
+
+    def _find_origin(self, module: Module, statement: ast.ImportFrom) -> Value:
         if not statement.level:
             return self._absolute(module, statement.module or "")
         folder = next(islice(upward(module.folder or ""), statement.level - 1, None), None)

@@ -30,6 +30,7 @@ from gradlint.outline.slices import Slice
 from gradlint.outline.syntax import dotted_name
 
 _DEEPEST_CONSTRUCTION = 4
+_CONSTRUCTORS = frozenset(conventions.CONSTRUCTORS)
 _PROPERTIES = frozenset({"property", "cached_property", "lazy_property"})
 
 
@@ -51,11 +52,11 @@ def annotated_kind(annotation: ast.expr | None) -> Kind | None:
 
 class Objects(Names, ABC):
     def new_instance(
-        self, class_: Class, construction: Call | None = None, wanted: str | None = None
+        self, class_: Class, construction: Call | None = None, wanted: frozenset[str] = frozenset()
     ) -> Instance:
-        attributes = self.new_scope(None)
-        self.cyclic.append(attributes)
-        return Instance(class_, attributes, construction, wanted)
+        instance = Instance(class_, self.new_scope(None), construction, wanted)
+        self.cyclic.append(instance)
+        return instance
 
     def method_alone(self, class_: Class, outline: FunctionOutline) -> Function:
         """Return a method, bound to an instance that was built with unknown arguments."""
@@ -142,9 +143,12 @@ class Objects(Names, ABC):
 
     def method(self, lineage: Sequence[Class], name: str) -> Function | None:
         """Return the member of a class that has a name, if it is a function."""
-        class_ = next((each for each in lineage if name in each.outline.members), None)
-        binders = class_.outline.members[name] if class_ else []
-        if not class_ or not isinstance(binders[-1], (ast.FunctionDef, ast.AsyncFunctionDef)):
+        for class_ in lineage:
+            if binders := class_.outline.members.get(name):
+                break
+        else:
+            return None
+        if not isinstance(binders[-1], (ast.FunctionDef, ast.AsyncFunctionDef)):
             return None
         outline = class_.module.function(binders[-1], class_.outline)
         if "setter" in outline.decorator_names and isinstance(binders[0], ast.FunctionDef):
@@ -201,40 +205,45 @@ class Objects(Names, ABC):
             member = self.class_member(lineage, name)
             if isinstance(member, Function):
                 return self._bound(member, instance, syntax) or member
-            setters = [
-                method for each in lineage for method, _ in each.outline.assignments.get(name, ())
-            ]
+            setters = _setters(lineage, name)
             # What any other method assigns to may have changed since it was built.
-            is_fixed = all(method in conventions.CONSTRUCTORS for method in setters)
-            is_set = is_fixed and (setters or member) and name != instance.wanted
+            is_fixed = setters <= _CONSTRUCTORS
+            is_set = is_fixed and (setters or member) and name not in instance.wanted
             built = self._constructed(instance, name) if is_set else None
             attributes[name] = built or (member if is_fixed else None) or self.unknown(name, syntax)
         return attributes[name]
 
     def _constructed(self, instance: Instance, attribute: str) -> Value | None:
-        """Run as much of the constructors as it takes to set one attribute."""
-        if self.asides > _DEEPEST_CONSTRUCTION:
-            return None
+        """Run as much of the constructors as it takes to set an attribute."""
+        if attribute in instance.built or self.asides > _DEEPEST_CONSTRUCTION:
+            return instance.built.get(attribute)
         lineage = self.lineage(instance.of)
-        twin = self.new_instance(instance.of, instance.construction, attribute)
-        setters = {
-            method for each in lineage for method, _ in each.outline.assignments.get(attribute, ())
+        # One run serves all that the current method will ask for.
+        function = self.frame.function
+        soon = function.own_attributes if function and not instance.wanted else frozenset()
+        needed = {attribute: _setters(lineage, attribute)} | {
+            name: setters
+            for name in (soon - instance.built.keys() if attribute in soon else ())
+            if (setters := _setters(lineage, name)) and setters <= _CONSTRUCTORS
         }
+        twin = self.new_instance(instance.of, instance.construction, frozenset(needed))
         with self.aside(instance.of.module):
             if instance.construction and not self.method(lineage, "__init__"):
                 self._set_fields(twin, instance.construction)
             for name in conventions.CONSTRUCTORS:
-                constructor = self.method(lineage, name) if name in setters else None
+                is_setter = any(name in setters for setters in needed.values())
+                constructor = self.method(lineage, name) if is_setter else None
                 if constructor is not None:
                     constructor.receiver = twin
                     if instance.construction and name == "__init__":
                         self.call(constructor, instance.construction)
                     else:
                         self.run_alone(constructor)
-        return twin.attributes.variables.get(attribute)
+        instance.built.update({name: twin.attributes.variables.get(name) for name in needed})
+        return instance.built[attribute]
 
     def slice_of(self, function: Function) -> Slice | None:
-        """Return the statements to run, if a constructor is called for one attribute only."""
+        """Return the statements to run, if a constructor is called for some attributes only."""
         instance, outline = function.receiver, function.outline
         if (
             not isinstance(instance, Instance)
@@ -245,7 +254,7 @@ class Objects(Names, ABC):
         bases = (
             each.outline for each in self.lineage(instance.of) if each.outline is not outline.owner
         )
-        inherited = any(instance.wanted in base.assignments for base in bases)
+        inherited = any(not instance.wanted.isdisjoint(base.assignments) for base in bases)
         return outline.slicer.statements_for(instance.wanted, inherited=inherited)
 
     def _set_fields(self, instance: Instance, call: Call) -> None:
@@ -260,3 +269,8 @@ class Objects(Names, ABC):
         for name, argument in passed.items():
             if name in fields:
                 instance.attributes.variables[name] = argument.value
+
+
+def _setters(lineage: Sequence[Class], attribute: str) -> set[str]:
+    """Return the names of the methods that assign to an attribute."""
+    return {method for each in lineage for method, _ in each.outline.assignments.get(attribute, ())}

@@ -11,7 +11,7 @@ from gradlint.frameworks import conventions, differentiates, framework_of
 from gradlint.graph.following import is_numerical, is_worth_following
 from gradlint.graph.lowering import Lowering
 from gradlint.graph.values import Class, External, Function, Package, Value
-from gradlint.outline.contents import Contents, contents_of
+from gradlint.outline.contents import Contents
 from gradlint.outline.definitions import ClassOutline, FunctionOutline
 from gradlint.outline.module import Module
 from gradlint.outline.syntax import imported_name
@@ -29,6 +29,9 @@ class _Assigned(NamedTuple):
     owner: ClassOutline | None
 
 
+Referent = Value | _Assigned
+
+
 class Relevance:
     """A function is a candidate if it holds one of some operations, or refers to one that does."""
 
@@ -36,6 +39,7 @@ class Relevance:
         self._lowering = lowering
         self._vocabulary = vocabulary
         self._known: dict[tuple[object, int], bool] = {}
+        self._globals: dict[tuple[Module, str], Referent | None] = {}
 
     def is_candidate(self, module: Module, function: FunctionOutline | None) -> bool:
         if not self._vocabulary.is_complete or "*" in module.bindings:
@@ -101,7 +105,7 @@ class Relevance:
             for value in self._referents(contents, module, owner)
         )
 
-    def _value_reaches(self, value: Value | _Assigned, user: Contents, depth: int) -> bool:
+    def _value_reaches(self, value: Referent, user: Contents, depth: int) -> bool:
         if isinstance(value, External):
             is_spelled = self._vocabulary.includes(value.path.rpartition(".")[2])
             if is_spelled and differentiates(framework_of(value.path)):
@@ -127,7 +131,7 @@ class Relevance:
 
     def _referents(
         self, contents: Contents, module: Module, owner: ClassOutline | None
-    ) -> Iterator[Value | _Assigned]:
+    ) -> Iterator[Referent]:
         lowering = self._lowering
         local = {
             imported_name(alias): lowering.imported(module, statement, alias)
@@ -135,31 +139,36 @@ class Relevance:
             for alias in statement.names
         }
         for reference in sorted(contents.references):
-            head, *rest = reference.split(".")
-            binders = module.bindings.get(head)
+            head, _, rest = reference.partition(".")
             if owner and head in ("self", "cls", "super"):
-                names = sorted(contents.methods) if head == "super" else rest[:1]
-                yield from self._members(lowering.class_of(module, owner), names)
-            elif (
-                binders
-                and isinstance(binders[-1], (ast.Assign, ast.AnnAssign))
-                and len(binders) == 1
-            ):
-                yield _Assigned(contents_of(binders), module, None)
-            elif binders or head in local:
-                value = local.get(head) or lowering.global_value(module, head)
-                while rest and isinstance(value, (External, Package)):
-                    value = lowering.member(value, rest.pop(0))
-                if value is not None:
+                for name in sorted(contents.methods) if head == "super" else rest.split(".")[:1]:
+                    yield from self._members(module, owner, name)
+            elif head in local:
+                yield self._descend(local[head], rest)
+            elif head in module.bindings:
+                if (module, reference) not in self._globals:
+                    self._globals[module, reference] = self._global(module, head, rest)
+                if value := self._globals[module, reference]:
                     yield value
 
-    def _members(self, class_: Class, names: list[str]) -> Iterator[Value | _Assigned]:
-        lineage = self._lowering.lineage(class_)
-        for name in names:
-            for each in lineage:
-                if method := self._lowering.method([each], name):
-                    yield method
-                if name in each.outline.assignments:
-                    yield _Assigned(
-                        each.outline.contents_assigned_to(name), each.module, each.outline
-                    )
+    def _global(self, module: Module, name: str, attributes: str) -> Referent | None:
+        binders = module.bindings[name]
+        if len(binders) == 1 and isinstance(binders[0], (ast.Assign, ast.AnnAssign)):
+            return _Assigned(module.contents_bound_to(name), module, None)
+        value = self._lowering.global_value(module, name)
+        return value and self._descend(value, attributes)
+
+    def _descend(self, value: Value, attributes: str) -> Value:
+        """Follow a dotted path for as long as it leads through modules."""
+        while attributes and isinstance(value, (External, Package)):
+            name, _, attributes = attributes.partition(".")
+            value = self._lowering.member(value, name)
+        return value
+
+    def _members(self, module: Module, owner: ClassOutline, name: str) -> Iterator[Referent]:
+        for each in self._lowering.lineage(self._lowering.class_of(module, owner)):
+            outline = each.outline
+            if name in outline.members and (method := self._lowering.method([each], name)):
+                yield method
+            if name in outline.assignments:
+                yield _Assigned(outline.contents_assigned_to(name), each.module, outline)

@@ -75,8 +75,14 @@ class Instance:
     attributes: Scope
     construction: Call | None
     """The call that made it; None for the `self` of a method analysed on its own."""
-    wanted: str | None = None
-    """The one attribute that it is being constructed for."""
+    wanted: frozenset[str] = frozenset()
+    """The only attributes that it is being constructed for."""
+    built: dict[str, Value | None] = field(default_factory=dict)
+    """What its constructors have been found to set."""
+
+    def release(self) -> None:
+        self.attributes.release()
+        self.built.clear()
 
 
 @dataclass(slots=True)

@@ -9,16 +9,20 @@ from weakref import WeakKeyDictionary
 from gradlint.frameworks.conventions import CUSTOM_GRADIENT, CUSTOM_GRADIENT_BASES
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.module import Module
-from gradlint.outline.syntax import dotted_name, statements
+from gradlint.outline.syntax import dotted_name, last_name, statements
 
-_MENTION = re.compile(r"custom_[gjvfb]|\.def[jv]|RegisterGradient|Function\b")
+# Apart, as each is then found by its first word, many times faster.
+_MENTIONS = [
+    re.compile(each)
+    for each in (r"custom_[gjvfb]", r"\.def[jv]", "RegisterGradient", r"Function\b")
+]
 _registered: WeakKeyDictionary[Module, frozenset[str] | None] = WeakKeyDictionary()
 
 
 def has_custom_gradient(module: Module, function: FunctionOutline) -> bool:
     """Whether a function is a part of a custom gradient: its forward or its backward pass."""
     if module not in _registered:
-        mentioned = _MENTION.search(module.source.text)
+        mentioned = any(each.search(module.source.text) for each in _MENTIONS)
         _registered[module] = _registered_names(module) if mentioned else None
     names = _registered[module]
     if names is None:
@@ -57,7 +61,7 @@ def _registered_names(module: Module) -> frozenset[str]:
                 if isinstance(call, ast.Call) and _mentions_custom_gradient(call):
                     arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
                     names.update(
-                        dotted_name(part).rpartition(".")[2]
+                        last_name(part)
                         for argument in arguments
                         for part in ast.walk(argument)
                         if isinstance(part, (ast.Name, ast.Attribute))

@@ -9,7 +9,7 @@ from functools import cached_property
 from gradlint.frameworks.conventions import ATTRIBUTE_SETTERS
 from gradlint.outline.contents import Contents, contents_of
 from gradlint.outline.slices import Slicer
-from gradlint.outline.syntax import bindings, dotted_name, statements, targets
+from gradlint.outline.syntax import bindings, dotted_name, last_name, statements, targets
 
 FunctionSyntax = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
@@ -25,10 +25,25 @@ class FunctionOutline:
         self.name = "<lambda>" if isinstance(syntax, ast.Lambda) else syntax.name
         self.decorators = [] if isinstance(syntax, ast.Lambda) else syntax.decorator_list
         self.qualified_name: str = f"{parent.qualified_name}.{self.name}" if parent else self.name
+        self.decorator_names = [last_name(decorator) for decorator in self.decorators]
+        is_nested = isinstance(parent, FunctionOutline) or isinstance(syntax, ast.Lambda)
+        self.is_private = is_nested or (self.name.startswith("_") and not self.name.endswith("__"))
+        """Whether only the code around it is meant to call it."""
+        self.owner: ClassOutline | None = (
+            parent.owner if isinstance(parent, FunctionOutline) else parent
+        )
+        """The nearest enclosing class."""
+        self.verdicts: dict[object, bool] = {}
+        """Whether each vocabulary that was asked about occurs in it."""
 
     @cached_property
-    def decorator_names(self) -> set[str]:
-        return {dotted_name(decorator).rpartition(".")[2] for decorator in self.decorators}
+    def parameters(self) -> list[tuple[ast.arg, ast.expr | None]]:
+        """The named parameters with their defaults, positional ones first."""
+        signature = self.syntax.args
+        ordered = [*signature.posonlyargs, *signature.args]
+        padding: list[ast.expr | None] = [None] * (len(ordered) - len(signature.defaults))
+        defaults = [*padding, *signature.defaults, *signature.kw_defaults]
+        return list(zip([*ordered, *signature.kwonlyargs], defaults, strict=True))
 
     @cached_property
     def contents(self) -> Contents:
@@ -37,22 +52,15 @@ class FunctionOutline:
         return contents_of([*body, *syntax.args.defaults, *filter(None, syntax.args.kw_defaults)])
 
     @cached_property
+    def own_attributes(self) -> frozenset[str]:
+        """The attributes of `self` that it mentions."""
+        paths = (each for each in self.contents.references if each.startswith("self."))
+        return frozenset(path.split(".")[1] for path in paths)
+
+    @cached_property
     def slicer(self) -> Slicer:
         assert not isinstance(self.syntax, ast.Lambda)
         return Slicer(self.syntax)
-
-    @property
-    def is_private(self) -> bool:
-        """Whether only the code around it is meant to call it."""
-        if isinstance(self.parent, FunctionOutline) or isinstance(self.syntax, ast.Lambda):
-            return True
-        return self.name.startswith("_") and not self.name.endswith("__")
-
-    @property
-    def owner(self) -> ClassOutline | None:
-        """The nearest enclosing class."""
-        parent = self.parent
-        return parent.owner if isinstance(parent, FunctionOutline) else parent
 
     def lineage(self) -> Iterator[FunctionOutline]:
         """Yield this function and those that it is nested in."""
@@ -71,6 +79,7 @@ class ClassOutline:
         self.parent = parent
         self.name = syntax.name
         self.qualified_name: str = f"{parent.qualified_name}.{self.name}" if parent else self.name
+        self._assigned: dict[str, Contents] = {}
 
     @cached_property
     def members(self) -> dict[str, list[ast.AST]]:
@@ -89,8 +98,10 @@ class ClassOutline:
         return found
 
     def contents_assigned_to(self, attribute: str) -> Contents:
-        values = (getattr(statement, "value", None) for _, statement in self.assignments[attribute])
-        return contents_of(filter(None, values))
+        if attribute not in self._assigned:
+            values = (getattr(each, "value", None) for _, each in self.assignments[attribute])
+            self._assigned[attribute] = contents_of(filter(None, values))
+        return self._assigned[attribute]
 
 
 def _attributes_set(statement: ast.AST, receiver: str) -> Iterator[str]:

@@ -15,7 +15,7 @@ _INSTALL_FOLDERS = ("site-packages", "dist-packages")
 
 # Paths are plain strings here: `pathlib` would take a fifth of the whole run.
 def inside(folder: str, *names: str) -> str:
-    return folder.rstrip(os.sep) + "".join(os.sep + name for name in names)
+    return os.sep.join((folder.rstrip(os.sep), *names))  # noqa: PTH118
 
 
 def upward(folder: str) -> Iterator[str]:

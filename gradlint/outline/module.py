@@ -20,7 +20,7 @@ from gradlint.source import Source
 Parent = FunctionOutline | ClassOutline | None
 Located = ast.expr | ast.stmt | ast.keyword
 
-_GLOBAL = re.compile(r"\bglobal +(\w+(?: *, *\w+)*) *(?:[\r\n#;]|$)")
+_GLOBAL = re.compile(r"global(?<!\wglobal) +(\w+(?: *, *\w+)*) *(?:[\r\n#;]|$)")
 _DOUBLE_PRECISION = re.compile(r"float64|\.double\b|_x64")
 
 
@@ -37,6 +37,7 @@ class Module:
         self.bindings = bindings(tree.body)
         self._functions: dict[ast.AST, FunctionOutline] = {}
         self._classes: dict[ast.AST, ClassOutline] = {}
+        self._bound: dict[str, Contents] = {}
 
     def function(self, syntax: FunctionSyntax, parent: Parent) -> FunctionOutline:
         """Return the one outline of a function."""
@@ -57,6 +58,11 @@ class Module:
                 yield self.function(statement, owner)
             elif isinstance(statement, ast.ClassDef):
                 yield from self.functions(self.class_(statement, owner))
+
+    def contents_bound_to(self, name: str) -> Contents:
+        if name not in self._bound:
+            self._bound[name] = contents_of(self.bindings[name])
+        return self._bound[name]
 
     def span(self, syntax: Located) -> tuple[int, int]:
         """Return the offsets of a piece of syntax in the text."""
@@ -99,6 +105,11 @@ class Module:
             for statement in self.imports
             for alias in statement.names
         }
+
+    @cached_property
+    def original_names(self) -> set[str]:
+        """What the imported things are called where they come from."""
+        return {path.rpartition(".")[2] for path in self.origins.values()}
 
     @cached_property
     def _imported_paths(self) -> set[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import OrderedDict
 from collections.abc import Mapping
 from pathlib import Path
@@ -40,10 +41,8 @@ class Project:
 
     def exists(self, path: str) -> bool:
         if path not in self._existing:
-            try:
-                self._existing[path] = Path(path) in self._overlays or Path(path).exists()
-            except (OSError, ValueError):
-                self._existing[path] = False
+            is_overlaid = bool(self._overlays) and Path(path) in self._overlays
+            self._existing[path] = is_overlaid or os.path.exists(path)  # noqa: PTH110 - never raises
         return self._existing[path]
 
     def outline(self, source: Source) -> Module:
@@ -62,10 +61,9 @@ class Project:
 
     def _is_as_imported(self, source: Source, path: Path) -> bool:
         """Whether a text is what other files see: not standard input, or a half-fixed one."""
-        try:
-            imported = self._overlays.get(path) or read_source(path)
-        except UnreadableSource:
-            return False
+        imported = self._overlays.get(path)
+        if imported is None:
+            return source.is_from_disk
         return (imported.digest, imported.filename) == (source.digest, source.filename)
 
     def load(self, path: str) -> tuple[Module | None, str]:

@@ -1,4 +1,4 @@
-"""Picks the statements of a constructor that one attribute depends on."""
+"""Picks the statements of a constructor that some attributes depend on."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Slicer:
     def __init__(self, function: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
         self._receiver = function.args.args[0].arg if function.args.args else ""
         self._setters: dict[str, list[_Statement]] = {}
-        self._slices: dict[tuple[str, bool], Slice] = {}
+        self._slices: dict[tuple[frozenset[str], bool], Slice] = {}
         self._index(function.body, ())
 
     def _index(self, block: Sequence[ast.AST], enclosing: tuple[_Statement, ...]) -> None:
@@ -60,11 +60,11 @@ class Slicer:
         head, _, rest = path.partition(".")
         return f".{rest.partition('.')[0]}" if head == self._receiver else head
 
-    def statements_for(self, attribute: str, *, inherited: bool) -> Slice:
-        """Return what sets an attribute, with the call to the base's constructor if asked."""
-        if (attribute, inherited) not in self._slices:
+    def statements_for(self, attributes: frozenset[str], *, inherited: bool) -> Slice:
+        """Return what sets some attributes, with the call to the base's constructor if asked."""
+        if (attributes, inherited) not in self._slices:
             kept: set[ast.AST] = set()
-            pending = [f".{attribute}", *([INHERITED] if inherited else [])]
+            pending = [f".{name}" for name in attributes] + ([INHERITED] if inherited else [])
             seen = set(pending)
             while pending:
                 for setter in self._setters.get(pending.pop(), ()):
@@ -74,8 +74,8 @@ class Slicer:
                             new = set(map(self._variable, _reads(each.syntax))) - seen - {"."}
                             seen |= new
                             pending += new
-            self._slices[attribute, inherited] = Slice(kept, seen)
-        return self._slices[attribute, inherited]
+            self._slices[attributes, inherited] = Slice(kept, seen)
+        return self._slices[attributes, inherited]
 
 
 def _reads(statement: ast.AST) -> set[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _BLOCKS = {
@@ -32,8 +33,9 @@ def statements(block: Sequence[ast.AST]) -> Iterator[ast.AST]:
     while pending:
         statement = pending.pop()
         yield statement
-        for name in reversed(_BLOCKS.get(type(statement), ())):
-            pending.extend(reversed(getattr(statement, name)))
+        if type(statement) in _BLOCKS:
+            for name in reversed(_BLOCKS[type(statement)]):
+                pending.extend(reversed(getattr(statement, name)))
 
 
 def targets(statement: ast.AST) -> Iterator[ast.expr]:
@@ -84,17 +86,21 @@ def bindings(block: Sequence[ast.AST]) -> dict[str, list[ast.AST]]:
     return found
 
 
-def dotted_name(expression: ast.AST) -> str:
+def dotted_name(expression: Any) -> str:
     """Return `a.b.c` for such an expression, looking through calls and subscripts."""
-    parts = []
-    while not isinstance(expression, ast.Name):
-        if isinstance(expression, ast.Attribute):
-            parts.append(expression.attr)
-            expression = expression.value
-        elif isinstance(expression, ast.Call):
+    path = ""
+    while (kind := type(expression)) is not ast.Name:
+        if kind is ast.Attribute:
+            path, expression = f".{expression.attr}{path}", expression.value
+        elif kind is ast.Call:
             expression = expression.func
-        elif isinstance(expression, ast.Subscript):
+        elif kind is ast.Subscript:
             expression = expression.value
         else:
-            return ".".join(["", *reversed(parts)])
-    return ".".join([expression.id, *reversed(parts)])
+            return path
+    return f"{expression.id}{path}"
+
+
+def last_name(expression: ast.AST) -> str:
+    """Return the `c` of `a.b.c`."""
+    return dotted_name(expression).rpartition(".")[2]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from functools import cache
-from weakref import WeakKeyDictionary
 
 from gradlint.frameworks import (
     ARRAY_METHODS,
@@ -51,15 +50,14 @@ def _spellings() -> dict[str, set[str]]:
 class Vocabulary:
     def __init__(self, operations: Collection[Op]) -> None:
         self._operations = frozenset(operations)
-        self._verdicts: WeakKeyDictionary[FunctionOutline, bool] = WeakKeyDictionary()
         self.is_complete = self._operations.isdisjoint(_WORDLESS)
         """Whether code that it does not find in is sure to hold none of the operations."""
         self.words = frozenset(word for op in operations for word in _spellings().get(op, ()))
 
     def occurs_in_function(self, function: FunctionOutline, module: Module) -> bool:
-        if function not in self._verdicts:
-            self._verdicts[function] = self.occurs_in(function.contents, module)
-        return self._verdicts[function]
+        if self not in function.verdicts:
+            function.verdicts[self] = self.occurs_in(function.contents, module)
+        return function.verdicts[self]
 
     def includes(self, function: str) -> bool:
         """Whether the last word of a framework's function is one of these."""
@@ -72,7 +70,7 @@ class Vocabulary:
             return True
         origins = module.origins
         if self.words.isdisjoint(contents.attributes) and self.words.isdisjoint(
-            origins[name].rpartition(".")[2] for name in origins.keys() & contents.references
+            module.original_names
         ):
             return False
         for reference in contents.references:

@@ -15,7 +15,9 @@ from gradlint.source.text import Source, digest_of
 def read_source(path: Path) -> Source:
     """Read a Python file or a notebook."""
     path = absolute(path)
-    return bytes_source(_read_bytes(path), display_name(path), path)
+    source = bytes_source(_read_bytes(path), display_name(path), path)
+    source.is_from_disk = True
+    return source
 
 
 def bytes_source(data: bytes, filename: str, path: Path | None = None) -> Source:

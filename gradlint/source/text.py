@@ -46,6 +46,9 @@ class Source:
     skipped: Sequence[UnreadableSource] = ()
     """Why some notebook cells are left out of `text`."""
 
+    is_from_disk = False
+    """False for standard input, an editor's buffer and an edited copy."""
+
     def __init__(self, text: str, filename: str, path: Path | None = None) -> None:
         self.text = text
         self.filename = filename
