@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from gradlint.engine.ownership import Owned, is_reportable, one_for_each_cause, own
 from gradlint.facts import Facts
@@ -39,8 +39,13 @@ class Checker:
                 rules[op].append(rule)
         facts = Facts(graph, self._settings)
         frames = _Frames(self._module, facts)
-        nodes = (node for node in graph.nodes if node.op in rules and node.frame in frames)
-        found = _check(nodes, rules, facts)
+        found: list[Owned] = []
+        for node in graph.nodes:
+            if node.op not in rules or frames.is_left_out(node.frame):
+                continue
+            # A product or an index is quicker to check than its call is to judge.
+            if node.op not in present or node.frame in frames:
+                found += [each for each in _check(node, rules, facts) if node.frame in frames]
         # A helper's own hazard on one of these would be the real cause.
         related = dict.fromkeys(
             node
@@ -48,14 +53,13 @@ class Checker:
             for node in (each.operation, *each.hazard.covers, *each.hazard.follows)
             if node.frame not in frames
         )
-        found += _check(related, rules, facts)
+        found += [each for node in related for each in _check(node, rules, facts)]
         return [each for each in one_for_each_cause(found) if frames.reports(each.owner)]
 
 
-def _check(nodes: Iterable[Node], rules: Rules, facts: Facts) -> list[Owned]:
+def _check(node: Node, rules: Rules, facts: Facts) -> list[Owned]:
     return [
         own(rule, hazard, facts)
-        for node in nodes
         for rule in rules.get(node.op, ())
         for hazard in rule.check(node, facts)
     ]
@@ -75,6 +79,10 @@ class _Frames:
     def reports(self, frame: Frame) -> bool:
         return frame.module is self._module and is_reportable(frame)
 
+    def is_left_out(self, frame: Frame) -> bool:
+        """Whether a call is already known not to be among them."""
+        return self._known.get(frame) is False
+
     def __contains__(self, frame: Frame) -> bool:
         if frame not in self._known:
             caller = frame.caller
@@ -89,7 +97,7 @@ class _Frames:
 
 def _is_given_evidence(frame: Frame, facts: Facts) -> bool:
     """Whether a call passes anything that the callee would not suspect when checked alone."""
-    if frame.is_passed_function:
+    if frame.is_passed_function or any(map(facts.flow.follows_singularity, frame.passed)):
         return True
     for node in frame.passed:
         if node.op is Op.SIZE or (node.op in UNKNOWNS and not (node.label or node.name)):
@@ -97,7 +105,5 @@ def _is_given_evidence(frame: Frame, facts: Facts) -> bool:
         bounds = facts.bounds(node)
         is_special = bounds.range.point is not None and abs(bounds.range.low) <= 1
         if bounds.reaches or bounds.dips or (is_special and not isinstance(node.value, bool)):
-            return True
-        if facts.flow.follows_singularity(node):
             return True
     return False

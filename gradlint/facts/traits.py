@@ -13,11 +13,14 @@ from gradlint.frameworks.table import Framework
 from gradlint.graph.decisions import default_of
 from gradlint.graph.nodes import Graph, Kind, Node
 
+_LITERALS = ops("constant finfo")
 _UNIQUE = ops("input carried weight fixed random merge test tape grad_mode")
 _SAME_VALUES = ops("identity detach to_number to_array rebuild cast")
 _KEEPS_MASK = _SAME_VALUES | ops("reshape index")
 _KEEPS_INTEGERS = _KEEPS_MASK | ops("add sub mul neg abs square sum max min maximum minimum merge")
 _KEEPS_NOISE = _KEEPS_MASK | ops("add sub neg mul div join merge")
+_COMMUTATIVE = ops("add mul eq ne")
+_KNOWN_BY_TEXT = ops("reshape size smooth round")
 _SWAPPED = {Op.GT: Op.LT, Op.GE: Op.LE}
 _PRECISIONS = ("complex", "float64", "float32", "bfloat16", "float16")
 
@@ -40,11 +43,15 @@ class Traits(NamedTuple):
     """The `signature` of the keys of this value and of all that its bounds follow from."""
 
 
+def _bit(key: int) -> int:
+    return 1 << key % 2048
+
+
 def signature(keys: Iterable[int]) -> int:
     """Return a bit set for some keys. Different keys may share a bit."""
     bits = 0
     for key in keys:
-        bits |= 1 << key % 2048
+        bits |= _bit(key)
     return bits
 
 
@@ -92,11 +99,11 @@ class TraitAnalysis:
         pending = [node]
         while pending:  # not recursive, since a long function is a deep graph
             top = pending[-1]
-            missing = [each for each in top.inputs if each not in known]
-            if missing:
-                pending.extend(missing)
-            elif pending.pop() not in known:
-                known[top] = self._with_ancestry(top, self._compute(top))
+            for each in top.inputs:
+                if each not in known:
+                    pending.append(each)
+            if pending[-1] is top and pending.pop() not in known:
+                known[top] = self._compute(top)
         return known[node]
 
     def key_for(self, description: Hashable) -> int:
@@ -106,50 +113,52 @@ class TraitAnalysis:
         """Return the key that `left - right` has or would have."""
         return self.key_for((Op.SUB, self.of(left).key, self.of(right).key))
 
-    def _with_ancestry(self, node: Node, traits: Traits) -> Traits:
-        op = node.op
-        if op is Op.CONSTANT:
-            return traits
-        ancestry = 1 << traits.key % 2048
-        if op not in UNKNOWNS and op is not Op.SIZE:
-            for each in node.inputs:
-                ancestry |= self._known[each].ancestry
-            if op in COMPARISONS:
-                ancestry |= signature([self.difference(*node.inputs)])
-        return Traits(*traits[:-1], ancestry)
-
     def _compute(self, node: Node) -> Traits:
-        op = node.op
-        if op is Op.CONSTANT or op is Op.FINFO:
+        op, known = node.op, self._known
+        if op in _LITERALS:
             value = node.value
             dtype = "complex" if isinstance(value, complex) else None
             dtype = "int" if isinstance(value, int) else dtype
-            return Traits(self.key_for((op, value)), Kind.NUMBER, None, dtype, False, True)
-        inputs = [self._known[each] for each in data_inputs(node) if not each.is_none]
+            key = self.key_for((op, value))
+            ancestry = 0 if op is Op.CONSTANT else _bit(key)
+            return Traits(key, Kind.NUMBER, None, dtype, False, True, ancestry=ancestry)
+        inputs = [known[each] for each in data_inputs(node) if not each.is_none]
         if op in UNKNOWNS:
             return self._unknown(node, inputs)
         kind, framework = self._kind(node, inputs)
         dtype = self._dtype(node, inputs)
-        sources = [each for each in inputs if each.has_gradient]
-        is_variable = op is Op.WEIGHT or node in self._watched
+        key = self._key(node, dtype)
+        is_fed = is_noisy = is_chosen = False
+        for each in inputs:
+            is_fed |= each.has_gradient
+            is_noisy |= each.is_noisy
+            is_chosen |= each.is_chosen
+        ancestry, is_constant = _bit(key), True
+        for source in () if op is Op.SIZE else node.inputs:
+            ancestry |= known[source].ancestry
+            is_constant &= known[source].is_constant
+        if op in COMPARISONS:
+            ancestry |= _bit(self.difference(*node.inputs))
+        is_weight = op is Op.WEIGHT
+        is_variable = is_weight or node in self._watched
         has_gradient = is_variable or (
-            (bool(sources) and op not in NO_GRADIENT and _builds_graph(node))
+            (is_fed and op not in NO_GRADIENT and _builds_graph(node))
             and kind > Kind.ARRAY
             and dtype not in ("int", "bool")
             and node.tapes is not None
         )
         return Traits(
-            self._key(node, dtype),
+            key,
             kind,
             framework,
             dtype,
             has_gradient,
-            not is_variable
-            and (op is Op.SIZE or all(self._known[each].is_constant for each in node.inputs)),
-            op is Op.WEIGHT or _are_learned(inputs),
-            op is Op.RANDOM or (op in _KEEPS_NOISE and any(each.is_noisy for each in inputs)),
+            is_constant and not is_variable,
+            is_weight or _are_learned(inputs),
+            (is_noisy and op in _KEEPS_NOISE) or op is Op.RANDOM,
             self._is_mask(node, inputs, dtype),
-            any(each.is_chosen for each in inputs),
+            is_chosen,
+            ancestry,
         )
 
     def _unknown(self, node: Node, inputs: Sequence[Traits]) -> Traits:
@@ -180,10 +189,11 @@ class TraitAnalysis:
             and (not derived or any(each.has_gradient for each in inputs))
         )
         repeatable = label and op in (Op.ATTRIBUTE, Op.CALL)
+        key = self.key_for((op, label, *[each.key for each in inputs]) if repeatable else node)
         return Traits(
-            self.key_for((op, label, *(each.key for each in inputs)) if repeatable else node),
+            key,
             kind,
-            framework or next((each.framework for each in inputs if each.framework), None),
+            framework or _first_framework(inputs),
             node.dtype or (default.dtype if default and default.dtype in _PRECISIONS else None),
             has_gradient or node in self._watched,
             is_constant=derived and all(each.is_constant for each in inputs),
@@ -192,6 +202,7 @@ class TraitAnalysis:
             or bool(default and default.is_noisy),
             is_mask=is_mask,
             is_chosen=op is not Op.CARRIED and kind <= Kind.UNKNOWN,
+            ancestry=_bit(key),
         )
 
     def _kind(self, node: Node, inputs: Sequence[Traits]) -> tuple[Kind, Framework | None]:
@@ -213,7 +224,7 @@ class TraitAnalysis:
                 if getattr(node.syntax, "func", None) and "." not in node.label
                 else kind
             )
-        return kind, next((each.framework for each in inputs if each.framework), framework)
+        return kind, _first_framework(inputs) or framework
 
     def _dtype(self, node: Node, inputs: Sequence[Traits]) -> str | None:
         op = node.op
@@ -241,7 +252,7 @@ class TraitAnalysis:
             return inputs[0].dtype if op in _KEEPS_MASK else "int"
         if "float32" in dtypes and None in dtypes:
             return None
-        return next((each for each in _PRECISIONS if each in dtypes), None)
+        return next(filter(dtypes.__contains__, _PRECISIONS), None)
 
     def _is_mask(self, node: Node, inputs: Sequence[Traits], dtype: str | None) -> bool:
         if dtype == "bool":
@@ -257,9 +268,9 @@ class TraitAnalysis:
 
     def _key(self, node: Node, dtype: str | None) -> int:
         op = node.op
-        keys = [self._known[each].key for each in node.inputs]
         if op in _UNIQUE:
             return self.key_for(node)
+        keys = [self._known[each].key for each in node.inputs]
         if op in _SAME_VALUES:
             source = self._known[node.inputs[0]]
             if dtype in (source.dtype, None, "float32", "float64") or source.is_mask:
@@ -268,18 +279,30 @@ class TraitAnalysis:
             op, keys = Op.SQUARE, keys[:1]
         elif op in _SWAPPED:
             op, keys = _SWAPPED[op], keys[::-1]
-        elif op in (Op.ADD, Op.MUL, Op.EQ, Op.NE):
+        elif op in _COMMUTATIVE:
             keys.sort()
         options = [(name, self.of(option.node).key) for name, option in node.options.items()]
         # The arguments of a reshape are not in the graph, so its text stands in for them.
-        if op in (Op.RESHAPE, Op.SIZE, Op.SMOOTH, Op.ROUND) or node.has_other_arguments:
+        if op in _KNOWN_BY_TEXT or node.has_other_arguments:
             return self.key_for((op, node.frame.module.text(node.syntax), *keys))
         return self.key_for((op, *keys, *options))
 
 
 def _are_learned(inputs: Sequence[Traits]) -> bool:
-    varying = [each for each in inputs if not each.is_constant and each.kind > Kind.NUMBER]
-    return bool(varying) and all(each.is_learned for each in varying)
+    any_learned = False
+    for each in inputs:
+        if not each.is_constant and each.kind > Kind.NUMBER:
+            if not each.is_learned:
+                return False
+            any_learned = True
+    return any_learned
+
+
+def _first_framework(inputs: Sequence[Traits]) -> Framework | None:
+    for each in inputs:
+        if each.framework:
+            return each.framework
+    return None
 
 
 def _builds_graph(node: Node) -> bool:

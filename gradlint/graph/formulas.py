@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from abc import ABC
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 
 from gradlint.frameworks import differentiates
 from gradlint.frameworks.ops import REDUCTIONS, Op, ops
@@ -16,6 +16,7 @@ from gradlint.graph.nodes import Kind, Node, Option, Syntax
 from gradlint.graph.signatures import match, parse_formula, parse_signature
 from gradlint.graph.special_forms import SPECIAL_FORMS, SpecialForms
 from gradlint.graph.values import Argument, Call, Items, Layer, Value
+from gradlint.outline.syntax import dotted_name
 
 OPERATORS: dict[type[ast.AST], Op] = {
     ast.Add: Op.ADD,
@@ -35,6 +36,16 @@ class MissingOperand(Exception):
 @cache
 def _names_in(formula: ast.expr) -> frozenset[str]:
     return frozenset(part.id for part in ast.walk(formula) if isinstance(part, ast.Name))
+
+
+@cache
+def _operation_called(name: str) -> Op:
+    return Op(name.rstrip("_"))
+
+
+@cache
+def _subject_of(test: ast.expr) -> str:
+    return next(name for name in _names_in(test) if name != "is_operand")
 
 
 _literal = cache(ast.literal_eval)
@@ -105,31 +116,20 @@ class Formulas(SpecialForms, ABC):
         framework: Framework | None,
         syntax: Syntax,
     ) -> Argument:
-        def expand(part: ast.expr) -> Argument:
-            return self._expand(part, arguments, framework, syntax)
-
+        # The commonest parts come first, and apart: `match` takes several times as long.
+        if isinstance(formula, ast.Name):
+            if formula.id not in arguments:
+                raise MissingOperand
+            return arguments[formula.id]
+        if isinstance(formula, ast.Call):
+            return Argument(self._expand_call(formula, arguments, framework, syntax))
+        if isinstance(formula, ast.Constant):
+            assert formula.value is not Ellipsis
+            return Argument(self.constant(formula.value, syntax))
+        expand = partial(self._expand, arguments=arguments, framework=framework, syntax=syntax)
         match formula:
-            case ast.Name(id=name):
-                if name not in arguments:
-                    raise MissingOperand
-                return arguments[name]
-            case ast.Call(func=ast.Name(id=name)):
-                optional = name == "clip"  # either bound may be left out
-                operands = [
-                    Argument(self.constant(None, syntax))
-                    if optional and index and getattr(each, "id", "") not in arguments
-                    else expand(each)
-                    for index, each in enumerate(formula.args)
-                ]
-                options = {
-                    str(keyword.arg): expand(keyword.value)
-                    for keyword in formula.keywords
-                    if not isinstance(keyword.value, ast.Name) or keyword.value.id in arguments
-                }
-                return Argument(self._operation(name, operands, options, syntax))
-            case ast.Constant(value=value):
-                assert value is not Ellipsis
-                return Argument(self.constant(value, syntax))
+            case ast.IfExp(test=test, body=body, orelse=orelse):
+                return expand(body if self._holds(test, arguments, syntax) else orelse)
             case ast.UnaryOp(operand=ast.Constant(value=int(value))):
                 return Argument(self.constant(-value, syntax))
             case ast.UnaryOp(operand=operand):
@@ -137,13 +137,33 @@ class Formulas(SpecialForms, ABC):
             case ast.BinOp(left=left, op=operator, right=right):
                 op = OPERATORS[type(operator)]
                 return Argument(self.operate(op, [expand(left), expand(right)], syntax))
-            case ast.IfExp(test=test, body=body, orelse=orelse):
-                return expand(body if self._holds(test, arguments, syntax) else orelse)
             case ast.Tuple(elts=parts):
                 return Argument(Items(tuple(expand(part).value for part in parts)))
             case ast.Lambda():
                 return Argument(Layer(formula, arguments, framework))
         raise ValueError(f"not a formula: {ast.unparse(formula)}")
+
+    def _expand_call(
+        self,
+        formula: ast.Call,
+        arguments: Mapping[str, Argument],
+        framework: Framework | None,
+        syntax: Syntax,
+    ) -> Value:
+        name = dotted_name(formula.func)
+        operands: list[Argument] = []
+        for each in formula.args:
+            if name == "clip" and operands and getattr(each, "id", "") not in arguments:
+                operands.append(Argument(self.constant(None, syntax)))  # a bound that is left out
+            else:
+                operands.append(self._expand(each, arguments, framework, syntax))
+        options = {}
+        for keyword in formula.keywords:
+            if not isinstance(keyword.value, ast.Name) or keyword.value.id in arguments:
+                options[str(keyword.arg)] = self._expand(
+                    keyword.value, arguments, framework, syntax
+                )
+        return self._operation(name, operands, options, syntax)
 
     def _operation(
         self, name: str, operands: list[Argument], options: dict[str, Argument], syntax: Syntax
@@ -152,7 +172,7 @@ class Formulas(SpecialForms, ABC):
             return Items(tuple(each.value for each in options.values()), names=tuple(options))
         if name in SPECIAL_FORMS:
             return SPECIAL_FORMS[name](self, syntax, *operands)  # type: ignore[no-any-return]
-        node = self.operate(Op(name.rstrip("_")), operands, syntax)
+        node = self.operate(_operation_called(name), operands, syntax)
         if options:
             node.options = {
                 key: Option(self.as_node(each.value, syntax), each.syntax)
@@ -162,11 +182,7 @@ class Formulas(SpecialForms, ABC):
 
     def _holds(self, test: ast.expr, arguments: Mapping[str, Argument], syntax: Syntax) -> bool:
         """Decide a formula's condition: `p` is given, `p == literal`, or `is_operand(p)`."""
-        subject = next(
-            part.id
-            for part in ast.walk(test)
-            if isinstance(part, ast.Name) and part.id != "is_operand"
-        )
+        subject = _subject_of(test)
         if subject not in arguments:
             return False
         value = arguments[subject].value

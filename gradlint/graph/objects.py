@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from abc import ABC
 from collections.abc import Sequence
+from functools import lru_cache
 
 from gradlint.frameworks import conventions, framework_of
 from gradlint.frameworks.ops import Op
@@ -38,11 +39,18 @@ def annotated_kind(annotation: ast.expr | None) -> Kind | None:
     """Return the kind that a type annotation states."""
     if annotation is None:
         return None
-    text = " ".join(
+    if isinstance(annotation, (ast.Name, ast.Attribute)):
+        return _kind_named(dotted_name(annotation))
+    words = (
         str(part.value) if isinstance(part, ast.Constant) else dotted_name(part)
-        for part in ([annotation] if isinstance(annotation, ast.Name) else ast.walk(annotation))
+        for part in ast.walk(annotation)
         if isinstance(part, (ast.Name, ast.Attribute, ast.Constant))
     )
+    return _kind_named(" ".join(words))
+
+
+@lru_cache(maxsize=1024)
+def _kind_named(text: str) -> Kind | None:
     if conventions.TENSOR_TYPES.search(text):
         return Kind.TENSOR
     if conventions.ARRAY_TYPES.search(text):

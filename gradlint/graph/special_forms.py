@@ -26,9 +26,12 @@ def _listed(argument: Argument) -> tuple[Argument, ...]:
 class SpecialForms(Objects, ABC):
     def operate(self, op: Op, operands: Sequence[Argument], syntax: Syntax) -> Node:
         """Return a node that remembers how its operands were written."""
-        inputs = tuple([self.as_node(each.value, syntax) for each in operands])
-        node = self.emit(op, inputs, syntax)
-        node.operands = tuple([each.syntax for each in operands])
+        inputs, written = [], []
+        for value, where in operands:
+            inputs.append(value if isinstance(value, Node) else self.as_node(value, syntax))
+            written.append(where)
+        node = self.emit(op, tuple(inputs), syntax)
+        node.operands = tuple(written)
         return node
 
     def _apply_to(self, syntax: Syntax, callee: Argument, arguments: Argument) -> Value:

@@ -15,7 +15,7 @@ from gradlint.frameworks import (
     framework_of,
 )
 from gradlint.frameworks.ops import TRUTHS, Op, ops
-from gradlint.frameworks.python import MATH, NUMPY
+from gradlint.frameworks.python import CONSTANTS, DTYPES, MATH, NUMPY
 from gradlint.outline.contents import Contents
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.module import Module
@@ -77,8 +77,9 @@ class Vocabulary:
             head, dot, _ = reference.partition(".")
             origin = origins.get(head, "")
             word = (reference if dot else origin).rpartition(".")[2]
-            # `math.sqrt` and `np.log` make no tensor.
-            if word in self.words and framework_of(origin) not in (NUMPY, MATH):
+            if word not in self.words or reference == f"self.{word}":  # a layer called `norm`
+                continue
+            if framework_of(origin) not in (NUMPY, MATH):  # `math.sqrt` makes no tensor
                 return True
         return False
 
@@ -87,7 +88,7 @@ class _AnyTensor(Vocabulary):
     """Finds code that can make a tensor at all: by a framework's function or a tensor's method."""
 
     def includes(self, function: str) -> bool:
-        return True
+        return function not in DTYPES and function not in CONSTANTS
 
     def occurs_in(self, contents: Contents, module: Module) -> bool:
         if module.frameworks:
