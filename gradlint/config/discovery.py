@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 from gradlint.config.patterns import Patterns
@@ -31,8 +32,11 @@ def discover(
             found.add(path)
     # Of several names for one file, keep the real one: it is the name that imports use.
     by_target: dict[str, Path] = {}
+    real = cache(os.path.realpath)
     for path in sorted(found, key=str):
-        target = os.path.realpath(path)
+        folder, name = os.path.split(path)
+        is_link = os.path.islink(path)  # noqa: PTH114 - Path.is_symlink raises when denied.
+        target = real(path) if is_link else os.path.join(real(folder), name)  # noqa: PTH118
         if target not in by_target or target == str(path):
             by_target[target] = path
     return sorted(by_target.values(), key=str)
