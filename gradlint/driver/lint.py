@@ -52,6 +52,8 @@ def _lint(
 
     prefixes = {code.rstrip(digits) for code in catalogue}
     may_name_a_rule = any(word in source.text for word in {"gradlint", "GRD", *prefixes})
+    # A comment that only --strict needs does not count as unused.
+    with_low = settings.strict or may_name_a_rule
 
     def wanted(code: str, confidence: Confidence) -> bool:
         return code in codes and (settings.strict or confidence is not Confidence.LOW)
@@ -60,7 +62,7 @@ def _lint(
     dependencies: Mapping[str, str | None] = {}
     failure = None
     try:
-        analysis = analyse(source, settings, load_rules(), project, wanted=wanted)
+        analysis = analyse(source, settings, load_rules(), project, wanted, with_low=with_low)
         findings, dependencies = list(analysis.findings), analysis.dependencies
     except UnreadableSource as error:
         failure = error
@@ -69,7 +71,6 @@ def _lint(
     unreadable = [*source.skipped, *([failure] if failure else [])]
     findings += [unreadable_source(source.filename, error) for error in unreadable]
 
-    # Every finding is offered, so a comment that only --strict needs does not count as unused.
     if findings or may_name_a_rule:
         suppressions = Suppressions(source)
         findings = [finding for finding in findings if not suppressions.silences(finding)]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
+from gradlint.engine.candidates import needs_of
 from gradlint.engine.ownership import Owned, is_reportable, one_for_each_cause, own
 from gradlint.facts import Facts
 from gradlint.frameworks.ops import GRADIENTS, UNKNOWNS, Op
@@ -16,26 +17,21 @@ from gradlint.settings import Settings
 Rules = Mapping[Op, Sequence[Rule]]
 
 
-def needs_of(rule: Rule) -> Collection[Op]:
-    return rule.operations if rule.needs is None else rule.needs
-
-
 class Checker:
     def __init__(self, module: Module, rules: Sequence[Rule], settings: Settings) -> None:
         self._module = module
-        self._rules = rules
         self._settings = settings
-        self.needed = frozenset(op for rule in rules for op in needs_of(rule))
-        """Where there is none of these operations, there is nothing to find."""
+        self._needs = [(rule, needs_of([rule])) for rule in rules]
+        self._needed = needs_of(rules)
 
     def hazards(self, graph: Graph) -> list[Owned]:
         """Return the hazards of a graph that are reported in the file being checked."""
-        present = self.needed.intersection([node.op for node in graph.nodes])
+        present = self._needed.intersection([node.op for node in graph.nodes])
         if not present:
             return []
         rules: dict[Op, list[Rule]] = defaultdict(list)
-        for rule in self._rules:
-            for op in () if present.isdisjoint(needs_of(rule)) else rule.operations:
+        for rule, needs in self._needs:
+            for op in () if present.isdisjoint(needs) else rule.operations:
                 rules[op].append(rule)
         facts = Facts(graph, self._settings)
         frames = _Frames(self._module, facts)

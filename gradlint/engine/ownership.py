@@ -42,6 +42,11 @@ class Owned(NamedTuple):
         return node.syntax
 
 
+def heeds_context(rule: Rule) -> bool:
+    """Whether its findings are low in code that is seldom differentiated. These see it happen."""
+    return not rule.code.startswith("GRD5")
+
+
 def own(rule: Rule, hazard: Hazard, facts: Facts) -> Owned:
     operation = hazard.operation or hazard.node
     stack = list(operation.frame.stack())
@@ -51,7 +56,7 @@ def own(rule: Rule, hazard: Hazard, facts: Facts) -> Owned:
     owner = stack[max(_first_holder(node, stack) for node in needed)]
     if operation.chosen_for is owner and owner.caller is not None:
         owner = owner.caller
-    may_be_capped = hazard.confidence is not Confidence.LOW and not rule.code.startswith("GRD5")
+    may_be_capped = hazard.confidence is not Confidence.LOW and heeds_context(rule)
     if may_be_capped and is_seldom_differentiated(operation, owner, facts.graph):
         hazard = replace(hazard, confidence=Confidence.LOW)
     return Owned(rule, hazard, owner, facts)

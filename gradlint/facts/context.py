@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Container
 from functools import lru_cache
 from pathlib import PurePath
 
@@ -19,11 +20,18 @@ from gradlint.outline.syntax import dotted_name
 
 def is_seldom_differentiated(operation: Node, owner: Frame, graph: Graph) -> bool:
     """Whether a finding in the frame `owner` should be capped at low confidence."""
-    frames = list(owner.stack())
-    if _is_test_file(owner.module) or _asks_for_no_gradient(operation):
+    if _asks_for_no_gradient(operation):
         return True
     if owner.function and _only_forwards(owner.function, operation):
         return True
+    return is_seldom_differentiated_call(owner, graph.reads_gradients)
+
+
+def is_seldom_differentiated_call(owner: Frame, read_gradients: Container[Frame] = ()) -> bool:
+    """Whether that holds for every finding in a frame, whatever its operation."""
+    if is_test_file(owner.module):
+        return True
+    frames = list(owner.stack())
     root = frames[-1].function
     if root and root.name in conventions.FORWARD_METHODS and _is_layer(root, frames[-1]):
         return False
@@ -32,19 +40,21 @@ def is_seldom_differentiated(operation: Node, owner: Frame, graph: Graph) -> boo
         for frame in frames
         for function in (frame.function.lineage() if frame.function else ())
     ]
-    if any(_is_special(function, frame, graph) for function, frame in functions):
+    if any(_is_special(function, frame, frame in read_gradients) for function, frame in functions):
         return True
     names = [function.qualified_name for function, _ in functions]
+    if not _is_special_file(owner.module):
+        return False
     in_metrics = _path(owner.module).stem == "metrics"
-    trained = conventions.IMAGE_METRICS | (frozenset() if in_metrics else conventions.LOSSES)
-    return _is_special_file(owner.module) and not any(mentions(name, trained) for name in names)
+    trained = conventions.IMAGE_METRICS if in_metrics else conventions.TRAINED
+    return not any(mentions(name, trained) for name in names)
 
 
 def _path(module: Module) -> PurePath:
     return module.source.path or PurePath(module.source.filename)
 
 
-def _is_test_file(module: Module) -> bool:
+def is_test_file(module: Module) -> bool:
     name = _path(module).stem
     return (
         name.startswith("test_")
@@ -98,7 +108,7 @@ def _in_special_class(function: FunctionOutline, frame: Frame) -> bool:
     )
 
 
-def _is_special(function: FunctionOutline, frame: Frame, graph: Graph) -> bool:
+def _is_special(function: FunctionOutline, frame: Frame, reads_gradients: bool) -> bool:
     name = function.name
     if (
         name.startswith("test_")
@@ -111,7 +121,7 @@ def _is_special(function: FunctionOutline, frame: Frame, graph: Graph) -> bool:
     ):
         return True
     # A training step reads `.grad` too, but it also calls `backward`.
-    if frame in graph.reads_gradients and "backward" not in function.contents.attributes:
+    if reads_gradients and "backward" not in function.contents.attributes:
         return True
     if name in conventions.CONSTRUCTORS:
         return any(conventions.LAYER_BASES.search(base) for base in frame.base_names)

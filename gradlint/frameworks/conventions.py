@@ -90,6 +90,7 @@ UNTRAINED_MODULES = _set(
 )
 IMAGE_METRICS = _set("psnr ssim msssim lpips dice")
 """These are filed under metrics, and trained on all the same."""
+TRAINED = LOSSES | IMAGE_METRICS
 SAYS_NO_GRADIENT = re.compile(
     r"(?i)under .{0,9}no_grad|no gradients? (flow|is|are)|"
     r"(not |non-?)differentiable(\.|,| and)|gradient-free"

@@ -156,8 +156,7 @@ class Calls(Formulas, ABC):
     def run_alone(self, function: Function) -> None:
         frame = Frame(function.module, function.outline)
         if isinstance(function.receiver, Instance):
-            lineage = self.lineage(function.receiver.of)
-            frame.base_names = [name for each in lineage for name in each.base_names]
+            frame.base_names = self.base_names(function.receiver.of)
         result = self._run(function, frame, None)
         if result is not None:
             self.escape(result, function.outline.syntax)

@@ -149,6 +149,10 @@ class Objects(Names, ABC):
             class_.lineage += inherited
         return class_.lineage
 
+    def base_names(self, class_: Class) -> list[str]:
+        """Return the names of all that a class inherits from."""
+        return [name for each in self.lineage(class_) for name in each.base_names]
+
     def method(self, lineage: Sequence[Class], name: str) -> Function | None:
         """Return the member of a class that has a name, if it is a function."""
         for class_ in lineage:

@@ -74,13 +74,8 @@ class Relevance:
         ) or self._calls_private_candidate(function, module)
 
     def _calls_private_candidate(self, function: FunctionOutline, module: Module) -> bool:
-        contents = function.contents
-        return any(
-            self._function_reaches(helper, module, 1)
-            for name in module.private_functions.keys()
-            & (contents.references | contents.attributes)
-            for helper in module.private_functions[name]
-        )
+        helpers = module.private_helpers(function.contents)
+        return any(self._function_reaches(helper, module, 1) for helper in helpers)
 
     def _function_reaches(self, function: FunctionOutline, module: Module, depth: int) -> bool:
         key = (function, depth)

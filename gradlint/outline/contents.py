@@ -12,6 +12,7 @@ _WITHOUT_CODE = frozenset(
     {"ctx", "op", "ops", "annotation", "returns", "type_comment", "type_params", "names", "name"}
     | {"arg", "is_async", "simple", "level", "module", "kwd_attrs", "rest", "msg", "exc", "cause"}
 )
+_FUNCTIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda})
 _FIELDS: dict[type, tuple[str, ...]] = {
     type(None): (),
     ast.Constant: (),
@@ -29,6 +30,8 @@ class Contents(NamedTuple):
     operators: Set[Op]
     """Products, and those divisions and powers whose literals do not make them harmless."""
     imports: Sequence[ast.Import | ast.ImportFrom]
+    definitions: Sequence[str]
+    """The names of the functions and lambdas."""
     size: int
     """The number of nodes."""
 
@@ -39,6 +42,7 @@ def contents_of(roots: Iterable[ast.AST]) -> Contents:
     methods: set[str] = set()
     operators: set[Op] = set()
     imports = []
+    definitions = []
     pending: list[Any] = list(roots)
     size = 0
     # This runs over every function of every file, so it avoids `ast.walk` and `isinstance`.
@@ -68,6 +72,8 @@ def contents_of(roots: Iterable[ast.AST]) -> Contents:
                 operators.update(_operators(syntax))
             elif kind is ast.Import or kind is ast.ImportFrom:
                 imports.append(syntax)
+            elif kind in _FUNCTIONS:
+                definitions.append(getattr(syntax, "name", "<lambda>"))
             if kind not in _FIELDS:
                 _FIELDS[kind] = tuple(each for each in kind._fields if each not in _WITHOUT_CODE)
             for field in _FIELDS[kind]:
@@ -76,7 +82,7 @@ def contents_of(roots: Iterable[ast.AST]) -> Contents:
                     pending += child
                 elif child is not None:
                     pending.append(child)
-    return Contents(references, attributes, methods, operators, imports, size)
+    return Contents(references, attributes, methods, operators, imports, definitions, size)
 
 
 def _operators(syntax: ast.BinOp | ast.AugAssign) -> tuple[Op, ...]:

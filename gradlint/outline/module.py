@@ -89,8 +89,14 @@ class Module:
         skipped = (*DEFINITIONS, ast.Import, ast.ImportFrom)
         return contents_of(each for each in self.tree.body if not isinstance(each, skipped))
 
+    def private_helpers(self, contents: Contents) -> Iterator[FunctionOutline]:
+        """Yield the private functions and methods whose names some code mentions."""
+        private = self._private_functions
+        for name in sorted(private.keys() & (contents.references | contents.attributes)):
+            yield from private[name]
+
     @cached_property
-    def private_functions(self) -> dict[str, list[FunctionOutline]]:
+    def _private_functions(self) -> dict[str, list[FunctionOutline]]:
         found: dict[str, list[FunctionOutline]] = {}
         for function in self.functions():
             if function.is_private:

@@ -1,0 +1,75 @@
+"""Chooses the functions that are worth lowering: those in which a wanted finding is possible."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from gradlint.engine.ownership import heeds_context
+from gradlint.facts.context import is_seldom_differentiated_call, is_test_file
+from gradlint.frameworks import conventions
+from gradlint.frameworks.ops import Op
+from gradlint.graph.lowering import Lowering
+from gradlint.graph.nodes import Frame
+from gradlint.graph.relevance import Relevance
+from gradlint.outline.definitions import FunctionOutline
+from gradlint.outline.vocabulary import vocabulary
+from gradlint.rulebook.rule import Rule
+
+_MOST_HELPERS = 50
+_UNBOUND = frozenset({"staticmethod", "classmethod"})
+
+
+def needs_of(rules: Iterable[Rule]) -> frozenset[Op]:
+    """Return the operations without one of which some rules find nothing."""
+    needs = [rule.operations if rule.needs is None else rule.needs for rule in rules]
+    return frozenset().union(*needs)
+
+
+class Candidates:
+    """Holds functions, and None for the top level of the file."""
+
+    def __init__(self, lowering: Lowering, rules: Sequence[Rule], *, with_low: bool) -> None:
+        self._lowering = lowering
+        self._module = lowering.checked
+        self._with_low = with_low
+        self._for_any_rule = Relevance(lowering, vocabulary(needs_of(rules)))
+        uncapped = needs_of(rule for rule in rules if not heeds_context(rule))
+        self._for_uncapped_rules = Relevance(lowering, vocabulary(uncapped))
+        self._capped: dict[FunctionOutline, bool] = {}
+
+    def __contains__(self, function: FunctionOutline | None) -> bool:
+        if not self._for_any_rule.is_candidate(self._module, function):
+            return False
+        if self._with_low or not self._is_capped_throughout(function):
+            return True
+        return self._for_uncapped_rules.is_candidate(self._module, function)
+
+    def _is_capped_throughout(self, function: FunctionOutline | None) -> bool:
+        """Whether context makes every finding low, in the helpers that are judged with it too."""
+        if function is None:
+            return is_test_file(self._module)
+        reached, seen = [function], {function}
+        for each in reached:
+            if each not in self._capped:
+                self._capped[each] = self._is_capped(each)
+            if not self._capped[each] or len(reached) > _MOST_HELPERS:
+                return False
+            new = [
+                helper
+                for helper in self._module.private_helpers(each.contents)
+                if helper not in seen
+            ]
+            reached += new
+            seen.update(new)
+        return True
+
+    def _is_capped(self, function: FunctionOutline) -> bool:
+        frame, nested = Frame(self._module, function), function.contents.definitions
+        if not nested and function.owner and _UNBOUND.isdisjoint(function.decorator_names):
+            class_ = self._lowering.class_of(self._module, function.owner)
+            frame.base_names = self._lowering.base_names(class_)
+        return is_seldom_differentiated_call(frame) and not any(map(_may_be_trained, nested))
+
+
+def _may_be_trained(name: str) -> bool:
+    return name in conventions.FORWARD_METHODS or conventions.mentions(name, conventions.TRAINED)
