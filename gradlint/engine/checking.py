@@ -21,7 +21,7 @@ class Checker:
     def __init__(self, module: Module, rules: Sequence[Rule], settings: Settings) -> None:
         self._module = module
         self._settings = settings
-        self._needs = [(rule, needs_of([rule])) for rule in rules]
+        self._rules = rules
         self._needed = needs_of(rules)
 
     def hazards(self, graph: Graph) -> list[Owned]:
@@ -30,9 +30,10 @@ class Checker:
         if not present:
             return []
         rules: dict[Op, list[Rule]] = defaultdict(list)
-        for rule, needs in self._needs:
-            for op in () if present.isdisjoint(needs) else rule.operations:
-                rules[op].append(rule)
+        for rule in self._rules:
+            if rule.needs is None or not present.isdisjoint(rule.needs):
+                for op in rule.operations:
+                    rules[op].append(rule)
         facts = Facts(graph, self._settings)
         frames = _Frames(self._module, facts)
         found: list[Owned] = []

@@ -116,8 +116,8 @@ def _is_special(function: FunctionOutline, frame: Frame, reads_gradients: bool) 
         or _builds_optimizer(function)
     ):
         return True
-    if not isinstance(function.syntax, ast.Lambda) and conventions.SAYS_NO_GRADIENT.search(
-        " ".join((ast.get_docstring(function.syntax) or "").split())
+    if not isinstance(function.syntax, ast.Lambda) and conventions.says_no_gradient(
+        ast.get_docstring(function.syntax, clean=False) or ""
     ):
         return True
     # A training step reads `.grad` too, but it also calls `backward`.

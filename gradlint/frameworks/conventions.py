@@ -91,11 +91,10 @@ UNTRAINED_MODULES = _set(
 IMAGE_METRICS = _set("psnr ssim msssim lpips dice")
 """These are filed under metrics, and trained on all the same."""
 TRAINED = LOSSES | IMAGE_METRICS
-SAYS_NO_GRADIENT = re.compile(
-    r"(?i)under .{0,9}no_grad|no gradients? (flow|is|are)|"
+_SAYS_NO_GRADIENT = re.compile(
+    r"under .{0,9}no_grad|no gradients? (flow|is|are)|"
     r"(not |non-?)differentiable(\.|,| and)|gradient-free"
 )
-"""What a docstring says of a function that is never trained through."""
 GRADIENT_LISTS = _set("grads updates")
 GRADIENT_QUERIES = re.compile(r"(requires|needs)_grad$|is_grad_enabled")
 LAYER_BASES = re.compile(r"(Module|Layer|Model)$")
@@ -126,6 +125,13 @@ def only_reports(path: str, name: str) -> bool:
     if mentions(name, LOGARITHMS):
         return LOGGING_CALLS.search(path) is not None
     return mentions(path, LOGGING)
+
+
+def says_no_gradient(docstring: str) -> bool:
+    """Whether a docstring says that its function is never trained through."""
+    text = docstring.lower()
+    is_on_topic = "grad" in text or "differentiable" in text
+    return is_on_topic and _SAYS_NO_GRADIENT.search(" ".join(text.split())) is not None
 
 
 def is_optimizer(name: str) -> bool:

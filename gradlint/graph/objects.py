@@ -239,6 +239,7 @@ class Objects(Names, ABC):
             if (setters := _setters(lineage, name)) and setters <= _CONSTRUCTORS
         }
         twin = self.new_instance(instance.of, instance.construction, frozenset(needed))
+        twin.built = instance.built
         with self.aside(instance.of.module):
             if instance.construction and not self.method(lineage, "__init__"):
                 self._set_fields(twin, instance.construction)
