@@ -38,14 +38,14 @@ def discarded(mask: Node, facts: Facts) -> Iterator[Discarded]:
     for side in sides(mask, facts):
         if side.condition and facts.traits(side.condition).kind is Kind.NUMBER:
             continue
-        if side.condition and decided(facts.bounds(side.condition).range) is side.keep_when:
-            continue  # nothing is discarded
         region = list(
             walk(side.value, lambda each: filter(follows, _upstream(each)), _MOST_ON_A_SIDE)
         )
         candidates = [
             node for node in region if node.op in SINGULAR and not is_plainly_regular(node)
         ]
+        if not candidates or _discards_nothing(side, facts):
+            continue
         # Once an operation is guarded, those that use its result may be safe.
         guarded: dict[Node, Bounds] = {}
         for node in sorted(candidates, key=lambda each: facts.traits(each).key):
@@ -55,6 +55,11 @@ def discarded(mask: Node, facts: Facts) -> Iterator[Discarded]:
                 yield found
                 if found.confidence is not Confidence.LOW:
                     guarded[node] = _at_regular_point(found.singularity, facts)
+
+
+def _discards_nothing(side: Side, facts: Facts) -> bool:
+    condition = side.condition
+    return condition is not None and decided(facts.bounds(condition).range) is side.keep_when
 
 
 def _upstream(node: Node) -> tuple[Node, ...]:
@@ -82,8 +87,10 @@ def _judge(
     if facts.traits(operand).kind <= Kind.ARRAY and not _is_data(operand, facts):
         return None
     breakage = facts.breakage(node, discarded=True, framework=facts.framework(side.mask))
+    if breakage is None:
+        return None
     bounds = _operand_bounds(side, singularity, not side.keep_when, guarded, facts)
-    if breakage is None or _is_safe(singularity, bounds) or bounds.range.low == math.inf:
+    if _is_safe(singularity, bounds) or bounds.range.low == math.inf:
         return None
     is_filler = facts.traits(operand).has_gradient and not bounds.flows
     if is_filler and bounds.range.point is None:

@@ -13,6 +13,7 @@ _WITHOUT_CODE = frozenset(
     | {"arg", "is_async", "simple", "level", "module", "kwd_attrs", "rest", "msg", "exc", "cause"}
 )
 _FUNCTIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda})
+_SEQUENCES = (ast.Tuple, ast.List)
 _FIELDS: dict[type, tuple[str, ...]] = {
     type(None): (),
     ast.Constant: (),
@@ -93,4 +94,8 @@ def _operators(syntax: ast.BinOp | ast.AugAssign) -> tuple[Op, ...]:
     if isinstance(syntax.op, ast.Pow):
         whole = isinstance(literal, (int, float)) and literal % 1 == 0
         return (Op.MUL,) if whole else (Op.POW,)
-    return (Op.MUL,) if isinstance(syntax.op, (ast.Mult, ast.MatMult)) else ()
+    if not isinstance(syntax.op, (ast.Mult, ast.MatMult)):
+        return ()
+    left = syntax.left if isinstance(syntax, ast.BinOp) else syntax.target
+    repeats = isinstance(left, _SEQUENCES) or isinstance(right, _SEQUENCES)  # `(1,) * rank`
+    return () if repeats else (Op.MUL,)
