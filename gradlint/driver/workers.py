@@ -19,7 +19,7 @@ from gradlint.driver.checker import Checker
 from gradlint.driver.tasks import Mode, Result, Task
 from gradlint.source.stack import with_deep_stack
 
-_BATCH = 8
+_BATCH = 16
 
 
 def run_in_workers(
@@ -42,7 +42,8 @@ def run_in_workers(
             if not busy:
                 return
             ready = wait(list(busy))
-            yield from (worker.receive(tasks) for pipe, worker in busy.items() if pipe in ready)
+            for pipe, worker in busy.items():
+                yield from worker.receive(tasks) if pipe in ready else ()
     finally:
         for worker in workers:
             worker.stop()
@@ -58,7 +59,9 @@ def _refill(share: deque[int], shares: list[deque[int]]) -> None:
 class _Worker:
     def __init__(self, share: deque[int], mode: Mode, unsaved: Sequence[Task]) -> None:
         self.share = share
-        self.sent: deque[int] = deque()
+        self.sent: list[int] = []
+        self._suspects = 0
+        """How many tasks to send one by one, to learn which of a batch kills the process."""
         self._arguments = (mode, unsaved)
         self._start()
 
@@ -75,23 +78,27 @@ class _Worker:
         far_end.close()
 
     def send_batch(self, tasks: Sequence[Task]) -> None:
-        size = min(_BATCH, (len(self.share) + 3) // 4)
-        self.sent.extend(self.share.popleft() for _ in range(size))
+        size = min(1 if self._suspects else _BATCH, (len(self.share) + 3) // 4)
+        self._suspects = max(self._suspects - 1, 0)
+        self.sent = [self.share.popleft() for _ in range(size)]
         if self.sent:
             with suppress(OSError):  # It is dead, which `receive` finds out.
                 self.connection.send([tasks[index] for index in self.sent])
 
-    def receive(self, tasks: Sequence[Task]) -> tuple[int, Result]:
-        index = self.sent.popleft()
+    def receive(self, tasks: Sequence[Task]) -> list[tuple[int, Result]]:
+        sent, self.sent = self.sent, []
         try:
-            return index, self.connection.recv()
+            return list(zip(sent, self.connection.recv(), strict=True))
         except (EOFError, OSError):
             self.stop()
         cause = _cause_of_death(self._process.exitcode or 0)
-        self.share.extendleft(reversed(self.sent))
-        self.sent.clear()
         self._start()
-        return index, Result(error=f"the process that checked {tasks[index].filename} {cause}.")
+        if len(sent) > 1:
+            self.share.extendleft(reversed(sent))
+            self._suspects = len(sent)
+            return []
+        name = tasks[sent[0]].filename
+        return [(sent[0], Result(error=f"the process that checked {name} {cause}."))]
 
     def stop(self) -> None:
         self._process.kill()
@@ -116,5 +123,4 @@ def _serve(pipe: Connection, parents_end: Connection, mode: Mode, unsaved: Seque
 def _answer(pipe: Connection, checker: Checker) -> None:
     with suppress(EOFError, OSError):
         while True:
-            for task in pipe.recv():
-                pipe.send(checker(task))
+            pipe.send([checker(task) for task in pipe.recv()])

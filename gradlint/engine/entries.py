@@ -14,7 +14,7 @@ def callers_first(module: Module) -> Iterator[FunctionOutline]:
 
     The functions of a custom gradient are left out, with the private helpers that only they use.
     """
-    functions = list(module.functions())
+    functions = module.functions
     private = [each for each in functions if each.is_private]
     silent = {each for each in functions if has_custom_gradient(module, each)}
     yield from (each for each in functions if not each.is_private and each not in silent)
@@ -22,9 +22,7 @@ def callers_first(module: Module) -> Iterator[FunctionOutline]:
         return
     referrers: dict[str, list[FunctionOutline]] = {each.name: [] for each in private}
     for function in functions:
-        for name in referrers.keys() & (
-            function.contents.references | function.contents.attributes
-        ):
+        for name in function.contents.mentioned(referrers.keys()):
             if name != function.name:
                 referrers[name].append(function)
     visited: set[FunctionOutline] = set()

@@ -71,7 +71,7 @@ def _is_special_file(module: Module) -> bool:
     return any(mentions(name, conventions.UNTRAINED_MODULES) for name in names) or any(
         _builds_optimizer(function)
         or (function.owner and any(map(conventions.is_optimizer, _own_bases(function))))
-        for function in module.functions()
+        for function in module.functions
     )
 
 

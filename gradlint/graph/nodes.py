@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum
-from types import MappingProxyType
 from typing import NamedTuple
 
 from gradlint.frameworks.ops import Op
@@ -83,21 +83,24 @@ class Option(NamedTuple):
     syntax: Syntax | None
 
 
-_NO_OPTIONS: Mapping[str, Option] = MappingProxyType({})
-
-
+@dataclass(slots=True, eq=False, repr=False)
 class Node:
     """One operation on the values of earlier nodes."""
 
     op: Op
     inputs: tuple[Node, ...]
+    frame: Frame
+    syntax: Syntax
+    guard: Guard | None
+    tapes: tuple[Node, ...] | None
+    """The gradient tapes that are recording; None where gradients are switched off."""
     name: str | None = None
     """The first variable that it was assigned to."""
     label: str | None = None
     """The name of the argument, attribute or function that it comes from."""
     value: Literal = None
     """The value of a constant."""
-    options: Mapping[str, Option] = _NO_OPTIONS
+    options: Mapping[str, Option] = field(default_factory=dict)
     framework: Framework | None = None
     """The framework whose function or method was called; None for an operator."""
     kind: Kind | None = None
@@ -105,34 +108,17 @@ class Node:
     dtype: str | None = None
     operands: tuple[Syntax | None, ...] = ()
     """How each input was written, where it was."""
-    is_part = False
+    is_part: bool = False
     """Whether it is only one step of what `syntax` computes."""
-    has_other_arguments = False
+    has_other_arguments: bool = False
     """Whether the call has arguments that its row does not model."""
-    has_unknown_arguments = False
+    has_unknown_arguments: bool = False
     """Whether `*` or `**` passes some."""
-    in_place = False
+    in_place: bool = False
     chosen_for: Frame | None = None
     """The call that was passed the function which computes this."""
     branches: tuple[Guard | None, ...] = ()
     """For a merge, the conditions under which each input is the one."""
-
-    def __init__(
-        self,
-        op: Op,
-        inputs: tuple[Node, ...],
-        frame: Frame,
-        syntax: Syntax,
-        guard: Guard | None,
-        tapes: tuple[Node, ...] | None,
-    ) -> None:
-        self.op = op
-        self.inputs = inputs
-        self.frame = frame
-        self.syntax = syntax
-        self.guard = guard
-        self.tapes = tapes
-        """The gradient tapes that are recording; None where gradients are switched off."""
 
     def __repr__(self) -> str:
         return f"<{self.op} {self.name or self.label or self.value!r} at {self.syntax.lineno}>"

@@ -64,9 +64,9 @@ class Relevance:
         if self._vocabulary.occurs_in_function(function, module):
             return True
         # What computes nothing itself gives a helper in another file no evidence and no mask.
-        passes_on = (
-            is_numerical(Function(function, module)) or function.contents.size <= _LONGEST_RELAY
-        )
+        contents = function.contents
+        is_relay = contents.passes_arguments and contents.size <= _LONGEST_RELAY
+        passes_on = is_relay or is_numerical(Function(function, module))
         return (
             passes_on
             and function.name != "__init__"

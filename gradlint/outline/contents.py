@@ -33,8 +33,13 @@ class Contents(NamedTuple):
     imports: Sequence[ast.Import | ast.ImportFrom]
     definitions: Sequence[str]
     """The names of the functions and lambdas."""
+    passes_arguments: bool
     size: int
     """The number of nodes."""
+
+    def mentioned(self, names: Set[str]) -> Set[str]:
+        """Return those of some names that it uses, plainly or as attributes."""
+        return names & self.references | names & self.attributes
 
 
 def contents_of(roots: Iterable[ast.AST]) -> Contents:
@@ -45,6 +50,7 @@ def contents_of(roots: Iterable[ast.AST]) -> Contents:
     imports = []
     definitions = []
     pending: list[Any] = list(roots)
+    passes_arguments = False
     size = 0
     # This runs over every function of every file, so it avoids `ast.walk` and `isinstance`.
     while pending:
@@ -65,9 +71,11 @@ def contents_of(roots: Iterable[ast.AST]) -> Contents:
                 pending.append(syntax)
         elif kind is ast.Call:
             pending.append(syntax.func)
-            pending += syntax.args
-            for keyword in syntax.keywords:
-                pending.append(keyword.value)
+            if syntax.args or syntax.keywords:
+                passes_arguments = True
+                pending += syntax.args
+                for keyword in syntax.keywords:
+                    pending.append(keyword.value)
         elif kind is not ast.Constant:
             if kind is ast.BinOp or kind is ast.AugAssign:
                 operators.update(_operators(syntax))
@@ -83,7 +91,9 @@ def contents_of(roots: Iterable[ast.AST]) -> Contents:
                     pending += child
                 elif child is not None:
                     pending.append(child)
-    return Contents(references, attributes, methods, operators, imports, definitions, size)
+    return Contents(
+        references, attributes, methods, operators, imports, definitions, passes_arguments, size
+    )
 
 
 def _operators(syntax: ast.BinOp | ast.AugAssign) -> tuple[Op, ...]:

@@ -51,13 +51,17 @@ class Module:
             self._classes[syntax] = ClassOutline(syntax, parent)
         return self._classes[syntax]
 
-    def functions(self, owner: ClassOutline | None = None) -> Iterator[FunctionOutline]:
-        """Yield the functions and methods that are not nested in another function."""
+    @cached_property
+    def functions(self) -> list[FunctionOutline]:
+        """The functions and methods that are not nested in another function."""
+        return list(self._functions_in(None))
+
+    def _functions_in(self, owner: ClassOutline | None) -> Iterator[FunctionOutline]:
         for statement in statements(owner.syntax.body if owner else self.tree.body):
             if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef)):
                 yield self.function(statement, owner)
             elif isinstance(statement, ast.ClassDef):
-                yield from self.functions(self.class_(statement, owner))
+                yield from self._functions_in(self.class_(statement, owner))
 
     def contents_bound_to(self, name: str) -> Contents:
         if name not in self._bound:
@@ -92,13 +96,13 @@ class Module:
     def private_helpers(self, contents: Contents) -> Iterator[FunctionOutline]:
         """Yield the private functions and methods whose names some code mentions."""
         private = self._private_functions
-        for name in sorted(private.keys() & (contents.references | contents.attributes)):
+        for name in sorted(contents.mentioned(private.keys())):
             yield from private[name]
 
     @cached_property
     def _private_functions(self) -> dict[str, list[FunctionOutline]]:
         found: dict[str, list[FunctionOutline]] = {}
-        for function in self.functions():
+        for function in self.functions:
             if function.is_private:
                 found.setdefault(function.name, []).append(function)
         return found

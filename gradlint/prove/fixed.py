@@ -37,7 +37,7 @@ def with_fixes(version: Version, findings: Sequence[Finding], project: Project) 
     except (UnreadableSource, UnwritableSource) as error:
         raise NoProof(f"Its fix cannot be applied to this file: {error}") from None
     # A fix adds no function, so the one that the graph starts from keeps its place in the list.
-    twins = dict(zip(old.functions(), new.functions(), strict=False))
+    twins = dict(zip(old.functions, new.functions, strict=False))
     frames = version.facts.graph.frames
     entry = frames[0].function if frames and frames[0].caller is None else None
     settings = version.facts.settings
