@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import io
 import os
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ import click
 
 from gradlint.cli.terminal import harmless
 from gradlint.source import Source
+from gradlint.source.matching import LineMatcher
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -42,8 +42,23 @@ def _diff(old: bytes, new: bytes, name: str) -> Iterator[bytes]:
     label = _quoted(os.fsencode(name))
     # For `patch` and git, only a line feed ends a line.
     before, after = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()
-    for line in difflib.diff_bytes(difflib.unified_diff, before, after, label, label):
-        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+    if before != after:
+        yield from (b"--- %s\n" % label, b"+++ %s\n" % label)
+    for hunk in LineMatcher(before, after).get_grouped_opcodes():
+        yield b"@@ -%s +%s @@\n" % (_rows(hunk[0][1], hunk[-1][2]), _rows(hunk[0][3], hunk[-1][4]))
+        for tag, start, end, first, last in hunk:
+            yield from _marked(b" " if tag == "equal" else b"-", before[start:end])
+            yield from _marked(b"+", [] if tag == "equal" else after[first:last])
+
+
+def _rows(start: int, end: int) -> bytes:
+    count = end - start
+    return b"%d" % end if count == 1 else b"%d,%d" % (start + bool(count), count)
+
+
+def _marked(sign: bytes, lines: list[bytes]) -> Iterator[bytes]:
+    for line in lines:
+        yield sign + line + (b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n")
 
 
 def _quoted(name: bytes) -> bytes:

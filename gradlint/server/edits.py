@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from difflib import SequenceMatcher
 from itertools import accumulate
 
 from gradlint.finding import Edit, Place
@@ -13,6 +12,7 @@ from gradlint.report.lsp import Translator
 from gradlint.server.messages import Client, Document
 from gradlint.source import Source
 from gradlint.source.lines import Lines, split_lines
+from gradlint.source.matching import LineMatcher
 
 
 def workspace_edit(
@@ -50,7 +50,7 @@ def _changed_lines(old: str, new: str, filename: str, cell: int | None) -> Itera
         return
     old_lines, new_lines = split_lines(old), split_lines(new)
     starts = list(map(Lines(old).position, accumulate(map(len, old_lines), initial=0)))
-    for tag, start, end, first, last in SequenceMatcher(a=old_lines, b=new_lines).get_opcodes():
+    for tag, start, end, first, last in LineMatcher(old_lines, new_lines).get_opcodes():
         if tag != "equal":
             place = Place(filename, cell, starts[start], starts[end])
             yield Edit("".join(new_lines[first:last]), place)
