@@ -87,16 +87,11 @@ def _copied_loss(cut: Node, facts: Facts) -> Node | None:
         return ()
 
     path = list(walk(cut, earlier, 40))
-    leaves_torch = any(
-        each.op in (Op.TO_NUMBER, Op.TO_ARRAY)
-        and each.framework is None
-        and each.label in ("item", "numpy")
-        for each in path
-    )
+    was_tensor = any(each.literal("of_tensor") for each in path)
     for node in path:
         traits = facts.traits(node)
         is_computed = node.op in REDUCTIONS or (
-            node.op is Op.CALL and (leaves_torch or _is_named_loss(node))
+            node.op is Op.CALL and (was_tensor or _is_named_loss(node))
         )
         if (
             is_computed
@@ -116,4 +111,5 @@ def _is_probed(copy: Node, facts: Facts) -> bool:
     leaves = walk(
         copy, lambda each: (user for user in facts.users(each) if user.op is Op.WEIGHT), 4
     )
-    return any(user.label == "grad" for leaf in leaves for user in facts.users(leaf))
+    read = (user.label for leaf in leaves for user in facts.users(leaf))
+    return conventions.GRADIENT_ATTRIBUTE in read

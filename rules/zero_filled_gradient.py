@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
 from gradlint.facts import shapes
 from gradlint.facts.bounds import guards
+from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import GRADIENTS
 from gradlint.rulebook.losses import penalised_in
 
@@ -65,7 +66,7 @@ class ZeroFilledGradient(Rule):
 
 def _filled_gradient(node: Node) -> Node | None:
     if node.op is not Op.MERGE:
-        return node if node.literal("zero_filled") in (True, "zero", "ZERO") else None
+        return node if node.literal("zero_filled") in conventions.ZERO_FILLS else None
     for value, branch in zip(node.inputs, node.branches, strict=True):
         if value.op is not Op.FILLED or shapes.number(value) != 0:
             continue

@@ -141,6 +141,8 @@ def range_of(node: Node, inputs: Sequence[Range]) -> Range:
         if not node.inputs[1].is_none:
             result = ranges.maximum(result, low)
         return result if node.inputs[2].is_none else ranges.minimum(result, high)
+    if node.op is Op.NAN_TO_NUM and not node.has_other_arguments:  # those choose what to put in
+        return ranges.union([inputs[0], exactly(0.0)])
     rule = RULES.get(node.op)
     result = rule(*inputs) if rule else ANY
     base = node.literal("base")

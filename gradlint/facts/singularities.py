@@ -132,8 +132,8 @@ def breakage(
 ) -> Breakage | None:
     """Return when an operation's gradient is not finite at its singular point; None if never."""
     ord_ = order(node)
-    if node.op is Op.NORMALIZE and framework.name == "keras":
-        return None if ord_ in (None, 1, 2) or isinstance(ord_, Node) else Breakage()
+    if node.op is Op.NORMALIZE and (orders := framework.finite_normalize_orders):
+        return None if ord_ in orders or isinstance(ord_, Node) else Breakage()
     if node.op is Op.COSINE and (epsilon := node.option("epsilon")):
         return Breakage() if default_of(epsilon).value == 0 else None
     if node.op in framework.finite or node.literal("finite") or ord_ in (1, 0, INF, -INF, "nuc"):

@@ -12,8 +12,13 @@ from gradlint.facts.ranges import ANY, UNIT, Range, exactly
 from gradlint.facts.step import Step
 from gradlint.facts.traits import TraitAnalysis, data_inputs, is_named_epsilon
 from gradlint.facts.witness_sources import of_mask
-from gradlint.frameworks.ops import COMPARISONS, COPIES, Op
+from gradlint.frameworks.ops import COMPARISONS, COPIES, Op, ops
 from gradlint.graph.nodes import Kind, Node
+
+# Of values that are not negative, these give 0 only where the values are 0.
+_KEEP_SHIELD = ops(
+    "nan_to_num join sum mean max clip maximum minimum tanh sinh atan asinh expm1 log1p"
+)
 
 
 def of_operation(node: Node, inputs: Sequence[Bounds], analysis: TraitAnalysis) -> Bounds:
@@ -34,11 +39,22 @@ def of_operation(node: Node, inputs: Sequence[Bounds], analysis: TraitAnalysis) 
     bounds = rule(Step(node, inputs, range_, analysis)) if rule else Bounds(range_)
     if node.name and not bounds.reaches and not bounds.is_guarded:
         bounds = leaves.named_result(node, bounds)
+    if node.op in _KEEP_SHIELD and range_.low == 0 < range_.high and _are_shielded(node, inputs):
+        bounds = bounds._replace(is_shielded=True)
     flows = any(
         each.flows and analysis.of(source).has_gradient
         for source, each in zip(data_inputs(node), inputs, strict=False)
     )
     return bounds if bounds.flows == flows else bounds._replace(flows=flows)
+
+
+def _are_shielded(node: Node, inputs: Sequence[Bounds]) -> bool:
+    varying = [
+        each
+        for source, each in zip(node.inputs, inputs, strict=True)
+        if each.range.point is None and not source.is_none
+    ]
+    return bool(varying) and all(each.is_shielded and each.range.low >= 0 for each in varying)
 
 
 def _of_number(node: Node, inputs: Sequence[Bounds], range_: Range) -> Bounds:

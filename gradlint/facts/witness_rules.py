@@ -45,8 +45,7 @@ def _copy(step: Step) -> Bounds:
     x = step.inputs[0]
     if step.traits.dtype == "bool" and step.operand(0).dtype != "bool":
         return of_mask(step)
-    written = x.written if step.traits.dtype in (None, step.operand(0).dtype) else None
-    return x._replace(range=step.range, written=written or x.written)
+    return x._replace(range=step.range)
 
 
 def _index(step: Step) -> Bounds:

@@ -92,8 +92,9 @@ METHODS = {
     "argmax argmin argsort nonzero(a, *rest)": "indices(a)",
     "dot(a, b)": "dot(a, b)",
     "conj conjugate(a)": "identity(a)",
-    "item tolist(a)": "to_number(a)",
-    "numpy(a)": "to_array(a)",
+    "item(a)": "to_number(a, of_tensor=True)",
+    "tolist(a)": "to_number(a)",
+    "numpy(a)": "to_array(a, of_tensor=True)",
 }
 
 ATTRIBUTES = {

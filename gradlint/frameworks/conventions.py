@@ -95,6 +95,9 @@ _SAYS_NO_GRADIENT = re.compile(
     r"under .{0,9}no_grad|no gradients? (flow|is|are)|"
     r"(not |non-?)differentiable(\.|,| and)|gradient-free"
 )
+GRADIENT_ATTRIBUTE = "grad"
+ZERO_FILLS = (True, "zero", "ZERO")
+"""The ways to ask for zeros in place of a missing gradient."""
 GRADIENT_LISTS = _set("grads updates")
 GRADIENT_QUERIES = re.compile(r"(requires|needs)_grad$|is_grad_enabled")
 LAYER_BASES = re.compile(r"(Module|Layer|Model)$")

@@ -12,6 +12,7 @@ KERAS = Framework(
     name="keras",
     title="Keras",
     finite=ops("normalize cosine"),
+    finite_normalize_orders=(None, 1, 2),
     folds_constants="the JAX and TensorFlow backends' compilers",
     templates={
         "floor": "keras.ops.maximum(x, low)",

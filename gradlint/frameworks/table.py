@@ -39,6 +39,8 @@ class Framework:
     title: str
     finite: frozenset[Op] = frozenset()
     """Operations that are singular on paper, and have a finite gradient here all the same."""
+    finite_normalize_orders: tuple[int | None, ...] | None = None
+    """The orders of the norm for which `normalize` is finite, if not all."""
     when_discarded: Mapping[Op, Breakage] = field(default_factory=dict)
     """Operations whose gradient can be finite at the singular point if the result is unused."""
     relu_stops_nan: bool = False

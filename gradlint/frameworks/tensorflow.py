@@ -201,3 +201,6 @@ ROWS = [
     *expand(TENSORFLOW, "tensorflow.nn", _NN),
     *expand(TENSORFLOW, "tensorflow.experimental.numpy", _NUMPY),
 ]
+
+IN_VERSION_1 = {"tensorflow.where": "tensorflow.compat.v1.where"}
+"""The functions that mean another one in a file that imports TensorFlow 1's interface."""

@@ -9,6 +9,7 @@ from gradlint.frameworks import conventions, find_row, framework_of
 from gradlint.frameworks.ops import Op, ops
 from gradlint.frameworks.python import DTYPES
 from gradlint.frameworks.table import Row
+from gradlint.frameworks.tensorflow import IN_VERSION_1
 from gradlint.graph.following import is_worth_following
 from gradlint.graph.formulas import Formulas
 from gradlint.graph.nodes import Frame, Kind, Node, Syntax
@@ -93,8 +94,8 @@ class Calls(Formulas, ABC):
     def _call_external(self, callee: External, call: Call) -> Value:
         path = callee.path
         if row := find_row(path):
-            if self.frame.module.uses_tensorflow_1 and path == "tensorflow.where":
-                row = find_row("tensorflow.compat.v1.where") or row
+            if path in IN_VERSION_1 and self.frame.module.uses_tensorflow_1:
+                row = find_row(IN_VERSION_1[path]) or row
             if (result := self.apply_row(row, call, path)) is not None:
                 return result
         elif path in _PARTIALS and call.positional:

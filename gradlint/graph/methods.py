@@ -42,7 +42,7 @@ class Methods(Calls, ABC):
             return self.apply_row(ARRAY_ATTRIBUTES[name], call, name) or owner
         node = self.emit(Op.SIZE if name in _DESCRIPTIONS else Op.ATTRIBUTE, (owner,), syntax)
         node.label = name
-        if name == "grad":
+        if name == conventions.GRADIENT_ATTRIBUTE:
             self.graph.reads_gradients.add(self.frame)
             return self.emit(Op.DETACH, (node,), syntax)
         return node
