@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from gradlint.frameworks import conventions, differentiates
 from gradlint.frameworks.ops import COMPARISONS, NO_GRADIENT, SELECTIONS, TRUTHS, UNKNOWNS, Op, ops
@@ -25,7 +25,8 @@ _SWAPPED = {Op.GT: Op.LT, Op.GE: Op.LE}
 _PRECISIONS = ("complex", "float64", "float32", "bfloat16", "float16")
 
 
-class Traits(NamedTuple):
+@dataclass(slots=True)
+class Traits:
     key: int
     """Equal for nodes that are sure to hold equal values, and above the keys of their inputs."""
     kind: Kind

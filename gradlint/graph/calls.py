@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from abc import ABC
+from dataclasses import replace
 
 from gradlint.frameworks import conventions, find_row, framework_of
 from gradlint.frameworks.ops import Op, ops
@@ -62,8 +63,9 @@ class Calls(Formulas, ABC):
             # The first arguments were written elsewhere, so no fix may edit them here.
             positional = (*(Argument(each.value) for each in given.positional), *call.positional)
             keywords = {name: Argument(each.value) for name, each in given.keywords.items()}
-            whole = Call(call.syntax, positional, {**keywords, **call.keywords}, call.is_open)
-            result = self.call(callee.callee, whole._replace(is_open=call.is_open or given.is_open))
+            is_open = call.is_open or given.is_open
+            whole = Call(call.syntax, positional, {**keywords, **call.keywords}, is_open)
+            result = self.call(callee.callee, whole)
         elif isinstance(callee, Node) and callee.op is Op.GRAD_MODE and call.positional:
             result = call.positional[0].value
         return result or self.unknown_call(callee, call)
@@ -99,7 +101,7 @@ class Calls(Formulas, ABC):
             if (result := self.apply_row(row, call, path)) is not None:
                 return result
         elif path in _PARTIALS and call.positional:
-            return Partial(call.positional[0].value, call._replace(positional=call.positional[1:]))
+            return Partial(call.positional[0].value, replace(call, positional=call.positional[1:]))
         elif path == "builtins.super":
             return self._super() or self.unknown("super", call.syntax)
         framework = framework_of(path)
@@ -263,7 +265,8 @@ class Calls(Formulas, ABC):
 def _note_what_is_passed(frame: Frame, function: Function, call: Call) -> None:
     construction = getattr(function.receiver, "construction", None)
     frame.passed = passed = []
-    for value, _ in (*call.arguments(), *(construction.arguments() if construction else ())):
+    for argument in (*call.arguments(), *(construction.arguments() if construction else ())):
+        value = argument.value
         if isinstance(value, Node):
             passed.append(value)
         elif isinstance(value, (Function, External)):

@@ -66,7 +66,7 @@ class Formulas(SpecialForms, ABC):
     def apply_layer(self, layer: Layer, call: Call) -> Value | None:
         signature = parse_signature(", ".join(each.arg for each in layer.formula.args.args))
         arguments = {name: Argument(each.value) for name, each in layer.arguments.items()}
-        arguments.update(match(signature, call).arguments)
+        arguments.update(match(signature, call)[0])
         return self._apply(layer.formula.body, arguments, layer.framework, call, None, False)
 
     def _apply(

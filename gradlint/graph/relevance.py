@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -118,9 +119,9 @@ class Relevance:
             methods = (self._lowering.method(lineage, name) for name in names)
             return any(each and self._value_reaches(each, user, depth) for each in methods)
         if isinstance(value, _Assigned):
-            contents = value.contents._replace(
-                attributes=value.contents.attributes | user.attributes
-            )
+            contents = value.contents
+            if depth:  # the user may call any method of the object that is assigned
+                contents = replace(contents, attributes=contents.attributes | user.attributes)
             return self._reaches(contents, value.module, value.owner, depth)
         return False
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import ast
+from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 from gradlint.graph.values import Argument, Call, Items
 
@@ -12,18 +12,13 @@ from gradlint.graph.values import Argument, Call, Items
 _HARMLESS_KEYWORDS = frozenset({"name", "device"})
 
 
-class Signature(NamedTuple):
+@dataclass(slots=True)
+class Signature:
     positional: tuple[str, ...]
     rest: str | None
     keywords: dict[str, str]
     """Each name that a caller may use, and the one that the formula uses."""
     defaults: dict[str, ast.expr]
-
-
-class Match(NamedTuple):
-    arguments: dict[str, Argument]
-    surplus: list[Argument]
-    """Arguments that the signature does not have."""
 
 
 @cache
@@ -51,7 +46,8 @@ def parse_signature(text: str) -> Signature:
     return Signature(tuple(positional), rest, keywords, defaults)
 
 
-def match(signature: Signature, call: Call) -> Match:
+def match(signature: Signature, call: Call) -> tuple[dict[str, Argument], list[Argument]]:
+    """Return the arguments by name, and those that the signature does not have."""
     arguments = dict(zip(signature.positional, call.positional, strict=False))
     surplus = list(call.positional[len(signature.positional) :])
     if signature.rest:
@@ -62,4 +58,4 @@ def match(signature: Signature, call: Call) -> Match:
             arguments[signature.keywords[keyword]] = argument
         elif keyword not in _HARMLESS_KEYWORDS:
             surplus.append(argument)
-    return Match(arguments, surplus)
+    return arguments, surplus

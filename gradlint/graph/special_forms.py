@@ -27,9 +27,10 @@ class SpecialForms(Objects, ABC):
     def operate(self, op: Op, operands: Sequence[Argument], syntax: Syntax) -> Node:
         """Return a node that remembers how its operands were written."""
         inputs, written = [], []
-        for value, where in operands:
+        for operand in operands:
+            value = operand.value
             inputs.append(value if isinstance(value, Node) else self.as_node(value, syntax))
-            written.append(where)
+            written.append(operand.syntax)
         node = self.emit(op, tuple(inputs), syntax)
         node.operands = tuple(written)
         return node

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from gradlint.frameworks.table import Framework
 from gradlint.graph.nodes import Node, Syntax
@@ -144,17 +144,19 @@ def parts_of(value: Value) -> Collection[Value]:
     return value.values if isinstance(value, Items) else ()
 
 
-class Argument(NamedTuple):
+@dataclass(slots=True)
+class Argument:
     value: Value
     syntax: Syntax | None = None
 
 
-class Call(NamedTuple):
+@dataclass(slots=True)
+class Call:
     """The arguments of one call."""
 
     syntax: Syntax
     positional: tuple[Argument, ...] = ()
-    keywords: Mapping[str, Argument] = {}
+    keywords: Mapping[str, Argument] = field(default_factory=dict)
     is_open: bool = False
     """Whether `*` or `**` passes more arguments, which are unknown."""
 

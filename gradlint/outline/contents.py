@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Sequence, Set
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from gradlint.frameworks.ops import Op
 
@@ -22,7 +23,8 @@ _FIELDS: dict[type, tuple[str, ...]] = {
 }
 
 
-class Contents(NamedTuple):
+@dataclass(slots=True)
+class Contents:
     references: Set[str]
     """Names and dotted names, such as `self.loss` or `util.distance`."""
     attributes: Set[str]
