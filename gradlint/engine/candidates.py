@@ -48,23 +48,19 @@ class Candidates:
         """Whether context makes every finding low, in the helpers that are judged with it too."""
         if function is None:
             return is_test_file(self._module)
-        reached, seen = [function], {function}
+        reached = [function]
         for each in reached:
             if each not in self._capped:
                 self._capped[each] = self._is_capped(each)
             if not self._capped[each] or len(reached) > _MOST_HELPERS:
                 return False
-            new = [
-                helper
-                for helper in self._module.private_helpers(each.contents)
-                if helper not in seen
-            ]
-            reached += new
-            seen.update(new)
+            helpers = self._module.private_helpers(each.contents)
+            reached += [helper for helper in helpers if helper not in reached]
         return True
 
     def _is_capped(self, function: FunctionOutline) -> bool:
         frame, nested = Frame(self._module, function), function.contents.definitions
+        # A closure is judged without the bases of its class, so they cannot vouch for it.
         if not nested and function.owner and _UNBOUND.isdisjoint(function.decorator_names):
             class_ = self._lowering.class_of(self._module, function.owner)
             frame.base_names = self._lowering.base_names(class_)

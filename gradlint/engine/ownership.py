@@ -43,7 +43,8 @@ class Owned(NamedTuple):
 
 
 def heeds_context(rule: Rule) -> bool:
-    """Whether its findings are low in code that is seldom differentiated. These see it happen."""
+    """Whether its findings are low in code that is seldom differentiated."""
+    # The rules about lost gradients see for themselves that a gradient is taken.
     return not rule.code.startswith("GRD5")
 
 

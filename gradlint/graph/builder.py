@@ -1,8 +1,8 @@
 """The state of a lowering: where new nodes go, what variables hold, and how branches join.
 
 The lowering is one object, built in layers that each have a file: this one, `names`, `objects`,
-`formulas`, `calls`, `expressions` and `statements`. The abstract methods here are the few that
-a layer needs from a later one.
+`attributes`, `special_forms`, `formulas`, `calls`, `methods`, `expressions` and `statements`. The
+abstract methods here are the few that a layer needs from a later one.
 """
 
 from __future__ import annotations

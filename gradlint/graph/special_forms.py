@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from gradlint.frameworks.ops import Op
+from gradlint.graph.attributes import Attributes
 from gradlint.graph.nodes import Node, Option, Syntax
-from gradlint.graph.objects import Objects
 from gradlint.graph.values import Argument, Call, Entries, Function, Items, Partial, Value
 
 
@@ -23,7 +23,7 @@ def _listed(argument: Argument) -> tuple[Argument, ...]:
     )
 
 
-class SpecialForms(Objects, ABC):
+class SpecialForms(Attributes, ABC):
     def operate(self, op: Op, operands: Sequence[Argument], syntax: Syntax) -> Node:
         """Return a node that remembers how its operands were written."""
         inputs, written = [], []

@@ -36,6 +36,7 @@ class Contents:
     definitions: Sequence[str]
     """The names of the functions and lambdas."""
     passes_arguments: bool
+    """Whether it calls anything with an argument."""
     size: int
     """The number of nodes."""
 
