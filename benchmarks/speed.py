@@ -14,8 +14,10 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
+from statistics import mean, median
 
 from corpus import CORPUS, packages
 from speed_scaling import scaling
@@ -58,6 +60,25 @@ def bare_parse(folders: Folders, module: str = "ast", function: str = "parse") -
     return cost._replace(cpu=float(cost.output))
 
 
+def on_one_core(run: Callable[[], Cost], folders: Folders) -> float:
+    """Return a run's time over that of `ast.parse`, which repeats on the same core meanwhile.
+
+    On a shared host a short job can fit into a quiet spell, and a long one cannot. Here both meet
+    the same spells.
+    """
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            running = pool.submit(run)
+            parses = [bare_parse(folders).cpu]
+            while not running.done():
+                parses.append(bare_parse(folders).cpu)
+            return running.result().cpu / mean(parses)
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def ruff(folders: Folders) -> Cost:
     flags = ["--isolated", "--no-cache", "--no-respect-gitignore", "--exit-zero"]
     command = [sys.executable, "-m", "ruff", "check", *flags, "--output-format=concise"]
@@ -96,6 +117,12 @@ class WholeCorpus:
         show("Ruff", against(peer, parse))
         show("gradlint", against(cold, parse), at_most(cold.cpu / parse.cpu, 6))
         show_memory(cold)
+        if hasattr(os, "sched_setaffinity"):
+            ratios = sorted(on_one_core(self._check, self._folders) for _ in range(self._repeats))
+            figures = (
+                f"{median(ratios):.2f} times, the median of {ratios[0]:.2f} to {ratios[-1]:.2f}"
+            )
+            show("gradlint, both at once on one core", figures, at_most(median(ratios), 6))
 
     def jobs(self) -> None:
         print("Two jobs against one: wall time")

@@ -12,6 +12,7 @@ from gradlint.outline.syntax import dotted_name, imported_name
 Point = tuple[int, int]
 _OWN_SCOPE = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _LAZY = (*_OWN_SCOPE, ast.IfExp, ast.BoolOp)
+_LEAVES = (ast.Name, ast.Constant)
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 
 
@@ -40,7 +41,7 @@ class ScopeIndex:
             self._note(parent)
             if isinstance(root, ast.Module) and isinstance(parent, ast.FunctionDef):
                 continue
-            for child in ast.iter_child_nodes(parent):
+            for child in () if type(parent) in _LEAVES else ast.iter_child_nodes(parent):
                 self.parents[child] = parent
                 pending.append(child)
         for points in self._changes.values():

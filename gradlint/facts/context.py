@@ -54,6 +54,7 @@ def _path(module: Module) -> PurePath:
     return module.source.path or PurePath(module.source.filename)
 
 
+@lru_cache(maxsize=1)
 def is_test_file(module: Module) -> bool:
     name = _path(module).stem
     return (

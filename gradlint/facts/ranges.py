@@ -82,6 +82,8 @@ class Range(NamedTuple):
 
     def rounded(self, dtype: str | None) -> Range:
         """Round a computed range, keeping a positive end positive."""
+        if self.high == INF and self.low in (0, -INF):
+            return self
         low, high = (
             round_to(end, dtype) or math.copysign(TINY, end) if end else end
             for end in (self.low, self.high)
@@ -139,6 +141,8 @@ def _times(x: float, y: float) -> float:
 
 
 def multiply(x: Range, y: Range) -> Range:
+    if x == y == ANY:  # most products
+        return ANY
     corners = [_times(a, b) for a in x[:2] for b in y[:2]]
     return Range(min(corners), max(corners), _times(x.least_magnitude, y.least_magnitude))
 

@@ -35,7 +35,10 @@ class Exposure(NamedTuple):
 def exposure(
     node: Node, facts: Facts, *families: Family, with_lost_epsilon: bool = False
 ) -> Exposure | None:
-    """Return the exposure at a node, if its singularity is of one of some families."""
+    """Return the exposure at a node, if its singularity is of one of some families.
+
+    Those that a lost epsilon causes are a kind of their own.
+    """
     is_candidate = not is_plainly_regular(node) and facts.is_differentiated(node)
     singularity = facts.singularity(node) if is_candidate else None
     if singularity is None or singularity.family not in families or facts.breakage(node) is None:
@@ -46,14 +49,13 @@ def exposure(
     if operand.kind is Kind.NUMBER or (needs_gradient and not operand.has_gradient):
         return None
     bounds, witness = facts.operand(node, singularity.position), facts.witness(singularity)
-    if _is_harmless(singularity, bounds, witness, facts):
+    has_lost_epsilon = witness is not None and witness.lost_epsilon is not None
+    if has_lost_epsilon != with_lost_epsilon or _is_harmless(singularity, bounds, witness, facts):
         return None
     if witness is None:
         is_safe = bounds.is_guarded or singularity.is_excluded_by(bounds.range)
         if is_safe or family is Family.NORM or operand.is_constant:
             return None
-    elif witness.lost_epsilon and not with_lost_epsilon:
-        return None
     late = late_guard(node, facts)
     # A bound, or a numerator that is 0 too, sends a gradient of 0 back to the operation.
     discarded = bool(late and (late.node.op is not Op.ADD or (late.is_divisor and witness)))
