@@ -213,7 +213,7 @@ def main() -> None:
         "cached": corpus.cached,
         "peers": partial(peers, released["gpytorch"], options.repeats),
         "file": partial(one_file, metric_learning, options.repeats),
-        "server": partial(server, options.repeats),
+        "server": partial(server, released["kornia"], options.repeats),
         "scaling": partial(scaling, options.repeats),
     }
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")

@@ -21,6 +21,8 @@ REAL_MODULES = (
     "torch/nn/modules/loss.py",
     "jax/_src/numpy/linalg.py",
 )
+# The slowest of the long modules in the eight packages: formulas under hundreds of nested masks.
+SLOWEST_MODULE = "kornia/geometry/solvers/polynomial_solver.py"
 EDITS_PER_REPEAT = 5
 
 
@@ -89,7 +91,7 @@ def time_edits(editor: Editor, path: Path, label: str, edits: int) -> None:
     show(label, figures, at_most(answer / parse, 10))
 
 
-def server(repeats: int) -> None:
+def server(kornia: Path, repeats: int) -> None:
     print("An edit in the server against ast.parse: median wall time, without debounce")
     edits = repeats * EDITS_PER_REPEAT
     with tempfile.TemporaryDirectory() as scratch:
@@ -98,8 +100,9 @@ def server(repeats: int) -> None:
         for package in {name.partition("/")[0] for name in REAL_MODULES}:
             if spec := find_spec(package):
                 (root / package).symlink_to(Path(spec.origin).parent)
+        (root / "kornia").symlink_to(kornia / "kornia")
         with connected(root) as editor:
-            for name in REAL_MODULES:
+            for name in (*REAL_MODULES, SLOWEST_MODULE):
                 if (root / name).is_file():
                     time_edits(editor, root / name, name, edits)
                 else:
