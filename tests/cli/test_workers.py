@@ -47,6 +47,15 @@ def test_a_segfault_costs_one_file(project, jobs):
     assert {project.read(f"m{number}.py") for number in range(20)} == {FIXED}
 
 
+@pytest.fixture
+def interruptible():
+    """A shell starts background jobs with Ctrl-C ignored, and their children inherit that."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("tree", [TREE, {"a.py": HAZARD}], ids=["workers", "alone"])
 def test_ctrl_c_ends_everything_quietly_and_changes_no_file(project, tree):
     project.install_pack({"pack.py": rule_class(check=f"{TELL_PID}; time.sleep(600)")})
@@ -54,7 +63,10 @@ def test_ctrl_c_ends_everything_quietly_and_changes_no_file(project, tree):
     with project.start("check", "--fix", "--jobs", "2", start_new_session=True) as process:
         busy = int(process.stderr.readline())
         os.killpg(process.pid, signal.SIGINT)
-        assert process.communicate(timeout=60) == (b"", b"")
+        try:
+            assert process.communicate(timeout=60) == (b"", b"")
+        finally:
+            process.kill()
     assert process.returncode == 130
     assert {name: project.read(name) for name in tree} == tree
     with pytest.raises(ProcessLookupError):
