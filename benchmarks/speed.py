@@ -14,15 +14,14 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 
 from corpus import CORPUS, packages
 from speed_scaling import scaling
 from speed_server import server
-from speed_timing import Cost, at_least, at_most, gradlint, measure, show
+from speed_timing import Cost, at_least, at_most, at_once, gradlint, measure, show
 
 SECTIONS = ("cold", "jobs", "cached", "peers", "file", "server", "scaling")
 TORCHFIX = "torchfix==0.7.0"
@@ -61,22 +60,8 @@ def bare_parse(folders: Folders, module: str = "ast", function: str = "parse") -
 
 
 def on_one_core(run: Callable[[], Cost], folders: Folders) -> float:
-    """Return a run's time over that of `ast.parse`, which repeats on the same core meanwhile.
-
-    On a shared host a short job can fit into a quiet spell, and a long one cannot. Here both meet
-    the same spells.
-    """
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
-    try:
-        with ThreadPoolExecutor(1) as pool:
-            running = pool.submit(run)
-            parses = [bare_parse(folders).cpu]
-            while not running.done():
-                parses.append(bare_parse(folders).cpu)
-            return running.result().cpu / mean(parses)
-    finally:
-        os.sched_setaffinity(0, cores)
+    whole, parse = at_once(lambda: run().cpu, lambda: bare_parse(folders).cpu)
+    return whole / parse
 
 
 def ruff(folders: Folders) -> Cost:

@@ -3,9 +3,11 @@
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from statistics import mean
 
-from speed_timing import at_most, gradlint, show
+from speed_timing import at_most, at_once, gradlint, show
 
 Tree = dict[str, str]
 
@@ -77,14 +79,22 @@ def seconds(tree: Tree, flags: tuple[str, ...]) -> float:
     return cost.cpu
 
 
+def beyond_start_up(
+    generate: Callable[[int], Tree], size: int, flags: tuple[str, ...], repeats: int
+) -> tuple[float, float]:
+    """Return the mean times of an input and of ten times as much, less that of the least one."""
+    least, once, tenfold = (
+        partial(seconds, generate(count), flags) for count in (1, size, 10 * size)
+    )
+    large, small, start_up = at_once(lambda: mean(tenfold() for _ in range(repeats)), once, least)
+    return small - start_up, large - start_up
+
+
 def scaling(repeats: int) -> None:
-    print("Ten times the input: CPU time, less the start-up that would hide its growth")
+    print("Ten times the input: mean CPU time on one core, less the start-up that would hide it")
     for name, (generate, size) in DIMENSIONS.items():
         for flags in ((), ("--fix",)):
-            trees = [generate(count) for count in (1, size, 10 * size)]
-            rounds = [[seconds(tree, flags) for tree in trees] for _ in range(repeats)]
-            start_up, small, large = map(min, zip(*rounds, strict=True))
-            small, large = small - start_up, large - start_up
+            small, large = beyond_start_up(generate, size, flags, repeats)
             growth = large / small if small > 0 else float("inf")
             figures = f"{size:,}: {small:.2f} s, {10 * size:,}: {large:.2f} s, {growth:.1f} times"
             show(" ".join([name, *flags]), figures, at_most(growth, 12))

@@ -5,8 +5,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
+from statistics import mean
 from typing import NamedTuple
 
 from linting import CHECK
@@ -52,6 +55,38 @@ def gradlint(cwd: Path, *arguments: str | Path, cache: Path | None = None, jobs:
     if skipped := [line for line in cost.output.splitlines() if b" GRD001 " in line]:
         sys.exit(f"not analysed: {skipped[0].decode()}")
     return cost
+
+
+@contextmanager
+def _one_core() -> Iterator[None]:
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def at_once(long: Callable[[], float], *shorter: Callable[[], float]) -> list[float]:
+    """Return the time of one job, and the mean times of others that repeat on its core meanwhile.
+
+    On a shared host a short job can fit into a quiet spell, and a long one cannot. Here all meet
+    the same spells.
+    """
+    with _one_core(), ThreadPoolExecutor(1 + len(shorter)) as pool:
+        running = pool.submit(long)
+
+        def repeat(job: Callable[[], float]) -> float:
+            times = [job()]
+            while not running.done():
+                times.append(job())
+            return mean(times)
+
+        means = list(pool.map(repeat, shorter))
+        return [running.result(), *means]
 
 
 def at_most(value: float, limit: float) -> str:
