@@ -1,6 +1,8 @@
 from collections.abc import Iterator
 
 from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
+from gradlint.facts.traits import builds_graph
+from gradlint.frameworks.conventions import CREATE_GRAPH, RETAIN_GRAPH
 from gradlint.rulebook.losses import penalised_in
 from gradlint.rulebook.repairs import SetKeyword
 
@@ -44,13 +46,12 @@ class DetachedPenalty(Rule):
     operations = (Op.GRAD,)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
-        create_graph = node.option("create_graph")
-        if (create_graph and create_graph.value is not False) or node.has_unknown_arguments:
+        if builds_graph(node) or node.has_unknown_arguments:
             return
         if loss := penalised_in(node, facts):
             # A graph that is made and not retained is freed before the loss can use it.
-            freed = node.literal("retain_graph") is False
-            retain = (SetKeyword(node, "retain_graph", True),) if freed else ()
+            freed = node.literal(RETAIN_GRAPH) is False
+            retain = (SetKeyword(node, RETAIN_GRAPH, True),) if freed else ()
             yield Hazard(
                 node,
                 "This gradient is a constant, so the penalty made of it trains nothing.",
@@ -59,7 +60,7 @@ class DetachedPenalty(Rule):
                 label="no graph is recorded for this gradient",
                 evidence=[(loss, "it becomes a part of this loss")],
                 repair=SetKeyword(
-                    node, "create_graph", True, message="pass create_graph=True", also=retain
+                    node, CREATE_GRAPH, True, message=f"pass {CREATE_GRAPH}=True", also=retain
                 ),
-                advice="Pass `create_graph=True`.",
+                advice=f"Pass `{CREATE_GRAPH}=True`.",
             )

@@ -143,7 +143,7 @@ class TraitAnalysis:
         is_weight = op is Op.WEIGHT
         is_variable = is_weight or node in self._watched
         has_gradient = is_variable or (
-            (is_fed and op not in NO_GRADIENT and _builds_graph(node))
+            (is_fed and op not in NO_GRADIENT and builds_graph(node))
             and kind > Kind.ARRAY
             and dtype not in ("int", "bool")
             and node.tapes is not None
@@ -306,8 +306,9 @@ def _first_framework(inputs: Sequence[Traits]) -> Framework | None:
     return None
 
 
-def _builds_graph(node: Node) -> bool:
+def builds_graph(node: Node) -> bool:
+    """Whether a node is anything but a gradient that is taken as a constant."""
     if node.op is not Op.GRAD:
         return True
-    create_graph = node.option("create_graph")
+    create_graph = node.option(conventions.CREATE_GRAPH)
     return create_graph is not None and create_graph.value is not False

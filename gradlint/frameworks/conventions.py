@@ -98,6 +98,10 @@ _SAYS_NO_GRADIENT = re.compile(
 GRADIENT_ATTRIBUTE = "grad"
 ZERO_FILLS = (True, "zero", "ZERO")
 """The ways to ask for zeros in place of a missing gradient."""
+CREATE_GRAPH = "create_graph"
+"""The keyword that makes a gradient differentiable in turn."""
+RETAIN_GRAPH = "retain_graph"
+"""The keyword that keeps a graph after a gradient has been taken through it."""
 GRADIENT_LISTS = _set("grads updates")
 GRADIENT_QUERIES = re.compile(r"(requires|needs)_grad$|is_grad_enabled")
 LAYER_BASES = re.compile(r"(Module|Layer|Model)$")
