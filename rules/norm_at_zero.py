@@ -49,6 +49,8 @@ class NormAtZero(Rule):
     The safe fix writes the norm as a root with `epsilon` inside, or with an inner `where` under
     `--fix-style exact`. It squares `abs(x)` unless `x` is known to be real. Norms of other orders
     have no fix. Passing an epsilon to a cosine helper is unsafe.
+
+    The squares overflow where `hypot` does not: from about 1e19 in float32, and 180 in float16.
     """
 
     code = "GRD102"
