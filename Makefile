@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test quick benchmark docs
+.PHONY: demo test quick corpus benchmark docs
 
 # Lints the shipped example. It has hazards, so a report is the expected outcome.
 demo: $(VENV)/.installed
@@ -16,6 +16,9 @@ test: $(VENV)/.frameworks
 
 quick: $(VENV)/.tools
 	$(BIN)/pytest -n 2 --dist loadfile -m "not frameworks"
+
+corpus: $(VENV)/.installed
+	$(BIN)/python benchmarks/corpus.py
 
 benchmark: $(VENV)/.installed
 	$(BIN)/python benchmarks/accuracy.py

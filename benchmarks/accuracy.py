@@ -1,35 +1,39 @@
-"""Print the accuracy figures: known bugs, labelled sites, and a sample of real findings.
+"""Print the accuracy figures: labelled findings, known bugs and labelled sites.
 
 python benchmarks/accuracy.py            the figures
 python benchmarks/accuracy.py --verbose  each miss and false report too
-python benchmarks/accuracy.py --draw     the sampled findings that have no label yet
 """
 
 import argparse
-import json
-import random
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
-from corpus import CORPUS, DATA, packages, release
 from linting import findings
+from releases import CORPUS, labelled_packages, release, rows
 
-SEED = 2026
 # A finding on a long expression counts for its first lines only.
 LONGEST_SPAN = 12
 TIERS = {"default": (), "--strict": ("--strict",)}
 
 
-def rows(name: str) -> list[dict]:
-    return [json.loads(line) for line in (DATA / name).read_text().splitlines()]
+class Score(NamedTuple):
+    counts: dict[str, tuple[int, int]]
+    """For each kind of row, how many count, and how many there are."""
+    faults: list[str]
+    """The misses and the false reports."""
+
+    def __str__(self) -> str:
+        return ", ".join(f"{kind} {part}/{whole}" for kind, (part, whole) in self.counts.items())
 
 
 class Reported:
-    """The lines of some files on which a finding, or the operation that it names, lies."""
+    """The lines on which a finding, or the operation that it names, lies."""
 
-    def __init__(self, files: set[Path], flags: tuple[str, ...]) -> None:
+    def __init__(self, paths: Iterable[Path], flags: tuple[str, ...]) -> None:
         self._spans = defaultdict(list)
-        for finding in findings(files, *flags):
+        for finding in findings(set(paths), *flags):
             for place in (finding, finding["operation"]):
                 first, last = place["location"]["row"], place["end_location"]["row"]
                 span = (first, min(last, first + LONGEST_SPAN))
@@ -38,75 +42,64 @@ class Reported:
     def touches(self, path: Path, first: int, last: int) -> bool:
         return any(start <= last and end >= first for start, end in self._spans[path])
 
+    def starts_at(self, path: Path, line: int) -> bool:
+        return any(start == line for start, _ in self._spans[path])
 
-def score_bugs(flags: tuple[str, ...], explain) -> str:
+
+def score_findings(flags: tuple[str, ...]) -> Score:
+    labelled = rows("findings.jsonl")
+    reported = Reported(labelled_packages(), flags)
+    shown, totals, faults = Counter(), Counter(row["label"] for row in labelled), []
+    for row in labelled:
+        root = release(row["package"], row["version"])
+        places = ((row["path"], row["line"]), (row["op_path"], row["op_line"]))
+        hit = any(reported.starts_at(root / path, line) for path, line in places)
+        shown[row["label"]] += hit
+        if row["label"] == ("false" if hit else "real"):
+            verdict = "noise" if hit else "missed"
+            faults.append(f"{verdict} {row['path']}:{row['line']} ({row['reason']})")
+    labels = ("real", "remote", "false")
+    return Score({f"{each} findings": (shown[each], totals[each]) for each in labels}, faults)
+
+
+def score_bugs(flags: tuple[str, ...]) -> Score:
     bugs = rows("bugs.jsonl")
     old = [release(bug["package"], bug["buggy"]) / bug["path"] for bug in bugs]
     new = [release(bug["package"], bug["fixed"]) / bug["fixed_path"] for bug in bugs]
-    reported = Reported({*old, *new}, flags)
-    found = quiet = complete = 0
-    for bug, buggy, fixed in zip(bugs, old, new, strict=True):
-        if reported.touches(buggy, *bug["lines"]):
-            found += 1
-        else:
-            explain(f"missed {bug['id']} ({bug['needs']})")
-        if bug["fix_is_complete"]:
-            complete += 1
-            if reported.touches(fixed, *bug["fixed_lines"]):
-                explain(f"still reported {bug['id']}")
-            else:
-                quiet += 1
-    return f"bugs found {found}/{len(bugs)}, complete fixes quiet {quiet}/{complete}"
+    reported = Reported([*old, *new], flags)
+    missed = [
+        f"missed {bug['id']} ({bug['needs']})"
+        for bug, path in zip(bugs, old, strict=True)
+        if not reported.touches(path, *bug["lines"])
+    ]
+    complete = [(bug, path) for bug, path in zip(bugs, new, strict=True) if bug["fix_is_complete"]]
+    noisy = [
+        f"still reported {bug['id']}"
+        for bug, path in complete
+        if reported.touches(path, *bug["fixed_lines"])
+    ]
+    counts = {
+        "bugs found": (len(bugs) - len(missed), len(bugs)),
+        "fixes quiet": (len(complete) - len(noisy), len(complete)),
+    }
+    return Score(counts, missed + noisy)
 
 
-def score_sites(flags: tuple[str, ...], explain) -> str:
+def score_sites(flags: tuple[str, ...]) -> Score:
     sites = rows("sites.jsonl")
     paths = [release(site["package"], site["version"]) / site["path"] for site in sites]
-    reported = Reported(set(paths), flags)
-    hits, totals = Counter(), Counter(site["label"] for site in sites)
+    reported = Reported(paths, flags)
+    hits, totals, faults = Counter(), Counter(site["label"] for site in sites), []
     for site, path in zip(sites, paths, strict=True):
         hit = reported.touches(path, site["line"], site["line"])
         hits[site["label"]] += hit
         if site["label"] == ("safe" if hit else "hazard"):
-            explain(f"{'noise' if hit else 'missed'} {site['path']}:{site['line']}")
-    return ", ".join(
-        f"{kind} sites reported {hits[kind]}/{totals[kind]}" for kind in ("hazard", "safe")
-    )
+            faults.append(f"{'noise' if hit else 'missed'} {site['path']}:{site['line']}")
+    labels = ("hazard", "safe")
+    return Score({f"{each} sites": (hits[each], totals[each]) for each in labels}, faults)
 
 
-def identity(finding: dict) -> tuple:
-    return finding["filename"], *finding["location"].values(), finding["code"]
-
-
-def other_packages() -> list[Path]:
-    """Return one release of each library that has a known bug and is not among the eight."""
-    whole = {folder.name.rpartition("-")[0] for folder in packages()}
-    versions = {bug["package"]: bug["fixed"] for bug in rows("bugs.jsonl")}
-    return [release(*each) for each in versions.items() if each[0] not in {*whole, "jax"}]
-
-
-SAMPLES = {"the eight packages": (packages, 100), "other packages": (other_packages, 60)}
-
-
-def draw(name: str) -> tuple[list[dict], int]:
-    """Return the sample, and the number of findings that it is drawn from."""
-    left_out = ("substrates", "tests", "test", "*_test.py", "test_*.py")
-    folders, size = SAMPLES[name]
-    found = findings(folders(), *(f"--exclude={pattern}" for pattern in left_out))
-    return random.Random(SEED).sample(sorted(found, key=identity), size), len(found)
-
-
-def score_sample(name: str, explain) -> str:
-    labels = {identity(row): row for row in rows("precision.jsonl")}
-    sample, population = draw(name)
-    tally = Counter()
-    for finding in sample:
-        row = labels.get(identity(finding), {"label": "unlabelled", "why": ""})
-        tally[row["label"]] += 1
-        if row["label"] != "real":
-            explain(f"{row['label']} {identity(finding)}: {row['why']}")
-    counts = ", ".join(f"{count} {label}" for label, count in tally.most_common())
-    return f"{len(sample)} of {population} default findings in {name}: {counts}"
+SCORERS = (score_findings, score_bugs, score_sites)
 
 
 def main() -> None:
@@ -114,21 +107,13 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--verbose", action="store_true")
-    parser.add_argument("--draw", action="store_true")
     options = parser.parse_args()
-    if options.draw:
-        labelled = set(map(identity, rows("precision.jsonl")))
-        for finding in sorted((each for name in SAMPLES for each in draw(name)[0]), key=identity):
-            if identity(finding) not in labelled:
-                keys = ("filename", "location", "end_location", "code", "operation")
-                print(json.dumps({key: finding[key] for key in keys}))
-        return
-    explain = (lambda line: print(f"    {line}")) if options.verbose else (lambda line: None)
     for tier, flags in TIERS.items():
-        print(f"{tier}: {score_bugs(flags, explain)}")
-        print(f"{tier}: {score_sites(flags, explain)}")
-    for name in SAMPLES:
-        print(score_sample(name, explain))
+        for scorer in SCORERS:
+            score = scorer(flags)
+            print(f"{tier}: {score}")
+            for fault in score.faults if options.verbose else ():
+                print(f"    {fault}")
 
 
 if __name__ == "__main__":

@@ -1,35 +1,78 @@
-"""The released packages that the benchmarks read. They are downloaded, and never imported."""
+"""Lint the pinned packages, and compare with the committed snapshot and accuracy.
 
-import csv
-import os
-import subprocess
+python benchmarks/corpus.py           print what appeared and vanished
+python benchmarks/corpus.py --record  accept today's findings and accuracy
+
+The status is 1 if the findings differ from the snapshot, or an accuracy figure has fallen.
+"""
+
+import argparse
+import json
 import sys
-import tempfile
-import zipfile
+from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
 
-DATA = Path(__file__).parent / "data"
-_USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-CORPUS = Path(os.environ.get("GRADLINT_CORPUS", _USER_CACHE / "gradlint-corpus")).resolve()
+from accuracy import SCORERS
+from linting import findings
+from releases import CORPUS, DATA, labelled_packages, packages
+
+SNAPSHOT = DATA / "snapshot.tsv"
+ACCURACY = DATA / "accuracy.json"
+# Every other figure is better the higher it is. Remote findings are neither good nor bad.
+BETTER_IF_LOWER = ("false findings", "safe sites")
+NOT_JUDGED = ("remote findings",)
 
 
-def release(package: str, version: str) -> Path:
-    """Return a folder that holds the Python files of one release."""
-    folder = CORPUS / f"{package}-{version}"
-    if not folder.is_dir():
-        CORPUS.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=CORPUS) as scratch:
-            pip = [sys.executable, "-m", "pip", "download", "-qq", "--no-deps", "-d", scratch]
-            flags = ["--only-binary", ":all:", "--ignore-requires-python"]
-            subprocess.run([*pip, *flags, f"{package}=={version}"], check=True)
-            with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:
-                sources = [name for name in wheel.namelist() if name.endswith(".py")]
-                wheel.extractall(Path(scratch, "tree"), sources)
-            Path(scratch, "tree").rename(folder)
-    return folder
+def snapshot() -> set[str]:
+    """Return the place, code and confidence of each finding of a strict run."""
+    lines = set()
+    for finding in findings([*packages(), *labelled_packages()], "--strict"):
+        path = Path(CORPUS, finding["filename"]).relative_to(CORPUS).as_posix()
+        start, end = finding["location"], finding["end_location"]
+        place = f"{path}:{start['row']}:{start['column']}-{end['row']}:{end['column']}"
+        lines.add(f"{place}\t{finding['code']}\t{finding['confidence']}")
+    return lines
 
 
-def packages() -> list[Path]:
-    """Return the folders of the eight whole packages."""
-    rows = csv.DictReader((DATA / "packages.tsv").read_text().splitlines(), delimiter="\t")
-    return [release(row["name"], row["version"]) for row in rows]
+def accuracy() -> dict[str, int]:
+    """Return the figures of a default run."""
+    return {kind: part for scorer in SCORERS for kind, (part, _) in scorer(()).counts.items()}
+
+
+def differences(recorded: Set[str], found: Set[str]) -> Iterator[str]:
+    """Yield a line for each change. A finding with a new confidence gets two, side by side."""
+    for line in sorted(recorded ^ found):
+        yield f"{'appeared' if line in found else 'vanished'}\t{line}"
+
+
+def regressions(recorded: Mapping[str, int], measured: Mapping[str, int]) -> Iterator[str]:
+    for kind, before in recorded.items():
+        gain = (measured[kind] - before) * (-1 if kind in BETTER_IF_LOWER else 1)
+        if gain < 0 and kind not in NOT_JUDGED:
+            yield f"worse\t{kind}: {measured[kind]}, and {before} is recorded"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--record", action="store_true")
+    options = parser.parse_args()
+    found, measured = snapshot(), accuracy()
+    faults = [
+        *differences(set(SNAPSHOT.read_text(encoding="utf-8").splitlines()), found),
+        *regressions(json.loads(ACCURACY.read_text()), measured),
+    ]
+    figures = ", ".join(f"{count} {kind}" for kind, count in measured.items())
+    print(*faults, f"{len(found)} findings with --strict. By default: {figures}.", sep="\n")
+    if options.record:
+        SNAPSHOT.write_text("".join(f"{line}\n" for line in sorted(found)), encoding="utf-8")
+        ACCURACY.write_text(json.dumps(measured, indent=2) + "\n")
+    elif faults:
+        print("If each change is meant, run `python benchmarks/corpus.py --record`.")
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from corpus import CORPUS
+from releases import CORPUS
 
 CHECK = [sys.executable, "-m", "gradlint", "check", "--isolated"]
 

@@ -14,7 +14,7 @@ import warnings
 from collections import Counter
 from pathlib import Path
 
-from corpus import CORPUS, packages
+from releases import CORPUS, packages
 
 from gradlint import Settings
 from gradlint.engine import Project

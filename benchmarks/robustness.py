@@ -21,8 +21,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from xml.etree import ElementTree
 
-from corpus import packages
 from linting import CHECK
+from releases import packages
 
 INSTALLED = ("torch", "jax", "keras", "tensorflow")
 # Wheels that ship their tests, each with what those need beyond the frameworks.

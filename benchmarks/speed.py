@@ -18,7 +18,7 @@ from functools import cache, partial
 from pathlib import Path
 from statistics import median
 
-from corpus import CORPUS, packages
+from releases import CORPUS, packages
 from speed_scaling import scaling
 from speed_server import server
 from speed_timing import Cost, at_least, at_most, at_once, gradlint, measure, show

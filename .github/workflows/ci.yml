@@ -27,6 +27,8 @@ jobs:
           python-version: ${{ matrix.python-version }}
           cache: pip
       - run: make test
+      - if: matrix.python-version == '3.11'
+        run: make corpus
 
   action:
     runs-on: ubuntu-latest
