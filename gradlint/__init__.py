@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from gradlint.facts import Facts
     from gradlint.finding import Confidence, Finding
     from gradlint.frameworks.ops import Op
-    from gradlint.graph.nodes import Node
+    from gradlint.ir.nodes import Node
     from gradlint.rulebook.hazard import Hazard
     from gradlint.rulebook.repairs import Floor
     from gradlint.rulebook.rule import Rule
@@ -40,7 +40,7 @@ _HOMES = {
     "Finding": "finding",
     "Floor": "rulebook.repairs",
     "Hazard": "rulebook.hazard",
-    "Node": "graph.nodes",
+    "Node": "ir.nodes",
     "Op": "frameworks.ops",
     "Rule": "rulebook.rule",
     "Settings": "settings",

@@ -5,7 +5,7 @@ from gradlint.facts.flow import walk
 from gradlint.facts.traits import data_inputs
 from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import REDUCTIONS, ops
-from gradlint.graph.nodes import Kind
+from gradlint.ir.nodes import Kind
 
 _CUTS = ops("rebuild to_number to_array")
 _CONVERSIONS = _CUTS | ops("detach identity cast reshape join weight merge")
@@ -87,7 +87,7 @@ def _copied_loss(cut: Node, facts: Facts) -> Node | None:
         return ()
 
     path = list(walk(cut, earlier, 40))
-    was_tensor = any(each.literal("of_tensor") for each in path)
+    was_tensor = any(each.options.of_tensor for each in path)
     for node in path:
         traits = facts.traits(node)
         is_computed = node.op in REDUCTIONS or (

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
 from gradlint.facts.traits import builds_graph
 from gradlint.frameworks.conventions import CREATE_GRAPH, RETAIN_GRAPH
+from gradlint.ir.nodes import literal
 from gradlint.rulebook.losses import penalised_in
 from gradlint.rulebook.repairs import SetKeyword
 
@@ -50,7 +51,7 @@ class DetachedPenalty(Rule):
             return
         if loss := penalised_in(node, facts):
             # A graph that is made and not retained is freed before the loss can use it.
-            freed = node.literal(RETAIN_GRAPH) is False
+            freed = literal(node.options.retain_graph) is False
             retain = (SetKeyword(node, RETAIN_GRAPH, True),) if freed else ()
             yield Hazard(
                 node,

@@ -62,10 +62,8 @@ class LogOfSoftmax(Rule):
         repair = Rewrite(
             node, formula, {"x": (squashed, 0)}, squashed, message=f"use {fused}", safe=True
         )
-        has_axis = squashed.op is Op.SIGMOID or squashed.option("axis")
-        as_written = (
-            squashed is operand and not node.option("base") and not squashed.option("where")
-        )
+        has_axis = squashed.op is Op.SIGMOID or squashed.options.axis
+        as_written = squashed is operand and not node.options.base and not squashed.options.where
         trigger = phrases.trigger(found.witness)
         yield Hazard(
             node,

@@ -5,6 +5,7 @@ from gradlint.facts import shapes
 from gradlint.facts.bounds import guards
 from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import GRADIENTS
+from gradlint.ir.nodes import literal
 from gradlint.rulebook.losses import penalised_in
 
 
@@ -66,11 +67,11 @@ class ZeroFilledGradient(Rule):
 
 def _filled_gradient(node: Node) -> Node | None:
     if node.op is not Op.MERGE:
-        return node if node.literal("zero_filled") in conventions.ZERO_FILLS else None
-    for value, branch in zip(node.inputs, node.branches, strict=True):
+        return node if literal(node.options.zero_filled) in conventions.ZERO_FILLS else None
+    for value, branch in zip(node.inputs, node.sides, strict=True):
         if value.op is not Op.FILLED or shapes.number(value) != 0:
             continue
-        for link in guards(branch, node.guard):
+        for link in guards(branch, node.branch):
             test = shapes.unwrap(link.condition, frozenset({Op.NOT}))
             if test.op is Op.IS_NONE:
                 source = shapes.unwrap(test.inputs[0], frozenset({Op.INDEX}))

@@ -14,7 +14,7 @@ from gradlint.facts import Facts
 from gradlint.facts.flow import walk
 from gradlint.finding import Applicability, Fix
 from gradlint.frameworks.table import Framework
-from gradlint.graph.nodes import Frame, Node
+from gradlint.ir.nodes import Frame, Node
 from gradlint.rulebook.repairs import Repair
 
 

@@ -14,7 +14,7 @@ from gradlint.codemods.spelling import Spelling
 from gradlint.facts import Facts
 from gradlint.finding import Edit
 from gradlint.frameworks.table import Framework
-from gradlint.graph.nodes import Frame, Node, Syntax
+from gradlint.ir.nodes import Frame, Node, Syntax
 
 _LONGEST_REPEAT = 32
 _SIMPLE_STATEMENTS = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.Expr)

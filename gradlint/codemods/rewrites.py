@@ -11,14 +11,14 @@ from gradlint.codemods.draft import Draft
 from gradlint.codemods.selections import exact_root
 from gradlint.facts.singularities import EUCLIDEAN, order
 from gradlint.frameworks.ops import Op
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 from gradlint.rulebook import repairs
 
 
 def _options(node: Node | None, draft: Draft) -> dict[str, Code | None]:
     """Return the axis and like options of a call, as code."""
     written: dict[str, Code | None] = {}
-    for name, option in node.options.items() if node else ():
+    for name, option in node.options.passed.items() if node else ():
         if isinstance(option.node.value, int) and option.syntax is None:
             written[name] = number(option.node.value)
         elif option.syntax is not None and node and node.frame is draft.frame:
@@ -43,16 +43,16 @@ def _squares(node: Node, draft: Draft) -> Code:
             "a + b",
             {name: draft.write("square", x=x) for name, x in zip("ab", operands, strict=True)},
         )
-    axis = node.option("axis")
+    axis = node.options.axis
     # Of a matrix, the 2-norm is the largest singular value.
     spectral = (
-        order(node) == 2 and node.literal("matrix") and not (axis and isinstance(axis.value, int))
+        order(node) == 2 and node.options.matrix and not (axis and isinstance(axis.value, int))
     )
     if (
         node.op is not Op.NORM
         or order(node) not in EUCLIDEAN
         or spectral
-        or node.literal("rewritable") is False
+        or node.options.rewritable is False
     ):
         raise Unwritable
     dtype = draft.facts.traits(node.inputs[0]).dtype
@@ -94,7 +94,7 @@ def _rewrite(repair: repairs.Rewrite, draft: Draft) -> None:
             > 1
         )
         values[name] = draft.repeatable(syntax, "operand") if twice else draft.read(syntax)
-    configured = repair.configured.options.values() if repair.configured else ()
+    configured = repair.configured.options.passed.values() if repair.configured else ()
     used += [each.syntax for each in configured if isinstance(each.syntax, ast.expr)]
     inside = set(ast.walk(whole))
     for syntax in used:

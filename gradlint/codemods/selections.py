@@ -10,7 +10,7 @@ from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
 from gradlint.codemods.scope import start_of
 from gradlint.frameworks.ops import Op
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 from gradlint.rulebook import repairs
 
 
@@ -58,7 +58,7 @@ def _condition(repair: repairs.GuardByMask, place: ast.expr, draft: Draft) -> Co
             return _as_truth(
                 node, draft.repeatable(syntax, "selected", replace=True), repair, draft
             )
-        runs_anyway = mask.guard is _guard_at(repair.node, draft) or start_of(syntax) < start_of(
+        runs_anyway = mask.branch is _guard_at(repair.node, draft) or start_of(syntax) < start_of(
             place
         )
         if draft.is_pure(syntax) and runs_anyway and "#" not in draft.module.text(syntax):
@@ -69,8 +69,8 @@ def _condition(repair: repairs.GuardByMask, place: ast.expr, draft: Draft) -> Co
 def _guard_at(node: Node, draft: Draft) -> object:
     """Return the conditions at the place in the draft's function that leads to a node."""
     if node.frame is draft.frame:
-        return node.guard
-    return next(frame.guard for frame in node.frame.stack() if frame.caller is draft.frame)
+        return node.branch
+    return next(frame.branch for frame in node.frame.stack() if frame.caller is draft.frame)
 
 
 def _as_truth(node: Node, written: Code, repair: repairs.GuardByMask, draft: Draft) -> Code:

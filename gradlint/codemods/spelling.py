@@ -9,7 +9,7 @@ from gradlint.codemods.code import Unwritable
 from gradlint.codemods.scope import ScopeIndex
 from gradlint.frameworks import canonical, framework_of
 from gradlint.frameworks.table import Framework
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 from gradlint.outline.module import Module
 from gradlint.outline.syntax import imported_name, imported_path
 

@@ -10,7 +10,7 @@ from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
 from gradlint.facts import shapes
 from gradlint.frameworks.ops import Op
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 from gradlint.rulebook import repairs
 
 
@@ -68,7 +68,7 @@ def _set_keyword(repair: repairs.SetKeyword, draft: Draft) -> None:
     node = repair.node
     if node.frame is not draft.frame or not isinstance(node.syntax, ast.Call):
         raise Unwritable
-    option = node.options.get(repair.name)
+    option = node.options.passed.get(repair.name)
     if option and isinstance(option.syntax, ast.expr):
         draft.replace(option.syntax, number(repair.value))
         return

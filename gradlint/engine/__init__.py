@@ -13,8 +13,8 @@ from gradlint.engine.findings import FindingWriter
 from gradlint.engine.ownership import Owned
 from gradlint.facts.evidence import RANK
 from gradlint.finding import Confidence, Finding
-from gradlint.graph.lowering import Lowering
-from gradlint.graph.nodes import Graph
+from gradlint.ir.nodes import Graph
+from gradlint.lower.lowering import Lowering
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.imports import Importer
 from gradlint.outline.module import Module

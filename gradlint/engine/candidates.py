@@ -8,9 +8,9 @@ from gradlint.engine.ownership import heeds_context
 from gradlint.facts.context import is_seldom_differentiated_call, is_test_file
 from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import Op
-from gradlint.graph.lowering import Lowering
-from gradlint.graph.nodes import Frame
-from gradlint.graph.relevance import Relevance
+from gradlint.ir.nodes import Frame
+from gradlint.lower.lowering import Lowering
+from gradlint.lower.relevance import Relevance
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.vocabulary import vocabulary
 from gradlint.rulebook.rule import Rule

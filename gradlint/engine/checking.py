@@ -9,7 +9,7 @@ from gradlint.engine.candidates import needs_of
 from gradlint.engine.ownership import Owned, is_reportable, one_for_each_cause, own
 from gradlint.facts import Facts
 from gradlint.frameworks.ops import GRADIENTS, UNKNOWNS, Op
-from gradlint.graph.nodes import Frame, Graph, Node
+from gradlint.ir.nodes import Frame, Graph, Node
 from gradlint.outline.module import Module
 from gradlint.rulebook.rule import Rule
 from gradlint.settings import Settings

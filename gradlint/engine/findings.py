@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from gradlint.engine.ownership import Owned
 from gradlint.finding import Finding, Fix, Place, Step
-from gradlint.graph.nodes import Syntax
+from gradlint.ir.nodes import Syntax
 from gradlint.outline.module import Module
 
 if TYPE_CHECKING:

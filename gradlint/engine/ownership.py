@@ -10,7 +10,7 @@ from gradlint.facts import Facts
 from gradlint.facts.context import is_seldom_differentiated
 from gradlint.finding import Confidence
 from gradlint.frameworks.ops import Op
-from gradlint.graph.nodes import Frame, Node, Syntax
+from gradlint.ir.nodes import Frame, Node, Syntax
 from gradlint.rulebook.hazard import Hazard
 from gradlint.rulebook.rule import Rule
 

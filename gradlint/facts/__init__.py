@@ -14,7 +14,7 @@ from gradlint.facts.zeros import zero_of
 from gradlint.frameworks import differentiates
 from gradlint.frameworks.ops import UNKNOWNS, Op
 from gradlint.frameworks.table import Breakage, Framework
-from gradlint.graph.nodes import Graph, Kind, Node
+from gradlint.ir.nodes import Graph, Kind, Node
 from gradlint.settings import Settings
 
 _EMPTY_DIVISORS = (Cause.ENERGY, Cause.VARIANCE, Cause.COUNT, Cause.LITERAL, Cause.LITERAL_ELEMENT)
@@ -48,7 +48,7 @@ class Facts:
 
     def operand(self, node: Node, index: int = 0) -> Bounds:
         """Return the bounds of an input, given the conditions that the node runs under."""
-        if node.guard is None:
+        if node.branch is None:
             return self.bounds(node.inputs[index])
         if (node, index) not in self._operands:
             bounds = self.bounds_analysis.under(node.inputs[index], conditions_at(node))

@@ -12,7 +12,7 @@ from gradlint.facts.ranges import ANY, INF, NON_ZERO, TINY, Range, above, exactl
 from gradlint.facts.shapes import number, squared, unwrap
 from gradlint.facts.traits import TraitAnalysis
 from gradlint.frameworks.ops import COMPARISONS, COPIES, REDUCTIONS, UNKNOWNS, Op, ops
-from gradlint.graph.nodes import Kind, Node
+from gradlint.ir.nodes import Kind, Node
 
 _OPPOSITE = {Op.LT: Op.GE, Op.LE: Op.GT, Op.GT: Op.LE, Op.GE: Op.LT, Op.EQ: Op.NE, Op.NE: Op.EQ}
 _DEPTH = 8

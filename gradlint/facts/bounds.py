@@ -12,7 +12,7 @@ from gradlint.facts.evidence import Bounds, Witness
 from gradlint.facts.ranges import ANY
 from gradlint.facts.traits import TraitAnalysis, signature
 from gradlint.frameworks.ops import COMPARISONS, COPIES, SELECTIONS, TRUTHS, UNKNOWNS, Op
-from gradlint.graph.nodes import Guard, Node
+from gradlint.ir.nodes import Branch, Node
 
 Condition = tuple[Node, bool]
 
@@ -22,7 +22,7 @@ _MOST_STEPS = 150
 _MOST_GUARDS = 12
 
 
-def guards(guard: Guard | None, until: Guard | None = None) -> Iterator[Guard]:
+def guards(guard: Branch | None, until: Branch | None = None) -> Iterator[Branch]:
     """Yield the innermost links of a chain of conditions."""
     for _ in range(_MOST_GUARDS):
         if guard is None or guard is until:
@@ -32,7 +32,7 @@ def guards(guard: Guard | None, until: Guard | None = None) -> Iterator[Guard]:
 
 
 def conditions_at(node: Node) -> list[Condition]:
-    return [(link.condition, link.holds) for link in guards(node.guard)]
+    return [(link.condition, link.holds) for link in guards(node.branch)]
 
 
 def is_selection_by_mask(node: Node, traits: TraitAnalysis) -> bool:
@@ -226,8 +226,8 @@ class BoundsAnalysis:
         self, node: Node, world: _World | None, depth: int
     ) -> Iterator[tuple[Node, list[Condition], bool]]:
         if node.op is Op.MERGE:
-            for value, guard in zip(node.inputs, node.branches, strict=True):
-                links = list(guards(guard, node.guard))
+            for value, guard in zip(node.inputs, node.sides, strict=True):
+                links = list(guards(guard, node.branch))
                 conditions = [(link.condition, link.holds) for link in links]
                 yield value, conditions, all(link.by_default for link in links)
         elif is_selection_by_mask(node, self._traits):

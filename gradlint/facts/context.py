@@ -12,7 +12,7 @@ from gradlint.facts.flow import walk
 from gradlint.frameworks import conventions
 from gradlint.frameworks.conventions import ends_in, mentions
 from gradlint.frameworks.ops import Op
-from gradlint.graph.nodes import Frame, Graph, Node
+from gradlint.ir.nodes import Frame, Graph, Node
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.module import Module
 from gradlint.outline.syntax import dotted_name
@@ -81,7 +81,7 @@ def _asks_for_no_gradient(operation: Node) -> bool:
     return any(
         conventions.GRADIENT_QUERIES.search(node.label or "")
         and link.holds == _is_negated(link.condition, node)
-        for link in guards(operation.guard)
+        for link in guards(operation.branch)
         for node in walk(link.condition, lambda each: each.inputs)
     )
 

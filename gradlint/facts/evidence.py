@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gradlint.facts.ranges import ANY, Range
 from gradlint.finding import Confidence
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 
 
 class Cause(Enum):

@@ -13,7 +13,7 @@ from gradlint.facts.traits import data_inputs, is_named, names
 from gradlint.finding import Confidence
 from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import SELECTIONS, UNKNOWNS, VIEWS, Op, ops
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node, literal
 
 if TYPE_CHECKING:
     from gradlint.facts import Facts
@@ -37,7 +37,7 @@ class Composition(NamedTuple):
 def composition(node: Node, facts: Facts) -> Composition | None:
     if node.op in (Op.LOG, Op.LOG1P):
         found = _under_log(node, facts)
-        return found._replace(formula=None) if found and node.option("base") else found
+        return found._replace(formula=None) if found and node.options.base else found
     return _in_divisor(node, facts)
 
 
@@ -78,7 +78,7 @@ def _under_log(node: Node, facts: Facts) -> Composition | None:
         return Composition("log-cosh", remedy, terms, formula, {"x": (terms[0], 0)})
     found = Composition("log-sum-exp", "`logsumexp`", terms)
     if is_log and _is_plain_sum(operand) and operand.inputs[0] is terms[0]:
-        formula = "logsumexp(x)" if operand.option("axis") else "logsumexp_of_all(x)"
+        formula = "logsumexp(x)" if operand.options.axis else "logsumexp_of_all(x)"
         return found._replace(formula=formula, operands={"x": (terms[0], 0)}, reduction=operand)
     if is_log and operand.op is Op.ADD and operand.inputs == terms:
         operands = {"x": (terms[0], 0), "y": (terms[1], 0)}
@@ -94,7 +94,7 @@ def _is_sum(node: Node) -> bool:
 
 
 def _is_plain_sum(node: Node) -> bool:
-    unusual = node.has_other_arguments or node.option("pooled") or node.option("where")
+    unusual = node.has_other_arguments or node.options.pooled or node.options.where
     return node.op is Op.SUM and not unusual
 
 
@@ -127,8 +127,8 @@ def _in_divisor(node: Node, facts: Facts) -> Composition | None:
         return None
     found = Composition("softmax", "`softmax`", terms)
     if _is_plain_sum(divisor) and divisor.inputs[0] is terms[0] and facts.same(numerator, terms[0]):
-        axis = divisor.option("axis")
-        if axis is None or (divisor.literal("keepdims") is True and axis.op is not Op.JOIN):
+        axis = divisor.options.axis
+        if axis is None or (literal(divisor.options.keepdims) is True and axis.op is not Op.JOIN):
             formula = "softmax(x)" if axis else "softmax_of_all(x)"
             return found._replace(formula=formula, operands={"x": (terms[0], 0)}, reduction=divisor)
     return found

@@ -9,7 +9,7 @@ from functools import cached_property
 from gradlint.facts.singularities import SINGULAR, is_plainly_regular
 from gradlint.facts.traits import data_inputs
 from gradlint.frameworks.ops import GRADIENTS, NO_GRADIENT, UNKNOWNS, Op
-from gradlint.graph.nodes import Graph, Node
+from gradlint.ir.nodes import Graph, Node
 
 _FARTHEST = 16
 

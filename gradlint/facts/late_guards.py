@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from gradlint.facts.evidence import is_epsilon
 from gradlint.facts.flow import walk
 from gradlint.frameworks.ops import VIEWS, Op
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 
 if TYPE_CHECKING:
     from gradlint.facts import Facts

@@ -9,7 +9,7 @@ from gradlint.facts.traits import Traits, is_named, is_named_epsilon, names
 from gradlint.finding import Confidence
 from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import COPIES, Op
-from gradlint.graph.nodes import Kind, Node
+from gradlint.ir.nodes import Kind, Node
 
 UNKNOWN_EPSILON = Bounds(exactly(1e-6))
 SIZE = Bounds(Range(1.0, INF))

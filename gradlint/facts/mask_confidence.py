@@ -21,7 +21,7 @@ from gradlint.frameworks.ops import (
     Op,
     ops,
 )
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 
 if TYPE_CHECKING:
     from gradlint.facts import Facts

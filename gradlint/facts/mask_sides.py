@@ -16,7 +16,7 @@ from gradlint.frameworks.ops import (
     Op,
 )
 from gradlint.frameworks.table import Breakage
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 
 if TYPE_CHECKING:
     from gradlint.facts import Facts

@@ -22,7 +22,7 @@ from gradlint.frameworks.ops import (
     UNKNOWNS,
     Op,
 )
-from gradlint.graph.nodes import Kind, Node
+from gradlint.ir.nodes import Kind, Node
 
 if TYPE_CHECKING:
     from gradlint.facts import Facts

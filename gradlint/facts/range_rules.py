@@ -9,7 +9,7 @@ from functools import partial
 from gradlint.facts import ranges
 from gradlint.facts.ranges import ANY, INF, NON_NEGATIVE, POSITIVE, TINY, UNIT, Range, exactly
 from gradlint.frameworks.ops import Op
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 
 RangeRule = Callable[..., Range]
 SIGNED_UNIT = Range(-1.0, 1.0)
@@ -145,10 +145,10 @@ def range_of(node: Node, inputs: Sequence[Range]) -> Range:
         return ranges.union([inputs[0], exactly(0.0)])
     rule = RULES.get(node.op)
     result = rule(*inputs) if rule else ANY
-    base = node.literal("base")
+    base = node.options.base
     if isinstance(base, int):
         return ranges.multiply(result, exactly(1 / math.log(base)))
     # A pool pads with zeros, and a masked reduction may see no element.
-    if node.option("where") and node.op in (Op.MAX, Op.MIN, Op.MEAN):
+    if node.options.where and node.op in (Op.MAX, Op.MIN, Op.MEAN):
         return ANY
     return result

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from gradlint.facts.traits import TraitAnalysis, is_named
 from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import COPIES, VIEWS, Op, ops
-from gradlint.graph.nodes import Kind, Node
+from gradlint.ir.nodes import Kind, Node, literal
 
 _ELEMENTWISE_VIEWS = ops("identity cast")
 SIGNS = VIEWS | ops("abs neg")
@@ -68,7 +68,7 @@ def squared(node: Node, traits: TraitAnalysis) -> Node | None:
 
 def is_self_product(node: Node, traits: TraitAnalysis) -> bool:
     """Whether a matrix product is that of each vector with itself."""
-    if node.op is not Op.MATMUL or node.option("outer"):
+    if node.op is not Op.MATMUL or node.options.outer:
         return False
     left, right = node.inputs
     if traits.of(left).key == traits.of(right).key:
@@ -115,7 +115,7 @@ def is_unit_vector(node: Node, traits: TraitAnalysis) -> bool:
     node = unwrap(node, COPIES)
     if node.op is Op.DIV:
         return _is_length(node.inputs[1], traits)
-    return node.op is Op.NORMALIZE and node.literal("ord") in (None, 2)
+    return node.op is Op.NORMALIZE and literal(node.options.ord) in (None, 2)
 
 
 def _inner_product(node: Node) -> tuple[Node, ...]:

@@ -12,8 +12,8 @@ from gradlint.facts.ranges import INF, Range
 from gradlint.facts.traits import Traits
 from gradlint.frameworks.ops import Op
 from gradlint.frameworks.table import Breakage, Framework
-from gradlint.graph.decisions import default_of
-from gradlint.graph.nodes import Node
+from gradlint.ir.decisions import default_of
+from gradlint.ir.nodes import Node
 
 
 class Family(Enum):
@@ -119,7 +119,7 @@ def of_power(node: Node, exponent: Bounds, traits: Traits) -> Singularity | None
 
 def order(node: Node) -> object:
     """Return the order of a norm; the node that holds it, if the caller may choose."""
-    option = node.option("ord")
+    option = node.options.ord
     if option is None:
         return None
     if option.op is Op.TO_NUMBER and option.inputs[0].value == "inf":
@@ -134,12 +134,12 @@ def breakage(
     ord_ = order(node)
     if node.op is Op.NORMALIZE and (orders := framework.finite_normalize_orders):
         return None if ord_ in orders or isinstance(ord_, Node) else Breakage()
-    if node.op is Op.COSINE and (epsilon := node.option("epsilon")):
+    if node.op is Op.COSINE and (epsilon := node.options.epsilon):
         return Breakage() if default_of(epsilon).value == 0 else None
-    if node.op in framework.finite or node.literal("finite") or ord_ in (1, 0, INF, -INF, "nuc"):
+    if node.op in framework.finite or node.options.finite or ord_ in (1, 0, INF, -INF, "nuc"):
         return None
     euclidean = ord_ in EUCLIDEAN or isinstance(ord_, Node)
-    fixed_in = node.literal("fixed_in") if euclidean else None
+    fixed_in = node.options.fixed_in if euclidean else None
     result = Breakage(fixed_in=fixed_in if isinstance(fixed_in, str) else None)
     target = targets.get(framework.name)
     if result.fixed_in and target and _release(target) >= _release(result.fixed_in):

@@ -13,7 +13,7 @@ from gradlint.facts.traits import TraitAnalysis, Traits
 from gradlint.finding import Confidence
 from gradlint.frameworks.ops import COPIES, Op
 from gradlint.frameworks.table import Framework
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 
 
 class Step:

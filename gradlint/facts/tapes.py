@@ -9,7 +9,7 @@ from gradlint.facts.flow import walk
 from gradlint.facts.traits import is_named
 from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import ELEMENTWISE, REDUCTIONS, Op, ops
-from gradlint.graph.nodes import Kind, Node
+from gradlint.ir.nodes import Kind, Node
 
 if TYPE_CHECKING:
     from gradlint.facts import Facts

@@ -10,8 +10,8 @@ from gradlint.frameworks import conventions, differentiates
 from gradlint.frameworks.ops import COMPARISONS, NO_GRADIENT, SELECTIONS, TRUTHS, UNKNOWNS, Op, ops
 from gradlint.frameworks.python import DTYPES, MATH, NUMPY
 from gradlint.frameworks.table import Framework
-from gradlint.graph.decisions import default_of
-from gradlint.graph.nodes import Graph, Kind, Node
+from gradlint.ir.decisions import default_of
+from gradlint.ir.nodes import Graph, Kind, Node
 
 _LITERALS = ops("constant finfo")
 _UNIQUE = ops("input carried weight fixed random merge test tape grad_mode")
@@ -235,7 +235,7 @@ class TraitAnalysis:
             return "int"
         if op is Op.COMPLEX:
             return "complex"
-        stated = node.option("dtype")
+        stated = node.options.dtype
         if stated is not None and (dtype := DTYPES.get(str(default_of(stated).value))):
             return dtype
         if op is Op.CAST and (stated.label == "dtype" if stated else node.label == "type_as"):
@@ -282,11 +282,11 @@ class TraitAnalysis:
             op, keys = _SWAPPED[op], keys[::-1]
         elif op in _COMMUTATIVE:
             keys.sort()
-        options = [(name, self.of(option.node).key) for name, option in node.options.items()]
+        options = [(name, self.of(option.node).key) for name, option in node.options.passed.items()]
         # The arguments of a reshape are not in the graph, so its text stands in for them.
         if op in _KNOWN_BY_TEXT or node.has_other_arguments:
             return self.key_for((op, node.frame.module.text(node.syntax), *keys))
-        return self.key_for((op, *keys, *options))
+        return self.key_for((op, *keys, *options, node.options.stated))
 
 
 def _are_learned(inputs: Sequence[Traits]) -> bool:
@@ -310,5 +310,5 @@ def builds_graph(node: Node) -> bool:
     """Whether a node is anything but a gradient that is taken as a constant."""
     if node.op is not Op.GRAD:
         return True
-    create_graph = node.option(conventions.CREATE_GRAPH)
+    create_graph = node.options.create_graph
     return create_graph is not None and create_graph.value is not False

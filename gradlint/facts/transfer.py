@@ -13,7 +13,7 @@ from gradlint.facts.step import Step
 from gradlint.facts.traits import TraitAnalysis, data_inputs, is_named_epsilon
 from gradlint.facts.witness_sources import of_mask
 from gradlint.frameworks.ops import COMPARISONS, COPIES, Op, ops
-from gradlint.graph.nodes import Kind, Node
+from gradlint.ir.nodes import Kind, Node
 
 # Of values that are not negative, these give 0 only where the values are 0.
 _KEEP_SHIELD = ops(

@@ -31,7 +31,7 @@ from gradlint.facts.witness_sources import (
 from gradlint.facts.witness_sums import of_sum
 from gradlint.facts.zeros import zero_of
 from gradlint.frameworks.ops import COPIES, Op
-from gradlint.graph.nodes import Kind, Node
+from gradlint.ir.nodes import Kind, Node
 
 
 def _keeping_zero(step: Step, reaches: Reaches) -> Bounds:
@@ -161,7 +161,7 @@ def _reduce(step: Step) -> Bounds:
         return step.result({0.0: witness, 1.0: witness})  # one class's probability
     if witness is None or x.is_occupied or x.is_guarded:
         return step.result(is_guarded=x.is_guarded or x.is_occupied, dips=x.dips)
-    if witness.cause is Cause.MASK and step.node.op is Op.MEAN and step.node.option("pooled"):
+    if witness.cause is Cause.MASK and step.node.op is Op.MEAN and step.node.options.pooled:
         witness = witness.doubted()  # a window holds at least the element that it is centred on
     if witness.cause in SUMMED:
         witness = witness._replace(cause=SUMMED[witness.cause])

@@ -17,7 +17,7 @@ from gradlint.facts.zeros import zero_of
 from gradlint.finding import Confidence
 from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import COMPARISONS, FINITENESS_TESTS, UNKNOWNS, Op
-from gradlint.graph.nodes import Kind, Node
+from gradlint.ir.nodes import Kind, Node, literal
 
 _SATURATES_BEYOND = 17.0
 # What a sum of such values is, when all of them are 0.
@@ -45,7 +45,7 @@ def of_norm(step: Step) -> Bounds:
     cause = Cause.ENERGY if step.node.op is Op.NORM else Cause.VARIANCE
     # At 0, PyTorch overwrites the gradient of `std` and of a general norm. It multiplies that of
     # the usual norms by 0, which leaves an infinite one NaN.
-    order = step.node.literal("ord")
+    order = literal(step.node.options.ord)
     is_general = isinstance(order, int | float) and 1 < order < INF and order != 2
     is_finite = step.framework is not None and step.node.op in step.framework.finite
     shields = is_finite and (cause is Cause.VARIANCE or is_general)
@@ -109,7 +109,7 @@ def of_relu(step: Step) -> Bounds:
 def of_clamp(step: Step) -> Bounds:
     """`maximum`, `minimum` and `clip`."""
     node = step.node
-    if node.literal("shields"):  # it passes no gradient on its bounds
+    if node.options.flat_on_bounds:  # it passes no gradient on its bounds
         return step.result(is_shielded=True)
     index = int(node.op is not Op.CLIP and step.constant(0) is not None)
     x = step.inputs[index]

@@ -21,7 +21,7 @@ from gradlint.facts.witness_sources import (
 )
 from gradlint.finding import Confidence
 from gradlint.frameworks.ops import COPIES, VIEWS, Op
-from gradlint.graph.nodes import Kind, Node
+from gradlint.ir.nodes import Kind, Node
 
 _LARGEST_ROUNDING_ERROR = 1e-4
 
@@ -39,7 +39,7 @@ def of_sum(step: Step) -> Bounds:
     else:
         result = step.result(is_guarded=x.is_guarded or y.is_guarded)
         if (maximum := _maximum_of(node.inputs[1], node.inputs[0], step.analysis)) is not None:
-            if maximum.option("where") and not x.is_guarded:
+            if maximum.options.where and not x.is_guarded:
                 return step.result({INF: Witness(Cause.UNSHIFTED, maximum, Confidence.MEDIUM)})
             return Bounds(step.range.intersect(Range(-INF, 0.0)), is_occupied=True)
     subtracts = sign < 0 or any(map(shapes.is_negated, node.inputs))

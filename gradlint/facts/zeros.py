@@ -9,7 +9,7 @@ from gradlint.facts.traits import TraitAnalysis, data_inputs, is_named
 from gradlint.finding import Confidence
 from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import COPIES, UNKNOWNS, Op, ops
-from gradlint.graph.nodes import Kind, Node
+from gradlint.ir.nodes import Kind, Node
 
 _OF_ALL = ops("mul div add merge")
 _OF_FIRST = COPIES | ops("index sqrt pow square abs")

@@ -99,7 +99,7 @@ METHODS = {
 
 ATTRIBUTES = {
     "shape ndim size(a)": "size(a)",
-    "T mT(a)": "reshape(a, transposed=True)",
+    "T mT(a)": "reshape(a)",
     "real imag(a)": "smooth(a)",
     "data(a)": "detach(a)",
 }

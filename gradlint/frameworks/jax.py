@@ -45,8 +45,8 @@ _NUMPY = {
         "asin acos atan asinh acosh atanh fabs:abs conj:identity real:smooth imag:smooth", "x|val"
     ),
     **named_alike("pow float_power:pow atan2 hypot", "x1, x2"),
-    "fmax(x1, x2)": "maximum(x1, x2, shields=True)",
-    "fmin(x1, x2)": "minimum(x1, x2, shields=True)",
+    "fmax(x1, x2)": "maximum(x1, x2, flat_on_bounds=True)",
+    "fmin(x1, x2)": "minimum(x1, x2, flat_on_bounds=True)",
     "cbrt(x)": "sign(x) * abs(x) ** (1 / 3)",
     "asarray astype(a|x, dtype)": "cast(a, dtype=dtype)",
     "atleast_1d atleast_2d(a)": "reshape(a)",
@@ -86,7 +86,7 @@ _LAX = {
         "eq ne",
         "x, y",
     ),
-    "clamp(min, x, max)": "clip(x, min, max, shields=True)",
+    "clamp(min, x, max)": "clip(x, min, max, flat_on_bounds=True)",
     "convert_element_type(operand, new_dtype)": "cast(operand, dtype=new_dtype)",
     "reshape transpose squeeze expand_dims(operand|array, *rest)": "reshape(operand)",
     "full_like(x, fill_value)": "filled(fill_value)",
@@ -96,7 +96,7 @@ _LAX = {
 
 _ACTIVATIONS = {
     **named_alike("sigmoid log_sigmoid softplus relu tanh", "x"),
-    "relu6(x)": "clip(x, 0, 6, shields=True)",
+    "relu6(x)": "clip(x, 0, 6, flat_on_bounds=True)",
     "hard_tanh(x)": "clip(x, -1, 1)",
     "gelu silu swish elu leaky_relu(x, *rest)": "smooth(x)",
     "softmax(x, axis=-1, where)": "softmax(x, axis=axis, where=where)",

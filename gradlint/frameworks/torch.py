@@ -239,9 +239,9 @@ _CROSS_ENTROPY = _loss("-index(log_softmax(input, axis=1), indices(target))")
 _FUNCTIONAL = {
     **named_alike("sigmoid tanh logsigmoid:log_sigmoid", "input"),
     "relu(input, inplace)": "relu(input)",
-    "relu6(input, inplace)": "clip(input, 0, 6, shields=True)",
+    "relu6(input, inplace)": "clip(input, 0, 6, flat_on_bounds=True)",
     "hardtanh(input, min_val=-1, max_val=1, inplace)": (
-        "clip(input, min_val, max_val, shields=True)"
+        "clip(input, min_val, max_val, flat_on_bounds=True)"
     ),
     "softplus(input, beta, threshold)": _SOFTPLUS,
     "gelu silu elu leaky_relu mish(input, *rest)": "smooth(input)",
@@ -277,9 +277,9 @@ _MODULES = {
     "Flatten(*rest)": "lambda input: reshape(input)",
     "Identity()": "lambda input: input",
     "ReLU(inplace)": "lambda input: relu(input)",
-    "ReLU6(inplace)": "lambda input: clip(input, 0, 6, shields=True)",
+    "ReLU6(inplace)": "lambda input: clip(input, 0, 6, flat_on_bounds=True)",
     "Hardtanh(min_val=-1, max_val=1, inplace)": (
-        "lambda input: clip(input, min_val, max_val, shields=True)"
+        "lambda input: clip(input, min_val, max_val, flat_on_bounds=True)"
     ),
     "AvgPool1d AvgPool2d AvgPool3d AdaptiveAvgPool1d AdaptiveAvgPool2d(*rest)": (
         "lambda input: mean(input, pooled=True)"

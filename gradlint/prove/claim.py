@@ -11,7 +11,7 @@ from gradlint.facts.mask_sides import sides
 from gradlint.facts.singularities import Family
 from gradlint.frameworks.ops import Op
 from gradlint.frameworks.table import ALWAYS, Breakage, Framework
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 from gradlint.prove.terms import NoProof
 from gradlint.rulebook import phrases
 from gradlint.rulebook.repairs import Rewrite

@@ -13,8 +13,8 @@ from gradlint.facts.flow import walk
 from gradlint.facts.ranges import TINY
 from gradlint.facts.traits import is_named_epsilon
 from gradlint.frameworks.ops import COPIES, UNKNOWNS, Op
-from gradlint.graph.decisions import default_of
-from gradlint.graph.nodes import Graph, Kind, Node
+from gradlint.ir.decisions import default_of
+from gradlint.ir.nodes import Graph, Kind, Node
 from gradlint.prove.claim import Claim
 from gradlint.prove.identity import Identities
 from gradlint.prove.region import Region

@@ -11,8 +11,8 @@ from gradlint.engine import Project, hazards
 from gradlint.engine.findings import FindingWriter
 from gradlint.facts import Facts
 from gradlint.finding import Finding
-from gradlint.graph.lowering import Lowering
-from gradlint.graph.nodes import Frame, Node, Syntax
+from gradlint.ir.nodes import Frame, Node, Syntax
+from gradlint.lower.lowering import Lowering
 from gradlint.outline.imports import Importer
 from gradlint.outline.module import Module
 from gradlint.prove.terms import NoProof

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Hashable
 
 from gradlint.frameworks.ops import Op, ops
-from gradlint.graph.nodes import Graph, Node
+from gradlint.ir.nodes import Graph, Node
 
 # Their inputs and options do not say all that they compute.
 _KNOWN_BY_TEXT = ops("input carried weight fixed random test size call reshape smooth round")
@@ -24,7 +24,7 @@ class Identities:
 
     def of(self, node: Node) -> int:
         if node not in self._known:
-            options = [(name, self.of(option.node)) for name, option in node.options.items()]
+            options = [(name, self.of(option.node)) for name, option in node.options.passed.items()]
             description = (*_description(node), *map(self.of, node.inputs), *options)
             self._known[node] = self._numbers.setdefault(description, len(self._numbers))
         return self._known[node]
@@ -56,6 +56,7 @@ def _description(node: Node) -> tuple[Hashable, ...]:
     return (
         node.op,
         node.label,
+        node.options.stated,
         repr(node.value) if node.op in (Op.CONSTANT, Op.FINFO) and _is_short(node) else None,
         text,
         node.name if node.op in _KNOWN_BY_NAME else None,

@@ -7,7 +7,7 @@ from gradlint.facts.bounds import is_selection_by_mask
 from gradlint.frameworks.keras import KERAS_BACKEND
 from gradlint.frameworks.ops import COMPARISONS, COPIES, ELEMENTWISE, REDUCTIONS, Op, ops
 from gradlint.frameworks.tensorflow import TENSORFLOW
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 
 OPERATORS = ops("add sub mul div pow neg")
 """What Python numbers do among themselves."""
@@ -30,9 +30,9 @@ def is_modelled(node: Node, facts: Facts) -> bool:
     if node.op is Op.CAST and facts.traits(node).dtype == "int":  # it may truncate
         source = facts.traits(node.inputs[0])
         return source.is_mask or source.dtype == "int"
-    if node.op in (Op.SOFTMAX, Op.LOG_SOFTMAX, Op.MAX, Op.MIN) and node.option("where"):
+    if node.op in (Op.SOFTMAX, Op.LOG_SOFTMAX, Op.MAX, Op.MIN) and node.options.where:
         return node.op in (Op.MAX, Op.MIN)
-    return not node.literal("finite") and bool(node.inputs or node.op is Op.CONSTANT)
+    return not node.options.finite and bool(node.inputs or node.op is Op.CONSTANT)
 
 
 def is_one_of(node: Node, facts: Facts) -> bool:
@@ -53,11 +53,11 @@ def variant(node: Node) -> str:
     op = node.op
     if op is Op.SMOOTH:
         return _SMOOTH[_function_name(node)]
-    if op is Op.LOG and node.literal("base") in (2, 10):
-        return f"log{node.literal('base')!r}"
+    if op is Op.LOG and node.options.base in (2, 10):
+        return f"log{node.options.base}"
     if op is Op.SQRT and node.framework is KERAS_BACKEND:
         return "clipped_sqrt"
-    if op is Op.NORM and node.framework is TENSORFLOW and not node.literal("fixed_in"):
+    if op is Op.NORM and node.framework is TENSORFLOW and not node.options.fixed_in:
         return "global_norm"
     return Op.WHERE if op is Op.FILL else op
 

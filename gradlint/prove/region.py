@@ -10,7 +10,7 @@ from gradlint.facts import Facts
 from gradlint.facts.bounds import guards
 from gradlint.facts.flow import walk
 from gradlint.frameworks.ops import COPIES, SELECTIONS, TRUTHS, Op
-from gradlint.graph.nodes import Guard, Kind, Node
+from gradlint.ir.nodes import Branch, Kind, Node
 from gradlint.prove.claim import Claim
 from gradlint.prove.operations import discards, is_modelled, is_one_of
 from gradlint.prove.terms import NoProof
@@ -40,8 +40,8 @@ class Region:
         self._held: dict[Node, frozenset[Node]] = {}
         self._taken: dict[int, bool] = {}
         self._branches: dict[Node, int] = {}
-        self._take(claim.operation.guard)
-        self._take(claim.result.guard)
+        self._take(claim.operation.branch)
+        self._take(claim.result.branch)
         self.path = {claim.result} | {
             each for each in walk(claim.result, self._on_path, _MOST_NODES) if self._holds(each)
         }
@@ -68,13 +68,13 @@ class Region:
             indices = list(range(first, len(node.inputs)))
             order = indices[::-1] if self._prefers_last else indices
             index = self._branches[node] = max(order, key=lambda each: self._merit(node, each))
-            if node.branches:
-                self._take(node.branches[index])
+            if node.sides:
+                self._take(node.sides[index])
         return self._branches[node]
 
     def _merit(self, node: Node, index: int) -> tuple[int, ...]:
         value = node.inputs[index]
-        links = list(guards(node.branches[index], node.guard)) if node.branches else []
+        links = list(guards(node.sides[index], node.branch)) if node.sides else []
         held = self._holds(value)
         return (
             not value.is_none,
@@ -86,10 +86,10 @@ class Region:
             all(link.by_default for link in links),
         )
 
-    def _key(self, link: Guard) -> int:
+    def _key(self, link: Branch) -> int:
         return self._facts.traits(link.condition).key
 
-    def _take(self, guard: Guard | None) -> None:
+    def _take(self, guard: Branch | None) -> None:
         for link in guards(guard):
             self._taken.setdefault(self._key(link), link.holds)
 

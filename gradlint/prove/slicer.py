@@ -7,8 +7,8 @@ import math
 from gradlint.facts import Facts, shapes
 from gradlint.facts.singularities import order
 from gradlint.frameworks.ops import COPIES, Op
-from gradlint.graph.decisions import default_of
-from gradlint.graph.nodes import Kind, Node
+from gradlint.ir.decisions import default_of
+from gradlint.ir.nodes import Kind, Node
 from gradlint.prove.cut import Cut, position
 from gradlint.prove.operations import (
     ALONG_AXIS,
@@ -162,9 +162,9 @@ class _Slicer:
         if op is Op.MATMUL:
             self.notes.add("A matrix product is reduced to one of its entries.")
             return Term(Op.SUM, (_combine(Op.MUL, *operands),))
-        if node.option("pooled") and not node.inputs[0].is_part:
+        if node.options.pooled and not node.inputs[0].is_part:
             self.notes.add("A pooled or running reduction is reduced to one of its entries.")
-        if op in (Op.MAX, Op.MIN) and (mask := node.option("where")):
+        if op in (Op.MAX, Op.MIN) and (mask := node.options.where):
             neutral = constant(-math.inf if op is Op.MAX else math.inf)
             operands = [self._where(self._truth(mask), operands[0], neutral)]
         lengths = {each.length for each in operands}
@@ -176,7 +176,7 @@ class _Slicer:
         name = variant(node)
         if name in (Op.NORM, Op.NORMALIZE) and (power := self._order(node)) != 2:
             name, operands = f"p_{name}", [*operands, constant(power)]
-        if op is Op.COSINE and (epsilon := node.option("epsilon")):
+        if op is Op.COSINE and (epsilon := node.options.epsilon):
             name, operands = "floored_cosine", [*operands, self.real(epsilon)]
         return Term(name, tuple(operands), length=operands[0].length if op in ALONG_AXIS else 0)
 

@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 from gradlint.facts.ranges import ANY, Range
 from gradlint.frameworks.ops import Op
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 
 Fill = tuple[float, ...]
 """The elements of an input."""

@@ -7,7 +7,7 @@ from gradlint.facts.evidence import Cause, Witness
 from gradlint.facts.flow import walk
 from gradlint.facts.singularities import Family, Singularity
 from gradlint.frameworks.ops import COMPARISONS, COPIES, Op
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 from gradlint.rulebook.repairs import (
     AddEpsilon,
     ExactZero,

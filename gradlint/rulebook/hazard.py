@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from gradlint.finding import Confidence
 
 if TYPE_CHECKING:
-    from gradlint.graph.nodes import Node
+    from gradlint.ir.nodes import Node
     from gradlint.rulebook.repairs import Repair
 
 

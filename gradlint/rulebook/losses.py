@@ -8,7 +8,7 @@ from gradlint.facts import Facts, shapes
 from gradlint.facts.flow import passes_gradient, walk
 from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import GRADIENTS, UNKNOWNS, Op
-from gradlint.graph.nodes import Kind, Node
+from gradlint.ir.nodes import Kind, Node
 
 
 def penalised_in(gradient: Node, facts: Facts) -> Node | None:

@@ -12,7 +12,7 @@ from gradlint.facts.masks import discarded
 from gradlint.facts.singularities import Family
 from gradlint.finding import Confidence
 from gradlint.frameworks.ops import Op
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 from gradlint.rulebook import phrases
 from gradlint.rulebook.guards import guard
 from gradlint.rulebook.hazard import Hazard
@@ -112,7 +112,7 @@ def _repair(found: Discarded, facts: Facts) -> Repair | None:
     )
     if side.condition is None or not found.is_elementwise or selects_leading_axes:
         return own
-    if side.mask.literal("broadcasts") is False and not found.is_tested:
+    if side.mask.options.broadcasts is False and not found.is_tested:
         return own
     return GuardByMask(
         node,

@@ -8,7 +8,7 @@ from gradlint.facts import Facts, shapes
 from gradlint.facts.evidence import Cause, Witness
 from gradlint.frameworks.ops import UNKNOWNS, Op
 from gradlint.frameworks.table import Breakage, Framework
-from gradlint.graph.nodes import Kind, Node, Syntax
+from gradlint.ir.nodes import Kind, Node, Syntax
 
 _PACKING = shapes.SIGNS | {Op.JOIN}
 _LONGEST_QUOTE = 48

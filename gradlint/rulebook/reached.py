@@ -14,7 +14,7 @@ from gradlint.finding import Confidence
 from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import COPIES, SELECTIONS, Op
 from gradlint.frameworks.table import Breakage
-from gradlint.graph.nodes import Kind, Node
+from gradlint.ir.nodes import Kind, Node
 from gradlint.rulebook import phrases
 from gradlint.rulebook.guards import guard
 from gradlint.rulebook.hazard import Hazard
@@ -91,7 +91,7 @@ def _is_harmless(
     origin = witness.origin if witness else None
     return bounds.is_shielded or bool(
         origin
-        and origin.literal("fixed_in")
+        and origin.options.fixed_in
         and not facts.breakage(origin)
         and order(origin) in EUCLIDEAN
     )
@@ -127,7 +127,7 @@ def _measures_update(witness: Witness, node: Node, facts: Facts) -> bool:
     is_penalty = any(each.op in (Op.SUB, Op.POW, Op.SQUARE) for each in facts.users(node)) or bool(
         function and conventions.mentions(function.qualified_name, conventions.LOSSES)
     )
-    return not is_penalty and not any(each.option("axis") for each in (origin, *witness.through))
+    return not is_penalty and not any(each.options.axis for each in (origin, *witness.through))
 
 
 def hazard(

@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gradlint.graph.nodes import Node
+    from gradlint.ir.nodes import Node
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 if TYPE_CHECKING:
     from gradlint.facts import Facts
     from gradlint.frameworks.ops import Op
-    from gradlint.graph.nodes import Node
+    from gradlint.ir.nodes import Node
     from gradlint.rulebook.hazard import Hazard
 
 

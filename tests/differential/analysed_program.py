@@ -11,7 +11,7 @@ from gradlint.engine import Project, hazards
 from gradlint.engine.ownership import Owned
 from gradlint.facts import Facts
 from gradlint.frameworks.ops import Op
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 from gradlint.outline.imports import Importer
 from gradlint.rulebook.hazard import Hazard
 from gradlint.source import text_source

@@ -12,8 +12,8 @@ from program_terms import Sort, Term
 from gradlint import frameworks
 from gradlint.frameworks.ops import COMPARISONS, ELEMENTWISE, FINITENESS_TESTS, Op, ops
 from gradlint.frameworks.table import Row
-from gradlint.graph.nodes import Node
-from gradlint.graph.signatures import parse_signature
+from gradlint.ir.nodes import Node, literal
+from gradlint.lower.signatures import parse_signature
 
 Accepts = Callable[[str, tuple[Sort, ...], Sort], bool]
 
@@ -136,7 +136,7 @@ def _meaning(call: str, result: Node) -> tuple[str, str] | None:
     holes = sorted(set(re.findall(r"\b_\d\b", call)))
     steps = [each for each in parts if each.op not in (Op.INPUT, Op.CONSTANT)]
     if sorted({str(each.label) for each in parts if each.op is Op.INPUT}) != holes or not all(
-        each.op in _PER_ELEMENT or (each.op in _ALONG_ROWS and each.literal("axis") == -1)
+        each.op in _PER_ELEMENT or (each.op in _ALONG_ROWS and literal(each.options.axis) == -1)
         for each in steps
     ):
         return None

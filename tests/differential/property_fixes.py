@@ -22,7 +22,7 @@ from gradlint.facts.singularities import Family
 from gradlint.facts.traits import data_inputs
 from gradlint.finding import Confidence
 from gradlint.frameworks.ops import SELECTIONS, Op
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 from gradlint.rulebook.repairs import GuardByMask
 
 _NEAR = 1e-3

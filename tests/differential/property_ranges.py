@@ -13,7 +13,7 @@ from traced_program import NO_ROWS, Seen, Trace, not_finite
 from gradlint.facts.flow import walk
 from gradlint.facts.ranges import Range
 from gradlint.frameworks.ops import SELECTIONS, Op, ops
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 
 _SLACK = 4e-6
 _EXPONENTIALS = ops("exp softplus log_sigmoid sigmoid")

@@ -13,7 +13,7 @@ from traced_program import NO_ROWS, Seen, Trace, not_finite
 from gradlint.facts import Facts
 from gradlint.facts.singularities import Family
 from gradlint.frameworks.ops import Op, ops
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 
 _LOG_OF_LARGEST = 88.0
 _STEEP_AT_ONE = ops("asin acos atanh acosh log1p")

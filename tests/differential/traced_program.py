@@ -15,7 +15,7 @@ from program_styles import ENTRY
 from sample_inputs import ROWS
 
 from gradlint import Settings
-from gradlint.graph.nodes import Node, Syntax
+from gradlint.ir.nodes import Node, Syntax
 
 Span = tuple[int, int, int | None, int | None]
 NO_ROWS = np.zeros(ROWS, bool)

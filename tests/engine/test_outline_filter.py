@@ -5,7 +5,7 @@ from fixture_format import all_cases
 
 import gradlint
 from gradlint.engine.candidates import Candidates
-from gradlint.graph.lowering import Lowering
+from gradlint.lower.lowering import Lowering
 
 CASE_FILES = sorted({case.path.stem for case in all_cases()})
 LENGTH = "def length(x): return torch.sqrt((x * x).sum())\n"

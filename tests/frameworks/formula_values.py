@@ -152,7 +152,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "round": lambda _: _WHOLE,
     "finfo": lambda: Satisfying(_has_limits),
     "filled": lambda value, dtype=None: among([_cast(value, dtype)]),
-    "reshape": lambda x, transposed=False: x.T if transposed else among(x),
+    "reshape": among,
     "index": lambda x, _: among(x),
     "join": lambda *parts: among(_flat(parts)),
     "log": lambda x, base=math.e: np.log(x) / math.log(base),
@@ -188,7 +188,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "piecewise": np.piecewise,
     "zipped": lambda iterables: Satisfying(lambda x: np.shape(x)[1] == len(iterables)),
 }
-_ABOUT_GRADIENTS = ("shields", "fixed_in", "finite", "rewritable")
+_ABOUT_GRADIENTS = ("flat_on_bounds", "fixed_in", "finite", "rewritable")
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow"}
 
 

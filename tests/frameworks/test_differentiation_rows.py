@@ -6,7 +6,7 @@ import pytest
 import table_rows
 from table_rows import ROWS
 
-from gradlint.graph.signatures import parse_signature
+from gradlint.lower.signatures import parse_signature
 
 pytestmark = [pytest.mark.frameworks, pytest.mark.filterwarnings("ignore")]
 

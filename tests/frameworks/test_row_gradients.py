@@ -201,7 +201,9 @@ def test_gradient_of_a_regular_row_is_finite(path):
     assert [point for point in (*POINTS, -100.0) if not np.isfinite(slope(point))] == []
 
 
-@pytest.mark.parametrize("path", [path for path in COMPUTING if "shields" in ROWS[path].formula])
+@pytest.mark.parametrize(
+    "path", [path for path in COMPUTING if "flat_on_bounds" in ROWS[path].formula]
+)
 def test_a_shielding_bound_drops_an_infinite_gradient(path):
     from row_examples import Example, X, examples
 

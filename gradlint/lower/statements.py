@@ -8,12 +8,13 @@ from functools import partial
 from typing import Any
 
 from gradlint.frameworks.ops import TRUTHS, Op
-from gradlint.graph.builder import MOST_SAMPLES, Branch
-from gradlint.graph.decisions import decide
-from gradlint.graph.expressions import Expressions
-from gradlint.graph.nodes import Kind, Node, Option, Syntax
-from gradlint.graph.objects import annotated_kind
-from gradlint.graph.values import Argument, Class, Entries, Function, Instance, Items, Scope, Value
+from gradlint.ir.decisions import decide
+from gradlint.ir.nodes import Kind, Node, Syntax
+from gradlint.ir.options import Options
+from gradlint.lower.builder import MOST_SAMPLES, Way
+from gradlint.lower.expressions import Expressions
+from gradlint.lower.objects import annotated_kind
+from gradlint.lower.values import Argument, Class, Entries, Function, Instance, Items, Scope, Value
 from gradlint.outline.syntax import bindings, imported_name, statements
 
 Loop = ast.For | ast.AsyncFor | ast.While
@@ -118,7 +119,7 @@ class Statements(Expressions):
         value = (
             self.evaluate(statement.value) if statement.value else self.constant(None, statement)
         )
-        self.returns.append((value, self.guard))
+        self.returns.append((value, self.branch))
         return False
 
     def _raise(self, statement: ast.Raise) -> bool:
@@ -132,7 +133,7 @@ class Statements(Expressions):
         return False
 
     def _assert(self, statement: ast.Assert) -> None:
-        self.guard = self.guarded(self.node(statement.test), True)
+        self.branch = self.guarded(self.node(statement.test), True)
 
     def _if(self, statement: ast.If) -> bool:
         test = self.node(statement.test)
@@ -143,12 +144,12 @@ class Statements(Expressions):
             (self.guarded(test, True), partial(self.execute, statement.body)),
             (self.guarded(test, False), partial(self.execute, statement.orelse)),
         ]
-        return self.branch(branches, statement)
+        return self.fork(branches, statement)
 
     def _try(self, statement: ast.Try | ast.TryStar) -> bool:
         blocks = [statement.body + statement.orelse, *(each.body for each in statement.handlers)]
-        branches: list[Branch] = [(self.guard, partial(self.execute, block)) for block in blocks]
-        reaches_end = self.branch(branches, statement)
+        branches: list[Way] = [(self.branch, partial(self.execute, block)) for block in blocks]
+        reaches_end = self.fork(branches, statement)
         return self.execute(statement.finalbody) and reaches_end
 
     def _match(self, statement: ast.Match) -> bool:
@@ -158,9 +159,7 @@ class Statements(Expressions):
                 if name := getattr(pattern, "name", None):
                     self.assign(self.variables, name, self.unknown(name, statement))
         blocks: list[list[ast.stmt]] = [*(case.body for case in statement.cases), []]
-        return self.branch(
-            [(self.guard, partial(self.execute, each)) for each in blocks], statement
-        )
+        return self.fork([(self.branch, partial(self.execute, each)) for each in blocks], statement)
 
     def _with(self, statement: ast.With | ast.AsyncWith) -> bool:
         tapes = self.tapes
@@ -177,7 +176,7 @@ class Statements(Expressions):
 
     def _loop(self, loop: Loop) -> bool:
         """Lower the body once, with the variables that it reassigns as unknowns."""
-        scope, guard = self.variables, self.guard
+        scope, guard = self.variables, self.branch
         iterable = None if isinstance(loop, ast.While) else self.evaluate(loop.iter)
         carried: dict[str, Node] = {}
         for name in bindings(loop.body):
@@ -186,18 +185,18 @@ class Statements(Expressions):
                 self.assign(scope, name, carried[name])
         first_node = len(self.graph.nodes)
         if isinstance(loop, ast.While):
-            self.guard = self.guarded(self.node(loop.test), True)
+            self.branch = self.guarded(self.node(loop.test), True)
         elif iterable is not None:
             self.store(loop.target, Argument(self.element(iterable, loop.iter)), loop)
         self.execute(loop.body)
-        self.guard = guard
+        self.branch = guard
         used = {each for node in self.graph.nodes[first_node:] for each in node.inputs}
         for name, start in carried.items():
             end = self.as_node(scope.variables[name], loop)
             terms = _accumulated(start, end)
             if terms:
                 total = self.emit(Op.SUM, (self.as_node(Items(terms), loop),), loop)
-                total.options = {"pooled": Option(self.constant(True, loop), None)}
+                total.options = Options(pooled=True)
                 end = self.emit(Op.ADD, (start.inputs[0], total), loop)
             elif start in used:
                 self.escape(end, loop)

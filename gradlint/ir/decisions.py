@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gradlint.frameworks.ops import GRADIENTS, UNKNOWNS, Op, ops
-from gradlint.graph.nodes import Node
+from gradlint.ir.nodes import Node
 
 _COMPARE: dict[Op, Callable[[Any, Any], bool]] = {
     Op.LT: operator.lt,

@@ -17,11 +17,11 @@ from gradlint.frameworks.ops import UNKNOWNS, Op
 from gradlint.frameworks.python import FINFO
 from gradlint.frameworks.table import Row
 from gradlint.frameworks.torch import TORCH
-from gradlint.graph.calls import Calls
-from gradlint.graph.decisions import default_of
-from gradlint.graph.nodes import Kind, Node, Syntax
-from gradlint.graph.signatures import parse_signature
-from gradlint.graph.values import Argument, Call, Instance, Items, Value
+from gradlint.ir.decisions import default_of
+from gradlint.ir.nodes import Kind, Node, Syntax
+from gradlint.lower.calls import Calls
+from gradlint.lower.signatures import parse_signature
+from gradlint.lower.values import Argument, Call, Instance, Items, Value
 
 _DESCRIPTIONS = frozenset({"dtype", "device", "requires_grad", "is_cuda"})
 _TORCH_KEYWORDS = frozenset({"dim", "keepdim", "unbiased"})

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from gradlint.frameworks.table import Framework
-from gradlint.graph.nodes import Node, Syntax
+from gradlint.ir.nodes import Node, Syntax
 from gradlint.outline.definitions import ClassOutline, FunctionOutline
 from gradlint.outline.module import Module
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from gradlint.graph.nodes import Frame, Graph
-from gradlint.graph.statements import Statements
-from gradlint.graph.values import Function
+from gradlint.ir.nodes import Frame, Graph
+from gradlint.lower.statements import Statements
+from gradlint.lower.values import Function
 from gradlint.outline.custom_gradients import has_custom_gradient
 from gradlint.outline.definitions import ClassOutline, FunctionOutline
 
@@ -16,7 +16,7 @@ class Lowering(Statements):
         """Return the graph of a function or method, or of the top level of the file."""
         module = self.checked
         self.graph, self.frame = Graph(), Frame(module)
-        self.guard, self.tapes = None, ()
+        self.branch, self.tapes = None, ()
         if outline is None:
             self._lower_top_level()
         elif isinstance(outline.parent, ClassOutline):

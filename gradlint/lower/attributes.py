@@ -7,9 +7,9 @@ from abc import ABC
 from collections.abc import Sequence
 
 from gradlint.frameworks import conventions
-from gradlint.graph.nodes import Syntax
-from gradlint.graph.objects import Objects
-from gradlint.graph.values import (
+from gradlint.ir.nodes import Syntax
+from gradlint.lower.objects import Objects
+from gradlint.lower.values import (
     Call,
     Class,
     Entries,

@@ -10,9 +10,9 @@ from functools import lru_cache
 from gradlint.frameworks import conventions, framework_of
 from gradlint.frameworks.ops import Op
 from gradlint.frameworks.python import CONSTANTS, DTYPES
-from gradlint.graph.names import Names
-from gradlint.graph.nodes import Kind, Node, Syntax
-from gradlint.graph.values import (
+from gradlint.ir.nodes import Kind, Node, Syntax
+from gradlint.lower.names import Names
+from gradlint.lower.values import (
     Call,
     Class,
     Entries,

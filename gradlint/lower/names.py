@@ -9,9 +9,9 @@ from itertools import islice
 
 from gradlint.frameworks import FUNCTIONS, find_row, framework_of
 from gradlint.frameworks.ops import Op
-from gradlint.graph.builder import Builder
-from gradlint.graph.nodes import Node, Syntax
-from gradlint.graph.values import Class, External, Function, Items, Package, Value
+from gradlint.ir.nodes import Node, Syntax
+from gradlint.lower.builder import Builder
+from gradlint.lower.values import Class, External, Function, Items, Package, Value
 from gradlint.outline.definitions import ClassOutline
 from gradlint.outline.imports import Importer, inside, upward
 from gradlint.outline.module import Module

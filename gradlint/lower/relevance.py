@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gradlint.frameworks import conventions, differentiates, framework_of
-from gradlint.graph.following import is_numerical, is_worth_following
-from gradlint.graph.lowering import Lowering
-from gradlint.graph.values import Class, External, Function, Package, Value
+from gradlint.lower.following import is_numerical, is_worth_following
+from gradlint.lower.lowering import Lowering
+from gradlint.lower.values import Class, External, Function, Package, Value
 from gradlint.outline.contents import Contents
 from gradlint.outline.definitions import ClassOutline, FunctionOutline
 from gradlint.outline.module import Module

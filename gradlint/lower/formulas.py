@@ -11,11 +11,12 @@ from gradlint.frameworks import differentiates
 from gradlint.frameworks.ops import REDUCTIONS, Op, ops
 from gradlint.frameworks.python import MATH, NUMPY
 from gradlint.frameworks.table import Framework, Row
-from gradlint.graph.decisions import default_of
-from gradlint.graph.nodes import Kind, Node, Option, Syntax
-from gradlint.graph.signatures import match, parse_formula, parse_signature
-from gradlint.graph.special_forms import SPECIAL_FORMS, SpecialForms
-from gradlint.graph.values import Argument, Call, Items, Layer, Value
+from gradlint.ir.decisions import default_of
+from gradlint.ir.nodes import Kind, Node, Syntax
+from gradlint.ir.options import Options, Passed
+from gradlint.lower.signatures import match, parse_formula, parse_signature
+from gradlint.lower.special_forms import SPECIAL_FORMS, SpecialForms
+from gradlint.lower.values import Argument, Call, Items, Layer, Value
 from gradlint.outline.syntax import dotted_name
 
 OPERATORS: dict[type[ast.AST], Op] = {
@@ -174,10 +175,12 @@ class Formulas(SpecialForms, ABC):
             return SPECIAL_FORMS[name](self, syntax, *operands)  # type: ignore[no-any-return]
         node = self.operate(_operation_called(name), operands, syntax)
         if options:
-            node.options = {
-                key: Option(self.as_node(each.value, syntax), each.syntax)
-                for key, each in options.items()
-            }
+            node.options = Options.of(
+                {
+                    key: Passed(self.as_node(each.value, syntax), each.syntax)
+                    for key, each in options.items()
+                }
+            )
         return node
 
     def _holds(self, test: ast.expr, arguments: Mapping[str, Argument], syntax: Syntax) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import ops
-from gradlint.graph.values import Function
+from gradlint.lower.values import Function
 from gradlint.outline.custom_gradients import has_custom_gradient
 from gradlint.outline.module import Module
 from gradlint.outline.vocabulary import vocabulary

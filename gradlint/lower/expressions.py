@@ -10,12 +10,12 @@ from typing import Any
 
 from gradlint.frameworks import conventions
 from gradlint.frameworks.ops import TRUTHS, UNKNOWNS, Op
-from gradlint.graph.builder import MOST_SAMPLES
-from gradlint.graph.decisions import decide
-from gradlint.graph.formulas import OPERATORS
-from gradlint.graph.methods import Methods
-from gradlint.graph.nodes import Kind, Node, Syntax
-from gradlint.graph.values import (
+from gradlint.ir.decisions import decide
+from gradlint.ir.nodes import Kind, Node, Syntax
+from gradlint.lower.builder import MOST_SAMPLES
+from gradlint.lower.formulas import OPERATORS
+from gradlint.lower.methods import Methods
+from gradlint.lower.values import (
     Argument,
     Call,
     Entries,
@@ -154,7 +154,7 @@ class Expressions(Methods, ABC):
 
     def _boolean(self, expression: ast.BoolOp) -> Value:
         is_or = isinstance(expression.op, ast.Or)
-        before, result = self.guard, self.evaluate(expression.values[0])
+        before, result = self.branch, self.evaluate(expression.values[0])
         for operand in expression.values[1:]:
             left = self.as_node(result, expression)
             decision = decide(left)
@@ -163,9 +163,9 @@ class Expressions(Methods, ABC):
             if decision is not None:
                 result = self.evaluate(operand)
                 continue
-            stops, self.guard = self.guarded(left, is_or), self.guarded(left, not is_or)
-            right, goes_on = self.node(operand), self.guard
-            self.guard = before
+            stops, self.branch = self.guarded(left, is_or), self.guarded(left, not is_or)
+            right, goes_on = self.node(operand), self.branch
+            self.branch = before
             if is_or and left.op not in TRUTHS and right.op not in TRUTHS:
                 result = self.merge([(left, stops), (right, goes_on)], expression)
             else:
@@ -291,18 +291,18 @@ class Expressions(Methods, ABC):
         return self.operate(Op.CALL, [Argument(Items(tuple(values)))], expression)
 
     def _comprehension(self, expression: Comprehension) -> Value:
-        scope, guard = self.scope, self.guard
+        scope, guard = self.scope, self.branch
         self.scope = self.new_scope(scope)
         for clause in expression.generators:
             element = self.element(self.evaluate(clause.iter), clause.iter)
             self.store(clause.target, Argument(element), expression)
             for test in clause.ifs:
-                self.guard = self.guarded(self.node(test), True)
+                self.branch = self.guarded(self.node(test), True)
         is_dictionary = isinstance(expression, ast.DictComp)
         value = self.evaluate(
             expression.value if isinstance(expression, ast.DictComp) else expression.elt
         )
-        self.scope, self.guard = scope, guard
+        self.scope, self.branch = scope, guard
         if is_dictionary:
             return self.operate(Op.CALL, [Argument(value)], expression)
         return Items((value,), exact=False)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
 from gradlint.frameworks.ops import Op
 from gradlint.frameworks.table import Framework
+from gradlint.ir.options import NO_OPTIONS, Options
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.module import Module
 from gradlint.outline.slices import Slice
@@ -38,7 +39,7 @@ class Frame:
     only: Slice | None = None
     """The statements to lower, if not all."""
     is_passed_function = False
-    guard: Guard | None = None
+    branch: Branch | None = None
     """The conditions under which the call is made."""
     is_callback = False
     """Whether a framework makes the call, so that the user wrote no line for it."""
@@ -66,21 +67,14 @@ class Frame:
             frame = frame.caller
 
 
-class Guard(NamedTuple):
+class Branch(NamedTuple):
     """One link in the chain of conditions that hold where a node is computed."""
 
     condition: Node
     holds: bool
     by_default: bool
     """False if the function's default arguments take the other way."""
-    outer: Guard | None
-
-
-class Option(NamedTuple):
-    """An argument that is not an operand, such as an axis."""
-
-    node: Node
-    syntax: Syntax | None
+    outer: Branch | None
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -91,7 +85,7 @@ class Node:
     inputs: tuple[Node, ...]
     frame: Frame
     syntax: Syntax
-    guard: Guard | None
+    branch: Branch | None
     tapes: tuple[Node, ...] | None
     """The gradient tapes that are recording; None where gradients are switched off."""
     name: str | None = None
@@ -100,7 +94,7 @@ class Node:
     """The name of the argument, attribute or function that it comes from."""
     value: Literal = None
     """The value of a constant."""
-    options: Mapping[str, Option] = field(default_factory=dict)
+    options: Options = NO_OPTIONS
     framework: Framework | None = None
     """The framework whose function or method was called; None for an operator."""
     kind: Kind | None = None
@@ -117,7 +111,7 @@ class Node:
     in_place: bool = False
     chosen_for: Frame | None = None
     """The call that was passed the function which computes this."""
-    branches: tuple[Guard | None, ...] = ()
+    sides: tuple[Branch | None, ...] = ()
     """For a merge, the conditions under which each input is the one."""
 
     def __repr__(self) -> str:
@@ -127,18 +121,13 @@ class Node:
     def is_none(self) -> bool:
         return self.op is Op.CONSTANT and self.value is None
 
-    def option(self, name: str) -> Node | None:
-        """Return an option's node, or None if the call leaves it out or passes None."""
-        option = self.options.get(name)
-        return None if option is None or option.node.is_none else option.node
-
-    def literal(self, name: str) -> Literal:
-        """Return an option's value if it is a literal."""
-        node = self.option(name)
-        return node.value if node else None
-
     def operand_syntax(self, index: int) -> Syntax | None:
         return self.operands[index] if index < len(self.operands) else None
+
+
+def literal(node: Node | None) -> Literal:
+    """Return the value of an option, if it is a literal."""
+    return node.value if node else None
 
 
 class Graph:

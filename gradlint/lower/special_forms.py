@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from gradlint.frameworks.ops import Op
-from gradlint.graph.attributes import Attributes
-from gradlint.graph.nodes import Node, Option, Syntax
-from gradlint.graph.values import Argument, Call, Entries, Function, Items, Partial, Value
+from gradlint.ir.nodes import Node, Syntax
+from gradlint.ir.options import Options
+from gradlint.lower.attributes import Attributes
+from gradlint.lower.values import Argument, Call, Entries, Function, Items, Partial, Value
 
 
 def _listed(argument: Argument) -> tuple[Argument, ...]:
@@ -57,7 +58,7 @@ class SpecialForms(Attributes, ABC):
         if isinstance(then.value, Function) or isinstance(other.value, Function):
             return self._cond(syntax, test, then, other, Argument(Items(())))
         node = self.operate(Op.WHERE, [test, then, other], syntax)
-        node.options = {"broadcasts": Option(self.constant(False, syntax), None)}
+        node.options = Options(broadcasts=False)
         return node
 
     def _select(self, syntax: Syntax, tests: Argument, sides: Argument, other: Argument) -> Value:
@@ -69,20 +70,20 @@ class SpecialForms(Attributes, ABC):
         return other.value
 
     def _piecewise(self, syntax: Syntax, x: Argument, tests: Argument, pieces: Argument) -> Value:
-        before = otherwise = self.guard
+        before = otherwise = self.branch
         guards = []
         for test in _listed(tests) or (tests,):
             condition = self.as_node(test.value, syntax)
-            self.guard = before
+            self.branch = before
             guards.append(self.guarded(condition, True))
-            self.guard = otherwise
+            self.branch = otherwise
             otherwise = self.guarded(condition, False)
         alternatives = []
-        for self.guard, piece in zip([*guards, otherwise], _listed(pieces), strict=False):
+        for self.branch, piece in zip([*guards, otherwise], _listed(pieces), strict=False):
             constant = isinstance(piece.value, Node) and piece.value.op is Op.CONSTANT
             value = piece.value if constant else self.call(piece.value, Call(syntax, (x,)))
-            alternatives.append((value, self.guard))
-        self.guard = before
+            alternatives.append((value, self.branch))
+        self.branch = before
         if not alternatives:
             return self.operate(Op.CALL, [x, pieces], syntax)
         return self.merge(alternatives, syntax)
@@ -97,7 +98,7 @@ class SpecialForms(Attributes, ABC):
         products = self.operate(Op.MUL, [first, second], syntax)
         products.is_part = True
         node = self.emit(Op.SUM, (products,), syntax)
-        node.options = {"pooled": Option(self.constant(True, syntax), None)}
+        node.options = Options(pooled=True)
         return node
 
     def _einsum(self, syntax: Syntax, equation: Argument, operands: Argument) -> Value:
@@ -109,7 +110,7 @@ class SpecialForms(Attributes, ABC):
         if left == right:
             return self._inner_product(syntax, *factors)
         node = self.operate(Op.MATMUL, factors, syntax)
-        node.options = {"outer": Option(self.constant(True, syntax), None)}
+        node.options = Options(outer=True)
         return node
 
     def _zipped(self, syntax: Syntax, iterables: Argument) -> Value:

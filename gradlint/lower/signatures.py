@@ -6,7 +6,7 @@ import ast
 from dataclasses import dataclass
 from functools import cache
 
-from gradlint.graph.values import Argument, Call, Items
+from gradlint.lower.values import Argument, Call, Items
 
 # These change neither the values nor their gradient.
 _HARMLESS_KEYWORDS = frozenset({"name", "device"})

@@ -11,11 +11,11 @@ from gradlint.frameworks.ops import Op, ops
 from gradlint.frameworks.python import DTYPES
 from gradlint.frameworks.table import Row
 from gradlint.frameworks.tensorflow import IN_VERSION_1
-from gradlint.graph.following import is_worth_following
-from gradlint.graph.formulas import Formulas
-from gradlint.graph.nodes import Frame, Kind, Node, Syntax
-from gradlint.graph.objects import annotated_kind
-from gradlint.graph.values import (
+from gradlint.ir.nodes import Frame, Kind, Node, Syntax
+from gradlint.lower.following import is_worth_following
+from gradlint.lower.formulas import Formulas
+from gradlint.lower.objects import annotated_kind
+from gradlint.lower.values import (
     Argument,
     Call,
     Class,
@@ -151,7 +151,7 @@ class Calls(Formulas, ABC):
         ):
             return None
         frame = Frame(function.module, function.outline, self.frame, call.syntax)
-        frame.guard = self.guard
+        frame.branch = self.branch
         if not self.asides:  # the calls made there are never checked
             _note_what_is_passed(frame, function, call)
         return self._run(function, frame, call)
@@ -166,7 +166,7 @@ class Calls(Formulas, ABC):
 
     def _run(self, function: Function, frame: Frame, call: Call | None) -> Value | None:
         syntax = function.outline.syntax
-        saved = self.frame, self.scope, self.guard, self.tapes, self.returns
+        saved = self.frame, self.scope, self.branch, self.tapes, self.returns
         self.graph.frames.append(frame)
         frame.only = self.slice_of(function)
         self.frame, self.scope, self.returns = frame, function.closure, []
@@ -184,14 +184,14 @@ class Calls(Formulas, ABC):
                 self.escape_unfinished(scope, syntax)
             if not self.returns:
                 return None
-            self.guard = saved[2]
+            self.branch = saved[2]
             result = self.merge(self.returns, syntax)
             for value in result.values if isinstance(result, Items) else (result,):
                 if isinstance(value, Node):
                     self.graph.returned.setdefault(value, frame)
             return result
         finally:
-            self.frame, self.scope, self.guard, self.tapes, self.returns = saved
+            self.frame, self.scope, self.branch, self.tapes, self.returns = saved
 
     def _enter_decorators(self, decorators: list[ast.expr]) -> None:
         for decorator in decorators:

@@ -15,15 +15,15 @@ from itertools import count
 
 from gradlint.frameworks.ops import UNKNOWNS, Op
 from gradlint.frameworks.table import Framework
-from gradlint.graph.decisions import decide
-from gradlint.graph.nodes import Frame, Graph, Guard, Kind, Literal, Node, Syntax
-from gradlint.graph.values import Call, Class, Function, Instance, Items, Scope, Value
+from gradlint.ir.decisions import decide
+from gradlint.ir.nodes import Branch, Frame, Graph, Kind, Literal, Node, Syntax
+from gradlint.lower.values import Call, Class, Function, Instance, Items, Scope, Value
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.imports import Importer
 from gradlint.outline.module import Module
 
-Alternative = tuple[Value, Guard | None]
-Branch = tuple[Guard | None, Callable[[], bool]]
+Alternative = tuple[Value, Branch | None]
+Way = tuple[Branch | None, Callable[[], bool]]
 Changes = dict[tuple[Scope, str], Value]
 
 MOST_SAMPLES = 16
@@ -41,7 +41,7 @@ class Builder(ABC):
         self.graph = Graph()
         self.frame = Frame(module)
         self.scope: Scope | None = None
-        self.guard: Guard | None = None
+        self.branch: Branch | None = None
         self.tapes: tuple[Node, ...] | None = ()
         self.returns: list[Alternative] = []
         self.closures: list[tuple[Function, tuple[Node, ...] | None]] = []
@@ -76,7 +76,7 @@ class Builder(ABC):
         """Lower a function with unknown arguments."""
 
     def emit(self, op: Op, inputs: tuple[Node, ...], syntax: Syntax) -> Node:
-        node = Node(op, inputs, self.frame, syntax, self.guard, self.tapes)
+        node = Node(op, inputs, self.frame, syntax, self.branch, self.tapes)
         self.graph.nodes.append(node)
         return node
 
@@ -125,38 +125,38 @@ class Builder(ABC):
     @contextmanager
     def aside(self, module: Module, scope: Scope | None = None) -> Iterator[None]:
         """Lower something that is the same for every caller, outside the current graph."""
-        saved = self.graph, self.frame, self.scope, self.guard, self.tapes
+        saved = self.graph, self.frame, self.scope, self.branch, self.tapes
         saved_lists = self.closures, self.trail, self.budget_start
         self.graph, self.frame, self.scope = Graph(), Frame(module), scope
-        self.guard, self.tapes = None, ()
+        self.branch, self.tapes = None, ()
         self.closures, self.trail, self.budget_start = [], [], 0
         self.asides += 1
         try:
             yield
         finally:
             self.asides -= 1
-            self.graph, self.frame, self.scope, self.guard, self.tapes = saved
+            self.graph, self.frame, self.scope, self.branch, self.tapes = saved
             self.closures, self.trail, self.budget_start = saved_lists
 
-    def guarded(self, condition: Node, holds: bool) -> Guard:
+    def guarded(self, condition: Node, holds: bool) -> Branch:
         """Return the current conditions with one more."""
         by_default = decide(condition, by_default=True) in (holds, None)
-        return Guard(condition, holds, by_default, self.guard)
+        return Branch(condition, holds, by_default, self.branch)
 
-    def branch(self, branches: Sequence[Branch], syntax: Syntax) -> bool:
+    def fork(self, branches: Sequence[Way], syntax: Syntax) -> bool:
         """Run alternatives from one state, and join the variables of those that reach the end."""
-        before, mark, serial = self.guard, len(self.trail), next(self._serials)
-        finished: list[tuple[Changes, Guard | None]] = []
+        before, mark, serial = self.branch, len(self.trail), next(self._serials)
+        finished: list[tuple[Changes, Branch | None]] = []
         for guard, run in branches:
-            self.guard = guard
+            self.branch = guard
             outer_start, self.branch_start = self.branch_start, mark
             reaches_end = run()
             self.branch_start = outer_start
             changes = self.undo(mark, serial)
             if reaches_end:
-                finished.append((changes, self.guard))
+                finished.append((changes, self.branch))
         # After `if bad: raise`, the rest runs under the other branch's condition.
-        self.guard = finished[0][1] if len(finished) == 1 else before
+        self.branch = finished[0][1] if len(finished) == 1 else before
         for scope, name in dict.fromkeys(key for changes, _ in finished for key in changes):
             previous = scope.variables.get(name)
             alternatives = [
@@ -177,11 +177,11 @@ class Builder(ABC):
         decision = decide(condition)
         if decision is not None:
             return sides[not decision]()
-        before, alternatives = self.guard, []
+        before, alternatives = self.branch, []
         for holds, side in zip((True, False), sides, strict=True):
-            guard = self.guard = self.guarded(condition, holds)
+            guard = self.branch = self.guarded(condition, holds)
             alternatives.append((side(), guard))
-            self.guard = before
+            self.branch = before
         return self.merge(alternatives, syntax)
 
     def merge(self, alternatives: Sequence[Alternative], syntax: Syntax) -> Value:
@@ -198,11 +198,11 @@ class Builder(ABC):
                 return first
         inputs = tuple(self.as_node(value, syntax) for value, _ in alternatives)
         node = self.emit(Op.MERGE, inputs, syntax)
-        node.branches = tuple(guard for _, guard in alternatives)
+        node.sides = tuple(guard for _, guard in alternatives)
         return node
 
     def _merge_sequences(
-        self, sequences: list[tuple[Items, Guard | None]], syntax: Syntax
+        self, sequences: list[tuple[Items, Branch | None]], syntax: Syntax
     ) -> Items:
         length = len(sequences[0][0].values)
         if all(items.exact and len(items.values) == length for items, _ in sequences):

@@ -1,1 +1,0 @@
-"""Lowers functions into a graph of framework-neutral operations."""

@@ -1,0 +1,1 @@
+"""The graph that all later stages read: framework-neutral operations on values."""

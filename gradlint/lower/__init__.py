@@ -1,0 +1,1 @@
+"""Lowers syntax to the graph. Aliases, branches, loops, closures and calls end here."""
