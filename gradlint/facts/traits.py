@@ -12,6 +12,7 @@ from gradlint.frameworks.python import DTYPES, MATH, NUMPY
 from gradlint.frameworks.table import Framework
 from gradlint.ir.decisions import default_of
 from gradlint.ir.nodes import Graph, Kind, Node
+from gradlint.ir.options import NO_OPTIONS
 
 _LITERALS = ops("constant finfo")
 _UNIQUE = ops("input carried weight fixed random merge test tape grad_mode")
@@ -286,7 +287,8 @@ class TraitAnalysis:
         # The arguments of a reshape are not in the graph, so its text stands in for them.
         if op in _KNOWN_BY_TEXT or node.has_other_arguments:
             return self.key_for((op, node.frame.module.text(node.syntax), *keys))
-        return self.key_for((op, *keys, *options, node.options.stated))
+        stated = [] if node.options is NO_OPTIONS else [node.options.stated]
+        return self.key_for((op, *keys, *options, *stated))
 
 
 def _are_learned(inputs: Sequence[Traits]) -> bool:
