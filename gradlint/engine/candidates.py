@@ -62,8 +62,7 @@ class Candidates:
         frame, nested = Frame(self._module, function), function.contents.definitions
         # A closure is judged without the bases of its class, so they cannot vouch for it.
         if not nested and function.owner and _UNBOUND.isdisjoint(function.decorator_names):
-            class_ = self._lowering.class_of(self._module, function.owner)
-            frame.base_names = self._lowering.base_names(class_)
+            frame.base_names = self._lowering.base_names(function.owner)
         return is_seldom_differentiated_call(frame) and not any(map(_may_be_trained, nested))
 
 

@@ -1,52 +1,76 @@
 """Lowers the functions of one file, each into a graph of its own."""
 
-from __future__ import annotations
+from collections.abc import Mapping
 
-from gradlint.ir.nodes import Frame, Graph
-from gradlint.lower.statements import Statements
+from gradlint.ir.nodes import Graph
+from gradlint.lower.calls.inlining import run_alone
+from gradlint.lower.context import Context, Shared
+from gradlint.lower.heap import Heap
+from gradlint.lower.objects import classes
+from gradlint.lower.objects.names import Names
+from gradlint.lower.operands import escape_unused
+from gradlint.lower.syntax.statements import execute
 from gradlint.lower.values import Function
 from gradlint.outline.custom_gradients import has_custom_gradient
 from gradlint.outline.definitions import ClassOutline, FunctionOutline
+from gradlint.outline.imports import Importer
+from gradlint.outline.module import Module
 
 
-class Lowering(Statements):
+class Lowering:
     """Holds what the functions of a file share: its constants, classes and imports."""
+
+    def __init__(self, module: Module, importer: Importer, aliases: Mapping[str, str]) -> None:
+        self.checked = module
+        self.leaked: set[FunctionOutline] = set()
+        self.shared = Shared(module, Names(importer, aliases), Heap(), self.leaked)
 
     def lower(self, outline: FunctionOutline | None) -> Graph:
         """Return the graph of a function or method, or of the top level of the file."""
-        module = self.checked
-        self.graph, self.frame = Graph(), Frame(module)
-        self.branch, self.tapes = None, ()
-        if outline is None:
-            self._lower_top_level()
-        elif isinstance(outline.parent, ClassOutline):
-            self.run_alone(self.method_alone(self.class_of(module, outline.parent), outline))
-        else:
-            self.run_alone(Function(outline, module))
-        self._lower_closures()
-        self.undo(0)
-        return self.graph
+        ctx, heap = self.shared.new_graph(self.checked), self.shared.heap
+        try:
+            if outline is None:
+                ctx = _lower_top_level(ctx)
+            elif isinstance(outline.parent, ClassOutline):
+                class_ = heap.class_of(self.checked, outline.parent)
+                run_alone(ctx, classes.method_alone(heap, class_, outline))
+            else:
+                run_alone(ctx, Function(outline, self.checked))
+            _lower_closures(ctx)
+        finally:
+            ctx.closures.clear()  # they and their contexts refer to each other
+        ctx.trail.undo()  # the next method must find `self` as its constructor left it
+        return ctx.graph
 
-    def _lower_top_level(self) -> None:
-        body = self.checked.tree.body
-        self.graph.frames.append(self.frame)
-        scope = self.scope = self.new_scope(None)
-        if body:
-            self.execute(body)
-            self.escape_unfinished(scope, body[0])
-        self.scope = None
+    def base_names(self, outline: ClassOutline) -> list[str]:
+        """Return the names of all that a class of this file inherits from."""
+        class_ = self.shared.heap.class_of(self.checked, outline)
+        return classes.base_names(self.shared.new_graph(self.checked), class_)
 
-    def _lower_closures(self) -> None:
-        """Lower the nested functions that nothing here calls, or that others may call too."""
-        called = {frame.function for frame in self.graph.frames}
-        lowered: set[FunctionOutline] = set()
-        while self.closures:
-            function, self.tapes = self.closures.pop()
-            outline = function.outline
-            if outline in lowered or has_custom_gradient(function.module, outline):
-                continue
-            if outline not in called or outline in self.leaked:
-                lowered.add(outline)
-                first_frame = len(self.graph.frames)
-                self.run_alone(function)
-                called.update(frame.function for frame in self.graph.frames[first_frame:])
+    def close(self) -> None:
+        """Break the cycles among values, which would keep whole syntax trees in memory."""
+        self.shared.heap.release()
+
+
+def _lower_top_level(ctx: Context) -> Context:
+    ctx.graph.frames.append(ctx.frame)
+    scope = ctx.shared.heap.new_scope(None)
+    end = execute(ctx._replace(scope=scope), ctx.frame.module.tree.body)
+    escape_unused(ctx, scope.variables)
+    return end or ctx
+
+
+def _lower_closures(ctx: Context) -> None:
+    """Lower the nested functions that nothing here calls, or that others may call too."""
+    called = {frame.function for frame in ctx.graph.frames}
+    lowered: set[FunctionOutline] = set()
+    while ctx.closures:
+        function, defined = ctx.closures.pop()
+        outline = function.outline
+        if outline in lowered or has_custom_gradient(function.module, outline):
+            continue
+        if outline not in called or outline in ctx.shared.leaked:
+            lowered.add(outline)
+            first_frame = len(ctx.graph.frames)
+            run_alone(defined._replace(frame=ctx.frame, branch=ctx.branch), function)
+            called.update(frame.function for frame in ctx.graph.frames[first_frame:])

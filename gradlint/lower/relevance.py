@@ -11,6 +11,7 @@ from typing import NamedTuple
 from gradlint.frameworks import conventions, differentiates, framework_of
 from gradlint.lower.following import is_numerical, is_worth_following
 from gradlint.lower.lowering import Lowering
+from gradlint.lower.objects import classes
 from gradlint.lower.values import Class, External, Function, Package, Value
 from gradlint.outline.contents import Contents
 from gradlint.outline.definitions import ClassOutline, FunctionOutline
@@ -18,19 +19,22 @@ from gradlint.outline.module import Module
 from gradlint.outline.syntax import imported_name
 from gradlint.outline.vocabulary import ANY_TENSOR, Vocabulary
 
+# How many references are followed from a function, and from a private helper that it names.
 _DEEPEST = 2
+_DEEPEST_FROM_HELPER = 1
 _LONGEST_RELAY = 40
+"""The size of a function that only hands its arguments on, as `def f(x): return g(x)` does."""
 
 
-class _Assigned(NamedTuple):
-    """The code that gives a global or an attribute its value."""
+class _Code(NamedTuple):
+    """The body of a function, or what gives a global or an attribute its value."""
 
     contents: Contents
     module: Module
     owner: ClassOutline | None
 
 
-Referent = Value | _Assigned
+Referent = Value | _Code
 
 
 class Relevance:
@@ -38,6 +42,8 @@ class Relevance:
 
     def __init__(self, lowering: Lowering, vocabulary: Vocabulary) -> None:
         self._lowering = lowering
+        self._names = lowering.shared.names
+        self._ctx = lowering.shared.new_graph(lowering.checked)
         self._vocabulary = vocabulary
         self._known: dict[tuple[object, int], bool] = {}
         self._globals: dict[tuple[Module, str], Referent | None] = {}
@@ -48,12 +54,11 @@ class Relevance:
         if not self._holds_or_calls(module, function):
             return False
         # In a file that imports no framework, most arithmetic is not on tensors.
-        if module.frameworks or self._lowering.aliases:
+        if module.frameworks or self._names.aliases:
             return True
         contents = function.contents if function else module.top_level
-        return self._tensors._reaches(
-            contents, module, function.owner if function else None, _DEEPEST
-        )
+        code = _Code(contents, module, function.owner if function else None)
+        return self._tensors._reaches(code, _DEEPEST)
 
     @cached_property
     def _tensors(self) -> Relevance:
@@ -61,76 +66,62 @@ class Relevance:
 
     def _holds_or_calls(self, module: Module, function: FunctionOutline | None) -> bool:
         if function is None:
-            return self._reaches(module.top_level, module, None, _DEEPEST)
+            return self._reaches(_Code(module.top_level, module, None), _DEEPEST)
         if self._vocabulary.occurs_in_function(function, module):
             return True
         # What computes nothing itself gives a helper in another file no evidence and no mask.
         contents = function.contents
         is_relay = contents.passes_arguments and contents.size <= _LONGEST_RELAY
         passes_on = is_relay or is_numerical(Function(function, module))
-        return (
-            passes_on
-            and function.name != "__init__"
-            and self._function_reaches(function, module, _DEEPEST)
-        ) or self._calls_private_candidate(function, module)
-
-    def _calls_private_candidate(self, function: FunctionOutline, module: Module) -> bool:
-        helpers = module.private_helpers(function.contents)
-        return any(self._function_reaches(helper, module, 1) for helper in helpers)
+        is_constructor = function.name == "__init__"
+        if passes_on and not is_constructor and self._function_reaches(function, module, _DEEPEST):
+            return True
+        helpers = module.private_helpers(contents)
+        return any(self._function_reaches(each, module, _DEEPEST_FROM_HELPER) for each in helpers)
 
     def _function_reaches(self, function: FunctionOutline, module: Module, depth: int) -> bool:
         key = (function, depth)
         if key not in self._known:
             self._known[key] = self._vocabulary.occurs_in_function(function, module) or (
-                depth > 0 and self._refers(function.contents, module, function.owner, depth)
+                depth > 0 and self._refers(_Code(function.contents, module, function.owner), depth)
             )
         return self._known[key]
 
-    def _reaches(
-        self, contents: Contents, module: Module, owner: ClassOutline | None, depth: int
-    ) -> bool:
-        return self._vocabulary.occurs_in(contents, module) or (
-            depth > 0 and self._refers(contents, module, owner, depth)
-        )
+    def _reaches(self, code: _Code, depth: int) -> bool:
+        return self._vocabulary.occurs_in(code.contents, code.module) or self._refers(code, depth)
 
-    def _refers(
-        self, contents: Contents, module: Module, owner: ClassOutline | None, depth: int
-    ) -> bool:
-        return any(
-            self._value_reaches(value, contents, depth - 1)
-            for value in self._referents(contents, module, owner)
-        )
+    def _refers(self, code: _Code, depth: int) -> bool:
+        referents = self._referents(code) if depth > 0 else ()
+        return any(self._value_reaches(each, code.contents, depth - 1) for each in referents)
 
     def _value_reaches(self, value: Referent, user: Contents, depth: int) -> bool:
         if isinstance(value, External):
             is_spelled = self._vocabulary.includes(value.path.rpartition(".")[2])
             if is_spelled and differentiates(framework_of(value.path)):
                 return True
-            value = self._lowering.follow(value)
+            value = self._names.follow(self._ctx, value)
         if isinstance(value, Function):
             followed = value.outline.name != "__init__" and is_worth_following(
                 value, self._lowering.checked, max(_DEEPEST - 1 - depth, 0)
             )
             return followed and self._function_reaches(value.outline, value.module, depth)
         if isinstance(value, Class):
-            lineage = self._lowering.lineage(value)
+            lineage = classes.lineage(self._ctx, value)
             members = lineage[0].outline.members.keys() | conventions.FORWARD_METHODS
             names = sorted(members & (user.attributes | {"forward", "call", "__call__"}))
-            methods = (self._lowering.method(lineage, name) for name in names)
+            methods = (classes.method(lineage, name) for name in names)
             return any(each and self._value_reaches(each, user, depth) for each in methods)
-        if isinstance(value, _Assigned):
+        if isinstance(value, _Code):
             contents = value.contents
             if depth:  # the user may call any method of the object that is assigned
                 contents = replace(contents, attributes=contents.attributes | user.attributes)
-            return self._reaches(contents, value.module, value.owner, depth)
+            return self._reaches(_Code(contents, value.module, value.owner), depth)
         return False
 
-    def _referents(
-        self, contents: Contents, module: Module, owner: ClassOutline | None
-    ) -> Iterator[Referent]:
-        lowering = self._lowering
+    def _referents(self, code: _Code) -> Iterator[Referent]:
+        contents, module, owner = code
         local = {
-            imported_name(alias): lowering.imported(module, statement, alias)
+            imported_name(alias): self._names.imported(self._ctx, module, statement, alias)
             for statement in contents.imports
             for alias in statement.names
         }
@@ -150,21 +141,21 @@ class Relevance:
     def _global(self, module: Module, name: str, attributes: str) -> Referent | None:
         binders = module.bindings[name]
         if len(binders) == 1 and isinstance(binders[0], (ast.Assign, ast.AnnAssign)):
-            return _Assigned(module.contents_bound_to(name), module, None)
-        value = self._lowering.global_value(module, name)
+            return _Code(module.contents_bound_to(name), module, None)
+        value = self._names.global_value(self._ctx, module, name)
         return value and self._descend(value, attributes)
 
     def _descend(self, value: Value, attributes: str) -> Value:
         """Follow a dotted path for as long as it leads through modules."""
         while attributes and isinstance(value, (External, Package)):
             name, _, attributes = attributes.partition(".")
-            value = self._lowering.member(value, name)
+            value = self._names.member(self._ctx, value, name)
         return value
 
     def _members(self, module: Module, owner: ClassOutline, name: str) -> Iterator[Referent]:
-        for each in self._lowering.lineage(self._lowering.class_of(module, owner)):
+        for each in classes.lineage(self._ctx, self._ctx.shared.heap.class_of(module, owner)):
             outline = each.outline
-            if name in outline.members and (method := self._lowering.method([each], name)):
+            if name in outline.members and (method := classes.method([each], name)):
                 yield method
             if name in outline.assignments:
-                yield _Assigned(outline.contents_assigned_to(name), each.module, outline)
+                yield _Code(outline.contents_assigned_to(name), each.module, outline)

@@ -1,7 +1,5 @@
 """Matches the arguments of a call to the signature of a table row."""
 
-from __future__ import annotations
-
 import ast
 from dataclasses import dataclass
 from functools import cache

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from gradlint.frameworks.table import Framework
-from gradlint.ir.nodes import Node, Syntax
+from gradlint.ir.nodes import Branch, Node, Syntax
 from gradlint.outline.definitions import ClassOutline, FunctionOutline
 from gradlint.outline.module import Module
 
@@ -112,6 +112,13 @@ class Partial:
     callee: Value
     call: Call
 
+    def completed(self, call: Call) -> Call:
+        # The first arguments were written elsewhere, so no fix may edit them here.
+        positional = (*(Argument(each.value) for each in self.call.positional), *call.positional)
+        keywords = {name: Argument(each.value) for name, each in self.call.keywords.items()}
+        is_open = call.is_open or self.call.is_open
+        return Call(call.syntax, positional, {**keywords, **call.keywords}, is_open)
+
 
 @dataclass(slots=True)
 class Layer:
@@ -122,19 +129,11 @@ class Layer:
     framework: Framework | None
 
 
-Value: TypeAlias = (
-    Node
-    | External
-    | Package
-    | Function
-    | Class
-    | Instance
-    | Super
-    | Items
-    | Entries
-    | Partial
-    | Layer
-)
+Container = Items | Entries
+Object = Function | Class | Instance | Super
+Value: TypeAlias = Node | External | Package | Object | Container | Partial | Layer
+Alternative = tuple[Value, Branch | None]
+"""One of several values, and the conditions under which it is the one."""
 
 
 def parts_of(value: Value) -> Collection[Value]:
@@ -163,5 +162,10 @@ class Call:
     def arguments(self) -> tuple[Argument, ...]:
         return (*self.positional, *self.keywords.values())
 
-    def with_receiver(self, receiver: Argument) -> Call:
-        return Call(self.syntax, (receiver, *self.positional), self.keywords, self.is_open)
+    def passed_to(self, function: Function) -> tuple[list[Node], bool]:
+        """Return the nodes passed here or to its constructor, and whether a function is passed."""
+        built = function.receiver.construction if isinstance(function.receiver, Instance) else None
+        values = [each.value for each in self.arguments() + (built.arguments() if built else ())]
+        parts = [part for value in values for part in parts_of(value) or (value,)]
+        passes_function = any(isinstance(value, (Function, External)) for value in values)
+        return [part for part in parts if isinstance(part, Node)], passes_function

@@ -7,8 +7,8 @@ from table_rows import ABOUT_DIFFERENTIATION, ROWS
 
 from gradlint.frameworks import FUNCTIONS, find_row, jax, keras, python, tensorflow, torch
 from gradlint.frameworks.ops import Op
+from gradlint.lower.calls.special_forms import SPECIAL_FORMS
 from gradlint.lower.signatures import parse_formula, parse_signature
-from gradlint.lower.special_forms import SPECIAL_FORMS
 
 
 def test_no_path_has_two_rows():

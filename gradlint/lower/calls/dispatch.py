@@ -1,0 +1,102 @@
+"""Lowers calls: a table's row if there is one, else the project's own code, else an unknown."""
+
+import ast
+from dataclasses import replace
+
+from gradlint.frameworks import conventions, find_row, framework_of
+from gradlint.frameworks.ops import Op, ops
+from gradlint.frameworks.python import DTYPES
+from gradlint.frameworks.table import Row
+from gradlint.frameworks.tensorflow import IN_VERSION_1
+from gradlint.ir.nodes import Node
+from gradlint.lower.annotations import annotated_kind
+from gradlint.lower.calls import formulas, inlining
+from gradlint.lower.context import Context
+from gradlint.lower.objects import classes
+from gradlint.lower.operands import as_node, escape
+from gradlint.lower.values import Call, Class, External, Function, Instance, Layer, Partial, Value
+from gradlint.outline.syntax import dotted_name
+
+_DESCRIPTIVE_KEYWORDS = frozenset({"dtype", "device", "name", "axis", "dim", "shape"})
+_ARITHMETIC = ops("constant neg add sub mul div")
+_PARTIALS = frozenset({"functools.partial", "jax.tree_util.Partial"})
+
+
+def invoke(ctx: Context, callee: Value, call: Call) -> Value:
+    result: Value | None = None
+    if isinstance(callee, External):
+        return _call_external(ctx, callee, call)
+    if isinstance(callee, Function):
+        result = inlining.inline(ctx, callee, call)
+    elif isinstance(callee, Class):
+        for argument in call.arguments():
+            escape(ctx, argument.value, call.syntax)
+        result = ctx.shared.heap.new_instance(callee, call)
+    elif isinstance(callee, Instance):
+        result = _call_instance(ctx, callee, call)
+    elif isinstance(callee, Layer):
+        result = formulas.apply_layer(ctx, callee, call)
+    elif isinstance(callee, Partial):
+        result = invoke(ctx, callee.callee, callee.completed(call))
+    elif isinstance(callee, Node) and callee.op is Op.GRAD_MODE and call.positional:
+        result = call.positional[0].value
+    return result or unknown_call(ctx, callee, call)
+
+
+def unknown_call(ctx: Context, callee: Value | None, call: Call, name: str | None = None) -> Node:
+    """Return the result of a call that is not followed."""
+    syntax = call.syntax
+    name = name or dotted_name(syntax)
+    inputs = [as_node(ctx, each.value, syntax) for each in call.positional]
+    for key, each in call.keywords.items():
+        if key not in _DESCRIPTIVE_KEYWORDS:
+            inputs.append(as_node(ctx, each.value, syntax))
+    last = name.rpartition(".")[2]
+    if last.endswith("dtype") and len(inputs) == 1 and inputs[0].op in _ARITHMETIC:
+        cast = ctx.emit(Op.CAST, tuple(inputs), syntax)  # `dtype(1.0)`
+        cast.operands = (call.positional[0].syntax if call.positional else None,)
+        return cast
+    if callee is not None:
+        inputs.append(as_node(ctx, callee, syntax))
+    if last in conventions.WEIGHT_FACTORIES:
+        return ctx.emit(Op.WEIGHT, (ctx.emit(Op.RANDOM, (), syntax),), syntax)
+    node = ctx.emit(Op.CALL, tuple(inputs), syntax)
+    node.label = last
+    if isinstance(callee, Function) and not isinstance(callee.outline.syntax, ast.Lambda):
+        node.kind = annotated_kind(callee.outline.syntax.returns)
+    return node
+
+
+def _call_external(ctx: Context, callee: External, call: Call) -> Value:
+    path = callee.path
+    if row := find_row(path):
+        if path in IN_VERSION_1 and ctx.frame.module.uses_tensorflow_1:
+            row = find_row(IN_VERSION_1[path]) or row
+        if (result := formulas.apply_row(ctx, row, call, path)) is not None:
+            return result
+    elif path in _PARTIALS and call.positional:
+        return Partial(call.positional[0].value, replace(call, positional=call.positional[1:]))
+    elif path == "builtins.super":
+        return classes.current_super(ctx) or ctx.unknown("super", call.syntax)
+    framework = framework_of(path)
+    name = path.rpartition(".")[2]
+    if framework and name in DTYPES and len(call.positional) == 1:
+        cast = Row(framework, "x", f"cast(x, dtype={DTYPES[name]!r})")
+        return formulas.apply_row(ctx, cast, call, path) or ctx.unknown(name, call.syntax)
+    followed = ctx.shared.names.follow(ctx, callee) if framework else callee
+    if followed is not callee and (not isinstance(followed, External) or not row):
+        return invoke(ctx, followed, call)
+    if framework is None or name[:1].isupper():  # a class makes a layer, not a tensor
+        return unknown_call(ctx, ctx.unknown(name, call.syntax, Op.ATTRIBUTE), call, path)
+    node = unknown_call(ctx, None, call, path)
+    node.framework = framework
+    return node
+
+
+def _call_instance(ctx: Context, instance: Instance, call: Call) -> Value | None:
+    lineage = classes.lineage(ctx, instance.of)
+    for name in ("forward", "call", "__call__"):
+        if isinstance(method := classes.class_member(ctx, lineage, name), Function):
+            method.receiver = instance
+            return invoke(ctx, method, call)
+    return None

@@ -1,0 +1,184 @@
+"""Turns a call of a framework's function into nodes, by the formula of its table row."""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from gradlint.frameworks import differentiates
+from gradlint.frameworks.ops import REDUCTIONS, Op, ops
+from gradlint.frameworks.python import MATH, NUMPY
+from gradlint.frameworks.table import Framework, Row
+from gradlint.ir.decisions import default_of
+from gradlint.ir.nodes import Kind, Node
+from gradlint.ir.options import Options, Passed
+from gradlint.lower.calls import special_forms
+from gradlint.lower.context import Context
+from gradlint.lower.operands import OPERATORS, as_node, hint, operate
+from gradlint.lower.signatures import match, parse_formula, parse_signature
+from gradlint.lower.values import Argument, Call, Items, Layer, Value
+from gradlint.outline.syntax import dotted_name
+
+_TAKES_ANYTHING = ops("cast rebuild filled size weight join to_number finfo grad_mode")
+_IMPURE = ops("random weight call backward grad tape watch tape_gradient")
+
+
+class MissingOperand(Exception):
+    """The call lacks an argument that the row needs, so it is some other function."""
+
+
+@cache
+def _names_in(formula: ast.expr) -> frozenset[str]:
+    return frozenset(part.id for part in ast.walk(formula) if isinstance(part, ast.Name))
+
+
+@cache
+def _operation_called(name: str) -> Op:
+    return Op(name.rstrip("_"))
+
+
+@cache
+def _subject_of(test: ast.expr) -> str:
+    return next(name for name in _names_in(test) if name != "is_operand")
+
+
+_literal = cache(ast.literal_eval)
+
+
+def apply_row(ctx: Context, row: Row, call: Call, label: str) -> Value | None:
+    """Return the value of a call, or None if its arguments do not fit the row."""
+    signature = parse_signature(row.signature)
+    arguments, surplus = match(signature, call)
+    formula = parse_formula(row.formula)
+    unmodelled = bool(surplus or call.is_open or arguments.keys() - _names_in(formula))
+    for name, default in signature.defaults.items():
+        if name not in arguments:
+            arguments[name] = _Expansion(ctx, {}, None, call).expand(default)
+    return _Expansion(ctx, arguments, row.framework, call).apply(formula, label, unmodelled)
+
+
+def apply_layer(ctx: Context, layer: Layer, call: Call) -> Value | None:
+    signature = parse_signature(", ".join(each.arg for each in layer.formula.args.args))
+    arguments = {name: Argument(each.value) for name, each in layer.arguments.items()}
+    arguments.update(match(signature, call)[0])
+    return _Expansion(ctx, arguments, layer.framework, call).apply(layer.formula.body, None, False)
+
+
+@dataclass(slots=True)
+class _Expansion:
+    """One call, with its arguments under the names that its formula uses."""
+
+    ctx: Context
+    arguments: Mapping[str, Argument]
+    framework: Framework | None
+    call: Call
+
+    def apply(self, formula: ast.expr, label: str | None, unmodelled: bool) -> Value | None:
+        """Expand a whole formula, and mark its nodes as coming from the call."""
+        graph, syntax = self.ctx.graph, self.call.syntax
+        start = len(graph.nodes)
+        try:
+            result = self.expand(formula).value
+        except MissingOperand:
+            del graph.nodes[start:]
+            return None
+        pure = True
+        for node in graph.nodes[start:]:
+            if node.syntax is syntax:
+                node.is_part = node is not result
+                node.has_other_arguments = unmodelled
+                node.has_unknown_arguments = self.call.is_open
+                node.framework = node.framework or self.framework
+                node.label = node.label or label
+                if node.op in REDUCTIONS:
+                    graph.reducing_calls.add(syntax)
+                if node.inputs and node.op not in _TAKES_ANYTHING:
+                    self._hint_operand(node.inputs[0])
+            pure = pure and node.syntax is syntax and node.op not in _IMPURE
+        if pure:
+            graph.pure_calls.add(syntax)
+        return result
+
+    def _hint_operand(self, operand: Node) -> None:
+        if differentiates(self.framework):
+            self.ctx.graph.calls_framework = True
+            hint(self.ctx, operand, Kind.TENSOR, self.framework)
+        elif self.framework is NUMPY or self.framework is MATH:
+            hint(self.ctx, operand, Kind.ARRAY if self.framework is NUMPY else Kind.NUMBER)
+
+    def expand(self, formula: ast.expr) -> Argument:
+        # The commonest parts come first, and apart: `match` takes several times as long.
+        if isinstance(formula, ast.Name):
+            if formula.id not in self.arguments:
+                raise MissingOperand
+            return self.arguments[formula.id]
+        if isinstance(formula, ast.Call):
+            return Argument(self._expand_call(formula))
+        ctx, syntax = self.ctx, self.call.syntax
+        if isinstance(formula, ast.Constant):
+            assert formula.value is not Ellipsis
+            return Argument(ctx.constant(formula.value, syntax))
+        match formula:
+            case ast.IfExp(test=test, body=body, orelse=orelse):
+                return self.expand(body if _holds(test, self.arguments) else orelse)
+            case ast.UnaryOp(operand=ast.Constant(value=int(value))):
+                return Argument(ctx.constant(-value, syntax))
+            case ast.UnaryOp(operand=operand):
+                return Argument(operate(ctx, Op.NEG, [self.expand(operand)], syntax))
+            case ast.BinOp(left=left, op=operator, right=right):
+                operands = [self.expand(left), self.expand(right)]
+                return Argument(operate(ctx, OPERATORS[type(operator)], operands, syntax))
+            case ast.Tuple(elts=parts):
+                return Argument(Items(tuple(self.expand(part).value for part in parts)))
+            case ast.Lambda():
+                return Argument(Layer(formula, self.arguments, self.framework))
+        raise ValueError(f"not a formula: {ast.unparse(formula)}")
+
+    def _expand_call(self, formula: ast.Call) -> Value:
+        ctx, syntax, name = self.ctx, self.call.syntax, dotted_name(formula.func)
+        operands: list[Argument] = []
+        for each in formula.args:
+            if name == "clip" and operands and getattr(each, "id", "") not in self.arguments:
+                operands.append(Argument(ctx.constant(None, syntax)))  # a bound that is left out
+            else:
+                operands.append(self.expand(each))
+        options = {}
+        for keyword in formula.keywords:
+            if not isinstance(keyword.value, ast.Name) or keyword.value.id in self.arguments:
+                options[str(keyword.arg)] = self.expand(keyword.value)
+        if name == "record":
+            return Items(tuple(each.value for each in options.values()), names=tuple(options))
+        if name in special_forms.SPECIAL_FORMS:
+            return special_forms.SPECIAL_FORMS[name](ctx, syntax, *operands)
+        node = operate(ctx, _operation_called(name), operands, syntax)
+        if options:
+            node.options = Options.of({key: self._passed(each) for key, each in options.items()})
+        return node
+
+    def _passed(self, option: Argument) -> Passed:
+        return Passed(as_node(self.ctx, option.value, self.call.syntax), option.syntax)
+
+
+def _holds(test: ast.expr, arguments: Mapping[str, Argument]) -> bool:
+    """Decide a formula's condition: `p` is given, `p == literal`, or `is_operand(p)`."""
+    subject = _subject_of(test)
+    if subject not in arguments:
+        return False
+    value = arguments[subject].value
+    if isinstance(value, Items):
+        return bool(value.values or not value.exact) and isinstance(test, ast.Name)
+    if not isinstance(value, Node):
+        return isinstance(test, ast.Name)
+    if isinstance(test, ast.Compare):
+        node = default_of(value)
+        return node.op is Op.CONSTANT and node.value == _literal(test.comparators[0])
+    if isinstance(test, ast.Call):
+        return not _is_axis(value)
+    return not value.is_none
+
+
+def _is_axis(node: Node) -> bool:
+    """Tell `torch.max(x, dim)` from `torch.max(x, other)`."""
+    name = node.label or node.name or ""
+    literal = default_of(node).op is Op.CONSTANT
+    return literal or node.kind is Kind.NUMBER or "dim" in name or "axis" in name

@@ -1,0 +1,110 @@
+"""Lowers calls of methods: of tensors, of values that may be tensors, and of lists."""
+
+from gradlint.frameworks import ARRAY_METHODS, OBJECT_METHODS, TORCH_METHODS, conventions
+from gradlint.frameworks.jax import JAX
+from gradlint.frameworks.ops import UNKNOWNS, Op
+from gradlint.frameworks.table import Row
+from gradlint.frameworks.torch import TORCH
+from gradlint.ir.decisions import default_of
+from gradlint.ir.nodes import Kind, Node, Syntax
+from gradlint.lower.calls import dispatch, formulas
+from gradlint.lower.context import Context
+from gradlint.lower.merging import element, samples
+from gradlint.lower.objects import attributes
+from gradlint.lower.operands import escape, hint, operate
+from gradlint.lower.signatures import parse_signature
+from gradlint.lower.syntax import assignments
+from gradlint.lower.values import Argument, Call, Instance, Items, Value
+
+_TORCH_KEYWORDS = frozenset({"dim", "keepdim", "unbiased"})
+# Lists, sets, strings and layers have these too.
+_AMBIGUOUS_METHODS = frozenset({"add", "sub", "split", "sort", "to", "type", "cuda", "cpu", "t"})
+
+
+def call_method(ctx: Context, receiver: Argument, name: str, call: Call) -> Value:
+    owner = receiver.value
+    if isinstance(owner, Node):
+        result = _call_node_method(ctx, owner, receiver, name, call)
+        return result or dispatch.unknown_call(ctx, owner, call, name)
+    if isinstance(owner, Items) and name in ("append", "extend") and len(call.positional) == 1:
+        return _grow(ctx, owner, receiver.syntax, name, call)
+    if isinstance(owner, Instance) and name in conventions.ATTRIBUTE_SETTERS:
+        return _set_attribute(ctx, owner, name, call)
+    return dispatch.invoke(ctx, attributes.attribute(ctx, owner, name, call.syntax), call)
+
+
+def _call_node_method(
+    ctx: Context, owner: Node, receiver: Argument, name: str, call: Call
+) -> Value | None:
+    whole = Call(call.syntax, (receiver, *call.positional), call.keywords, call.is_open)
+    if row := OBJECT_METHODS.get(owner.op, {}).get(name):
+        return formulas.apply_row(ctx, row, whole, name)
+    if name == "set" and owner.op is Op.INDEX and owner.inputs[0].label == "at":
+        return _at_set(ctx, owner, call)
+    in_place = name.endswith("_") and not name.endswith("__")
+    row = _method_row(ctx, owner, name, call)
+    if row is None and in_place:
+        row = _method_row(ctx, owner, name[:-1], call)
+    result = formulas.apply_row(ctx, row, whole, name) if row else None
+    if row and isinstance(result, Node):
+        if row.framework is None:
+            hint(ctx, owner, Kind.ARRAY_LIKE)
+        if in_place:
+            result.in_place = True
+            ctx.graph.pure_calls.discard(call.syntax)
+            assignments.rebind(ctx, receiver.syntax, result)
+    return result
+
+
+def _method_row(ctx: Context, owner: Node, name: str, call: Call) -> Row | None:
+    module = ctx.frame.module
+    in_torch = TORCH in module.frameworks or not (module.frameworks or module.uses_foreign_arrays)
+    row = TORCH_METHODS.get(name) if in_torch else None
+    if name in ARRAY_METHODS and (row is None or _TORCH_KEYWORDS.isdisjoint(call.keywords)):
+        if row is not None and module.framework is TORCH:
+            return row._replace(framework=None)  # PyTorch's signature, but it may be NumPy
+        return ARRAY_METHODS[name]
+    if row is None:
+        return None
+    signature = parse_signature(row.signature)
+    if signature.rest is None and len(call.positional) >= len(signature.positional):
+        return None
+    if owner.op in UNKNOWNS and owner.kind is not Kind.TENSOR and owner not in ctx.graph.hints:
+        if name in _AMBIGUOUS_METHODS:
+            return row._replace(framework=None) if name in ("to", "cuda", "cpu") else None
+        if name == "norm" and call.positional and not _is_literal(call.positional[0].value):
+            return None  # a layer called `norm`
+    return row
+
+
+def _at_set(ctx: Context, selection: Node, call: Call) -> Node | None:
+    """Lower JAX's `x.at[index].set(value)`."""
+    at, index = selection.inputs
+    if not call.positional or not at.inputs:
+        return None
+    operands = [Argument(index, selection.operand_syntax(1)), call.positional[0]]
+    node = operate(ctx, Op.FILL, [*operands, Argument(at.inputs[0])], call.syntax)
+    node.framework = JAX
+    return node
+
+
+def _grow(ctx: Context, items: Items, receiver: Syntax | None, method: str, call: Call) -> Node:
+    added = call.positional[0].value
+    # The list may have other names, which do not see it grow.
+    escape(ctx, added, call.syntax)
+    new = element(ctx, added, call.syntax) if method == "extend" else added
+    assignments.rebind(ctx, receiver, samples(ctx, [*items.values, new], call.syntax))
+    return ctx.constant(None, call.syntax)
+
+
+def _set_attribute(ctx: Context, instance: Instance, method: str, call: Call) -> Node:
+    match [argument.value for argument in call.positional]:
+        case [Node(value=str(name)), value, *_]:
+            if method == "register_buffer":
+                value = operate(ctx, Op.DETACH, [Argument(value)], call.syntax)
+            ctx.trail.assign(instance.attributes, name, value)
+    return ctx.constant(None, call.syntax)
+
+
+def _is_literal(value: Value) -> bool:
+    return isinstance(value, Node) and default_of(value).op in (Op.CONSTANT, Op.TO_NUMBER)

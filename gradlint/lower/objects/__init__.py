@@ -1,0 +1,1 @@
+"""What names and attributes stand for: modules, classes and instances."""

@@ -1,0 +1,1 @@
+"""Walks expressions and statements."""

@@ -1,0 +1,105 @@
+"""Lowers the targets of assignments: variables, attributes, elements and tuples of them."""
+
+import ast
+
+from gradlint.frameworks.ops import TRUTHS, Op
+from gradlint.ir.nodes import Kind, Node, Syntax
+from gradlint.lower.context import Context
+from gradlint.lower.operands import as_node, escape, hint, operate
+from gradlint.lower.syntax import expressions
+from gradlint.lower.values import Argument, Entries, Function, Instance, Items, Value
+
+
+def bind(ctx: Context, name: str, value: Value) -> None:
+    if ctx.scope is not None:  # the value of a global is lowered without one
+        ctx.trail.assign(ctx.scope, name, value)
+
+
+def store(ctx: Context, target: ast.expr, value: Argument, statement: Syntax) -> None:
+    if isinstance(target, ast.Name):
+        bind(ctx, target.id, value.value)
+    elif isinstance(target, (ast.Tuple, ast.List)):
+        _unpack(ctx, target.elts, value.value, statement)
+    elif isinstance(target, ast.Attribute):
+        owner = expressions.evaluate(ctx, target.value)
+        if isinstance(owner, Instance):
+            ctx.trail.assign(owner.attributes, target.attr, value.value)
+        elif target.attr == "requires_grad" and isinstance(owner, Node):
+            rebind(ctx, target.value, ctx.emit(Op.WEIGHT, (owner,), statement))
+        if target.attr != "data" and not isinstance(value.value, Function):
+            escape(ctx, value.value, statement)
+    elif isinstance(target, ast.Subscript):
+        _store_element(ctx, target, value, statement)
+
+
+def _unpack(ctx: Context, targets: list[ast.expr], value: Value, statement: Syntax) -> None:
+    starred = any(isinstance(each, ast.Starred) for each in targets)
+    if isinstance(value, Items) and value.exact and len(value.values) == len(targets):
+        parts = value.values
+    elif isinstance(value, Items) or starred:
+        escape(ctx, value, statement)
+        source = as_node(ctx, value, statement)
+        parts = tuple(ctx.emit(Op.CALL, (source,), statement) for _ in targets)
+    else:
+        source = as_node(ctx, value, statement)
+        parts = tuple(
+            ctx.emit(Op.INDEX, (source, ctx.constant(position, target)), target)
+            for position, target in enumerate(targets)
+        )
+    for target, part in zip(targets, parts, strict=True):
+        name = target.value if isinstance(target, ast.Starred) else target
+        store(ctx, name, Argument(part), statement)
+
+
+def _store_element(ctx: Context, target: ast.Subscript, value: Argument, statement: Syntax) -> None:
+    owner = expressions.evaluate(ctx, target.value)
+    index = expressions.evaluate_index(ctx, target.slice)
+    if isinstance(owner, Node) and not isinstance(index.value, str):
+        whole_index = None if isinstance(target.slice, (ast.Tuple, ast.Slice)) else target.slice
+        operands = [Argument(index, whole_index), value, Argument(owner, target.value)]
+        updated = operate(ctx, Op.FILL, operands, statement)
+        updated.in_place = True
+        if index.op in TRUTHS:
+            hint(ctx, updated, Kind.ARRAY_LIKE)
+        rebind(ctx, target.value, updated)
+        if owner.op in (Op.INPUT, Op.ATTRIBUTE, Op.CARRIED):  # it has other names
+            escape(ctx, updated, statement)
+        return
+    escape(ctx, value.value, statement)
+    if isinstance(owner, Entries) and isinstance(index.value, str):
+        rebind(ctx, target.value, Entries({**owner.values, index.value: value.value}))
+    else:
+        escape(ctx, owner, statement)
+        rebind(ctx, target.value, ctx.unknown(None, statement))
+
+
+def rebind(ctx: Context, place: Syntax | None, value: Value) -> None:
+    """Make a variable or attribute hold `value`, after it was changed in place."""
+    while isinstance(place, ast.Call) and isinstance(place.func, ast.Attribute):
+        if not place.func.attr.endswith("_"):
+            return
+        place = place.func.value  # `x.add_(1).sqrt_()` changes `x`
+    if isinstance(place, ast.Name):
+        bind(ctx, place.id, value)
+    elif isinstance(place, ast.Attribute) and isinstance(place.value, ast.Name):
+        owner = ctx.shared.names.lookup(ctx, place.value.id, place)
+        if isinstance(owner, Instance):
+            ctx.trail.assign(owner.attributes, place.attr, value)
+        escape(ctx, value, place)
+    elif isinstance(place, ast.Subscript):
+        escape(ctx, value, place)
+
+
+def assigned_value(ctx: Context, statement: ast.AST, name: str) -> Value | None:
+    """Return what a plain assignment gives to `name`."""
+    if not isinstance(statement, (ast.Assign, ast.AnnAssign)) or statement.value is None:
+        return None
+    value = expressions.evaluate(ctx, statement.value)
+    for target in statement.targets if isinstance(statement, ast.Assign) else [statement.target]:
+        if isinstance(target, ast.Name) and target.id == name:
+            return value
+        if isinstance(target, ast.Tuple) and isinstance(value, Items) and value.exact:
+            names = [getattr(each, "id", None) for each in target.elts]
+            if name in names and len(names) == len(value.values):
+                return value.values[names.index(name)]
+    return None
