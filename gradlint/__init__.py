@@ -6,48 +6,87 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from gradlint.analysis.domains.evidence import Cause
+    from gradlint.analysis.patterns import factors, number, unwrap
+    from gradlint.analysis.search import nearby
     from gradlint.api import check_paths, check_source, fix_source
-    from gradlint.facts import Facts
     from gradlint.finding import Confidence, Finding
-    from gradlint.frameworks.ops import Op
+    from gradlint.frameworks.packs import Rows
     from gradlint.ir.nodes import Node
-    from gradlint.rulebook.hazard import Hazard
-    from gradlint.rulebook.repairs import Floor
+    from gradlint.ir.reasons import Occurrence, Reason
+    from gradlint.ir.roles import Role
+    from gradlint.ops import Op
+    from gradlint.ops.singular import Family
+    from gradlint.rulebook.facts import Facts
+    from gradlint.rulebook.hazard import Hazard, Message
+    from gradlint.rulebook.repairs import (
+        Floor,
+        GuardByTest,
+        GuardOrigin,
+        Replace,
+        Rewrite,
+        SetKeyword,
+        SetOperand,
+        Watch,
+    )
     from gradlint.rulebook.rule import Rule
     from gradlint.settings import Settings
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Cause",
     "Confidence",
     "Facts",
+    "Family",
     "Finding",
     "Floor",
+    "GuardByTest",
+    "GuardOrigin",
     "Hazard",
+    "Message",
     "Node",
+    "Occurrence",
     "Op",
+    "Reason",
+    "Replace",
+    "Rewrite",
+    "Role",
+    "Rows",
     "Rule",
+    "SetKeyword",
+    "SetOperand",
     "Settings",
+    "Watch",
     "check_paths",
     "check_source",
+    "factors",
     "fix_source",
+    "nearby",
+    "number",
+    "unwrap",
 ]
 
 # Imported on first use, so that a run answered by the cache does not load the engine.
-_HOMES = {
-    "Confidence": "finding",
-    "Facts": "facts",
-    "Finding": "finding",
-    "Floor": "rulebook.repairs",
-    "Hazard": "rulebook.hazard",
-    "Node": "ir.nodes",
-    "Op": "frameworks.ops",
-    "Rule": "rulebook.rule",
-    "Settings": "settings",
-    "check_paths": "api",
-    "check_source": "api",
-    "fix_source": "api",
+_MODULES = {
+    "api": "check_paths check_source fix_source",
+    "analysis.domains.evidence": "Cause",
+    "analysis.patterns": "factors number unwrap",
+    "analysis.search": "nearby",
+    "finding": "Confidence Finding",
+    "frameworks.packs": "Rows",
+    "ir.nodes": "Node",
+    "ir.reasons": "Occurrence Reason",
+    "ir.roles": "Role",
+    "ops": "Op",
+    "ops.singular": "Family",
+    "rulebook.facts": "Facts",
+    "rulebook.hazard": "Hazard Message",
+    "rulebook.repairs": "Floor GuardByTest GuardOrigin Replace Rewrite SetKeyword SetOperand Watch",
+    "rulebook.rule": "Rule",
+    "settings": "Settings",
 }
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
 
 if not TYPE_CHECKING:  # A type checker would take it to mean that every name exists.
 

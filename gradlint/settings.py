@@ -56,11 +56,11 @@ def wrong_value(key: str, expected: str, value: object) -> ConfigError:
 
 
 def suggestion(wrong: str, valid: Iterable[str]) -> str:
-    """Return a sentence that offers the nearest valid name."""
+    """Return a sentence that offers the nearest valid name, if one is close."""
     from difflib import get_close_matches
 
     spellings = {name.lower(): name for name in valid}
-    nearest = get_close_matches(wrong.lower(), spellings, n=1, cutoff=0)
+    nearest = get_close_matches(wrong.lower(), spellings, n=1)
     return f"Did you mean `{spellings[nearest[0]]}`?" if nearest else ""
 
 

@@ -1,11 +1,8 @@
 from collections.abc import Iterator
 from math import inf
 
-from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
-from gradlint.facts import shapes
-from gradlint.frameworks.ops import SELECTIONS
-from gradlint.rulebook import phrases
-from gradlint.rulebook.repairs import SetOperand
+from gradlint import Facts, Hazard, Message, Node, Op, Reason, Rule, SetOperand, unwrap
+from gradlint.ops import SELECTIONS
 
 # Its exponential is 0, and float16 can hold it.
 _FINITE_FILL = -1e4
@@ -49,20 +46,18 @@ class AllMaskedSoftmax(Rule):
     operations = (Op.SOFTMAX, Op.LOG_SOFTMAX, Op.LOGSUMEXP)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
-        operand = shapes.unwrap(node.inputs[0])
+        operand = unwrap(node.inputs[0])
         for mask in operand.inputs if operand.op is Op.MERGE else (operand,):
             if mask.op not in SELECTIONS or facts.traits(mask.inputs[0]).is_constant:
                 continue
-            fills = [
-                index for index in (1, 2) if facts.bounds(mask.inputs[index]).range.high == -inf
-            ]
+            fills = [at for at in (1, 2) if facts.bounds(mask.inputs[at]).range.high == -inf]
             if fills and facts.is_differentiated(node):
-                trigger = f"{phrases.operand(mask)} hides a whole row"
                 yield Hazard(
                     node,
-                    f"The result is NaN when {trigger}.",
-                    confidence=Confidence.LOW,
-                    trigger=phrases.plain(trigger),
+                    Message(
+                        f"{facts.quote(mask, 0)} hides a whole row", outcome="the result is NaN"
+                    ),
+                    reasons=[Reason.unlikely(mask, "many masks never hide a whole row")],
                     label="such a row is 0 / 0",
                     evidence=[(mask, "fills with minus infinity")],
                     repair=SetOperand(

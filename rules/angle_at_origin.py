@@ -1,10 +1,7 @@
 from collections.abc import Iterator
 
-from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
-from gradlint.facts import shapes
-from gradlint.facts.zeros import zero_of
-from gradlint.rulebook import phrases
-from gradlint.rulebook.repairs import GuardOrigin
+from gradlint import Facts, Family, GuardOrigin, Hazard, Message, Node, Op, Reason, Rule, unwrap
+from gradlint.ops import SIGNS, singular_operations
 
 
 class AngleAtOrigin(Rule):
@@ -43,30 +40,26 @@ class AngleAtOrigin(Rule):
 
     code = "GRD107"
     name = "angle-at-origin"
-    operations = (Op.ATAN2, Op.ANGLE)
+    operations = singular_operations(Family.ANGLE)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
         if not facts.is_differentiated(node) or facts.breakage(node) is None:
             return
-        zeros = [
-            zero_of(each, facts.operand(node, index), facts.trait_analysis)
-            for index, each in enumerate(node.inputs)
-        ]
-        parts = [shapes.unwrap(each, shapes.SIGNS) for each in node.inputs]
-        if None in zeros or {each.op for each in parts} == {Op.SIN, Op.COS}:
+        indices = range(len(node.inputs))
+        reasons = [zero for index in indices if (zero := facts.zero(node, index))]
+        parts = [unwrap(each, SIGNS) for each in node.inputs]
+        if len(reasons) < len(parts) or {each.op for each in parts} == {Op.SIN, Op.COS}:
             return
-        ordinary = Confidence.LOW not in zeros and _are_one_vector(parts, facts)
-        operands = " and ".join(phrases.operand(node, index) for index in range(len(parts)))
-        trigger = f"{operands} {'are' if len(parts) > 1 else 'is'} 0"
+        if not _are_one_vector(parts, facts):
+            reasons.append(Reason.unlikely(node, "nothing shows that this is a vector's angle"))
+        operands = " and ".join(facts.quote(node, index) for index in indices)
+        is_pair = len(parts) > 1
         yield Hazard(
             node,
-            f"The gradient is NaN when {trigger}.",
-            confidence=Confidence.MEDIUM if ordinary else Confidence.LOW,
-            trigger=phrases.plain(trigger),
+            Message(f"{operands} {'are' if is_pair else 'is'} 0"),
+            reasons=[Reason.ordinary(node, "a zero vector is an ordinary input"), *reasons],
             label="the origin has no direction",
-            repair=GuardOrigin(node, message="move the origin", safe=True)
-            if len(parts) > 1
-            else None,
+            repair=GuardOrigin(node, message="move the origin", safe=True) if is_pair else None,
             advice="Replace the origin by 1 with an inner `where`.",
         )
 

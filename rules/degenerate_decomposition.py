@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
-from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
-from gradlint.rulebook import phrases
+from gradlint import Facts, Hazard, Message, Node, Op, Reason, Rule
 
 
 class DegenerateDecomposition(Rule):
@@ -44,17 +43,15 @@ class DegenerateDecomposition(Rule):
     operations = (Op.DECOMPOSITION,)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
-        if (
-            facts.is_differentiated(node)
-            and facts.breakage(node)
-            and not facts.traits(node.inputs[0]).is_noisy
-        ):
-            trigger = f"{phrases.operand(node)} has a repeated value, as the identity does"
+        is_exposed = facts.is_differentiated(node) and facts.breakage(node)
+        if is_exposed and not facts.traits(node.inputs[0]).is_noisy:
             yield Hazard(
                 node,
-                f"The gradient of the vectors is NaN when {trigger}.",
-                confidence=Confidence.LOW,
-                trigger=phrases.plain(trigger),
+                Message(
+                    f"{facts.quote(node, 0)} has a repeated value, as the identity does",
+                    outcome="the gradient of the vectors is NaN",
+                ),
+                reasons=[Reason.unlikely(node, "most matrices have distinct values")],
                 label="the backward pass divides by the gaps between values",
                 advice="Stop their gradient, or perturb the matrix.",
             )

@@ -1,11 +1,6 @@
 from collections.abc import Iterator
 
-from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
-from gradlint.facts.traits import builds_graph
-from gradlint.frameworks.conventions import CREATE_GRAPH, RETAIN_GRAPH
-from gradlint.ir.nodes import literal
-from gradlint.rulebook.losses import penalised_in
-from gradlint.rulebook.repairs import SetKeyword
+from gradlint import Facts, Hazard, Node, Op, Reason, Rule, SetKeyword
 
 
 class DetachedPenalty(Rule):
@@ -47,21 +42,25 @@ class DetachedPenalty(Rule):
     operations = (Op.GRAD,)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
-        if builds_graph(node) or node.has_unknown_arguments:
+        if node.builds_graph or node.has_unknown_arguments:
             return
-        if loss := penalised_in(node, facts):
+        if loss := facts.penalised_in(node):
             # A graph that is made and not retained is freed before the loss can use it.
-            freed = literal(node.options.retain_graph) is False
-            retain = (SetKeyword(node, RETAIN_GRAPH, True),) if freed else ()
+            retain = node.options.retain_graph
+            is_freed = retain is not None and retain.value is False
             yield Hazard(
                 node,
                 "This gradient is a constant, so the penalty made of it trains nothing.",
-                confidence=Confidence.HIGH,
+                reasons=[Reason.made(node, "the call never records a graph")],
                 trigger="any input",
                 label="no graph is recorded for this gradient",
                 evidence=[(loss, "it becomes a part of this loss")],
                 repair=SetKeyword(
-                    node, CREATE_GRAPH, True, message=f"pass {CREATE_GRAPH}=True", also=retain
+                    node,
+                    "create_graph",
+                    True,
+                    message="pass create_graph=True",
+                    also=(SetKeyword(node, "retain_graph", True),) if is_freed else (),
                 ),
-                advice=f"Pass `{CREATE_GRAPH}=True`.",
+                advice="Pass `create_graph=True`.",
             )

@@ -1,9 +1,7 @@
 from collections.abc import Iterator
 
-from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
-from gradlint.facts import shapes, tapes
-from gradlint.rulebook import phrases
-from gradlint.rulebook.repairs import Watch
+from gradlint import Facts, Hazard, Node, Op, Reason, Rule, Watch, unwrap
+from gradlint.ops import SIGNS
 
 
 class DisconnectedGradient(Rule):
@@ -56,29 +54,27 @@ class DisconnectedGradient(Rule):
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
         if node.op is Op.SYMBOLIC_GRADIENT:
-            outputs = shapes.unwrap(node.inputs[0], shapes.SIGNS | {Op.SUM, Op.MEAN})
-            if outputs.op is Op.REPLICA_OUTPUT:
-                reason = f"{phrases.operand(node)} joins the replicas' outputs"
-                advice = "Differentiate the inner model's own output."
-                yield _hazard(node, reason, [], advice)
-        elif target := tapes.unrecorded_target(node, facts):
-            reason = f"{phrases.operand(node)} is computed outside the tape"
+            if unwrap(node.inputs[0], SIGNS | {Op.SUM, Op.MEAN}).op is Op.REPLICA_OUTPUT:
+                cause = f"{facts.quote(node, 0)} joins the replicas' outputs"
+                yield _hazard(node, cause, [], "Differentiate the inner model's own output.")
+        elif target := facts.unrecorded_target(node):
+            cause = f"{facts.quote(node, 0)} is computed outside the tape"
             steps = [(target, "the tape is not recording here")]
-            yield _hazard(node, reason, steps, "Move it into the `with` block.")
-        elif tensor := tapes.unwatched_source(node, facts):
-            reason = f"the tape does not watch {phrases.quote(tensor)}"
+            yield _hazard(node, cause, steps, "Move it into the `with` block.")
+        elif tensor := facts.unwatched_source(node):
+            cause = f"the tape does not watch {facts.quote(tensor)}"
             steps = [(tensor, "a tensor, not a variable")]
             repair = Watch(node, tensor, message="watch the tensor")
-            yield _hazard(node, reason, steps, "Call `watch` on it inside the tape.", repair)
+            yield _hazard(node, cause, steps, "Call `watch` on it inside the tape.", repair)
 
 
 def _hazard(
-    node: Node, reason: str, steps: list[tuple[Node, str]], advice: str, repair: Watch | None = None
+    node: Node, cause: str, steps: list[tuple[Node, str]], advice: str, repair: Watch | None = None
 ) -> Hazard:
     return Hazard(
         node,
-        f"This gradient is None, because {reason}.",
-        confidence=Confidence.HIGH,
+        f"This gradient is None, because {cause}.",
+        reasons=[Reason.made(node, cause)],
         trigger="any input",
         label="there is no path from the source to the target",
         evidence=steps,

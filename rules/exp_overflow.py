@@ -1,9 +1,6 @@
 from collections.abc import Iterator
 
-from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
-from gradlint.facts.exponentials import Composition, composition, overflow
-from gradlint.rulebook import phrases
-from gradlint.rulebook.repairs import Rewrite
+from gradlint import Facts, Hazard, Message, Node, Op, Rewrite, Rule
 
 
 class ExpOverflow(Rule):
@@ -45,32 +42,30 @@ class ExpOverflow(Rule):
     code = "GRD402"
     name = "exp-overflow"
     operations = (Op.LOG, Op.LOG1P, Op.DIV, Op.RECIPROCAL)
+    supersedes = ("GRD1",)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
-        found = composition(node, facts) if facts.is_live(node) else None
-        if found is None or not facts.is_differentiated(node):
+        found = facts.composition(node) if facts.is_differentiated(node) else None
+        if found is None:
             return
-        risks = [(each, overflow(each, facts)) for each in found.exponentials]
-        risks = [(each, confidence) for each, confidence in risks if confidence]
-        if not risks:
-            return
-        exponential, confidence = min(risks, key=lambda risk: risk[1] is Confidence.LOW)
-        trigger = f"{phrases.operand(exponential)} is above 88"
+        risks = [(each, facts.overflow(each)) for each in found.exponentials]
+        exponential, reason = max(risks, key=lambda risk: risk[1].strength)
+        limit = facts.float_format(exponential).largest_exponent
+        remedy = f"use {found.remedy}".replace("`", "")
         yield Hazard(
             node,
-            f"This {found.title} overflows, so the gradient is NaN when {trigger}.",
-            confidence=confidence or Confidence.LOW,
-            trigger=phrases.plain(trigger),
+            Message(
+                f"{facts.quote(exponential, 0)} is above {limit}",
+                cause=f"this {found.title} overflows",
+            ),
+            reasons=[reason],
             label="the result is tame, but a step of it is infinite",
             evidence=[(exponential, "infinite for a large operand")],
-            repair=_repair(node, found),
+            repair=Rewrite(
+                node, found.formula, found.operands, found.reduction, message=remedy, safe=True
+            )
+            if found.formula
+            else None,
             advice=f"Use {found.remedy}.",
             covers=found.exponentials,
         )
-
-
-def _repair(node: Node, found: Composition) -> Rewrite | None:
-    if found.formula is None:
-        return None
-    message = f"use {found.remedy}".replace("`", "")
-    return Rewrite(node, found.formula, found.operands, found.reduction, message=message, safe=True)

@@ -1,8 +1,7 @@
 from collections.abc import Iterator
 
-from gradlint import Facts, Hazard, Node, Op, Rule
-from gradlint.facts.singularities import Family
-from gradlint.rulebook.reached import exposure, hazard
+from gradlint import Facts, Family, Hazard, Node, Rule
+from gradlint.ops import singular_operations
 
 
 class InverseTrigAtEdge(Rule):
@@ -42,9 +41,9 @@ class InverseTrigAtEdge(Rule):
 
     code = "GRD105"
     name = "inverse-trig-at-edge"
-    operations = (Op.ACOS, Op.ASIN, Op.ATANH, Op.ACOSH)
+    operations = singular_operations(Family.EDGE)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
-        if found := exposure(node, facts, Family.INVERSE_TRIG):
+        if found := facts.exposure(node, Family.EDGE):
             label = f"the slope of the {found.singularity.title} is infinite there"
-            yield hazard(found, facts, label, "Clip the operand with a margin.")
+            yield facts.describe(found, label=label, advice="Clip the operand with a margin.")

@@ -1,18 +1,25 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
-from gradlint.facts import shapes
-from gradlint.facts.evidence import Cause
-from gradlint.facts.flow import walk
-from gradlint.facts.singularities import Family, Singularity
-from gradlint.facts.traits import is_named
-from gradlint.frameworks import conventions
-from gradlint.frameworks.ops import UNKNOWNS
-from gradlint.rulebook.reached import exposure, hazard
-from gradlint.rulebook.repairs import GuardByTest
+from gradlint import (
+    Cause,
+    Facts,
+    Family,
+    GuardByTest,
+    Hazard,
+    Node,
+    Op,
+    Reason,
+    Role,
+    Rule,
+    factors,
+    nearby,
+    number,
+    unwrap,
+)
+from gradlint.ops import CONVERSIONS, UNKNOWNS, singular_operations
 
-_LINEAR = (Op.ADD, Op.SUB, Op.NEG, Op.CAST, Op.IDENTITY)
+_LINEAR = CONVERSIONS | {Op.ADD, Op.SUB, Op.NEG}
 
 
 class LogAtZero(Rule):
@@ -54,57 +61,57 @@ class LogAtZero(Rule):
 
     code = "GRD104"
     name = "log-at-zero"
-    operations = (Op.LOG, Op.LOG1P, Op.XLOGY)
+    operations = singular_operations(Family.LOG)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
-        found = exposure(node, facts, Family.LOG)
+        found = facts.exposure(node, Family.LOG)
         if found is None:
             return
-        singularity, witness = found.singularity, found.witness
-        if _is_entropy_term(singularity, facts):
-            label = "an entropy term is 0 times infinity there"
-            term = hazard(found, facts, label, "Guard it with an inner `where`.", Confidence.MEDIUM)
+        log, witness = found.singularity, found.witness
+        if _is_entropy_term(node, unwrap(log.operand, CONVERSIONS), facts):
             repair = GuardByTest(
                 node,
-                singularity.position,
-                singularity.regular,
-                singularity.points[0],
+                log.position,
+                log.regular,
+                log.points[0],
                 message="take the logarithm only off 0",
                 safe=len(facts.users(node)) <= 1,
             )
-            if found.bounds.dips and node.op is not Op.LOG1P:
+            if found.bounds.evidence.below_zero and node.op is not Op.LOG1P:
                 repair = replace(repair, point=None, between=(0.0, None))
+            term = facts.describe(
+                found,
+                label="an entropy term is 0 times infinity there",
+                advice="Guard it with an inner `where`.",
+                reason=Reason.ordinary(node, "an entropy is taken of probabilities, which reach 0"),
+            )
             yield replace(term, repair=repair)
-        else:
-            # `log(abs(x))` is mostly the determinant of a map that is invertible by contract.
-            # So is a variance that is only called one.
-            weak = witness and (witness.cause is Cause.MAGNITUDE or witness.origin.op in UNKNOWNS)
-            label = "the slope of a logarithm is infinite at 0"
-            yield hazard(
-                found, facts, label, "Floor the operand.", Confidence.LOW if weak else None
-            )
+            return
+        doubt = None
+        if witness and witness.cause is Cause.MAGNITUDE:
+            doubt = Reason.unlikely(node, "`log(abs(x))` is mostly of an invertible map's slope")
+        elif witness and witness.origin.op in UNKNOWNS:
+            doubt = Reason.unlikely(witness.origin, "under a logarithm this is a model's parameter")
+        label = "the slope of a logarithm is infinite at 0"
+        yield facts.describe(found, label=label, advice="Floor the operand.", reason=doubt)
 
 
-def _is_entropy_term(log: Singularity, facts: Facts) -> bool:
-    node, operand = log.node, shapes.unconverted(log.operand)
-
-    if is_named(operand, conventions.POSITIVES | conventions.COUNTS):
-        return False
-
+def _is_entropy_term(log: Node, operand: Node, facts: Facts) -> bool:
     def is_operand(factor: Node) -> bool:
-        if node.op is Op.LOG1P:  # (1 - p) * log1p(-p)
-            is_complement = factor.op is Op.SUB and shapes.number(factor.inputs[0]) == 1
-            return (
-                is_complement
-                and operand.op is Op.NEG
-                and facts.same(factor.inputs[1], operand.inputs[0])
-            )
+        if log.op is Op.LOG1P:  # (1 - p) * log1p(-p)
+            is_complement = factor.op is Op.SUB and number(factor.inputs[0]) == 1
+            is_negated = operand.op is Op.NEG
+            return is_complement and is_negated and facts.same(factor.inputs[1], operand.inputs[0])
         return facts.same(factor, operand) or (
             operand.op is Op.DIV and facts.same(factor, operand.inputs[0])
         )
 
-    if node.op is Op.XLOGY:
-        return is_operand(node.inputs[0])
-    terms = walk(node, lambda each: (user for user in facts.users(each) if user.op in _LINEAR), 4)
-    products = (user for term in terms for user in facts.users(term) if user.op is Op.MUL)
-    return any(is_operand(factor) for product in products for factor in shapes.factors(product))
+    if log.op is Op.XLOGY:
+        multipliers = [log.inputs[0]]
+    else:
+        terms = nearby(log, lambda at: (user for user in facts.users(at) if user.op in _LINEAR))
+        products = (user for term in terms for user in facts.users(term) if user.op is Op.MUL)
+        multipliers = [factor for product in products for factor in factors(product)]
+    return any(map(is_operand, multipliers)) and not (
+        facts.guess(operand, Role.POSITIVE) or facts.guess(operand, Role.COUNT)
+    )

@@ -1,11 +1,7 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
-from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
-from gradlint.facts import shapes
-from gradlint.facts.singularities import Family
-from gradlint.rulebook import phrases
-from gradlint.rulebook.reached import exposure
-from gradlint.rulebook.repairs import Rewrite
+from gradlint import Facts, Family, Hazard, Node, Op, Reason, Rewrite, Rule, number, unwrap
 
 
 class LogOfSoftmax(Rule):
@@ -44,17 +40,18 @@ class LogOfSoftmax(Rule):
     code = "GRD401"
     name = "log-of-softmax"
     operations = (Op.LOG, Op.LOG1P)
+    supersedes = ("GRD1",)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
         operand, flipped = node.inputs[0], node.op is Op.LOG1P
         if flipped and operand.op is not Op.NEG:
             return
-        if flipped or (operand.op is Op.SUB and shapes.number(operand.inputs[0]) == 1):
+        if flipped or (operand.op is Op.SUB and number(operand.inputs[0]) == 1):
             operand, flipped = operand.inputs[-1], True
-        squashed = shapes.unwrap(operand)
+        squashed = unwrap(operand)
         if squashed.op is not Op.SIGMOID and (flipped or squashed.op is not Op.SOFTMAX):
             return
-        found = exposure(node, facts, Family.LOG)
+        found = facts.exposure(node, Family.LOG)
         if found is None or found.witness is None:
             return
         fused = f"log_{squashed.op}"
@@ -64,16 +61,11 @@ class LogOfSoftmax(Rule):
         )
         has_axis = squashed.op is Op.SIGMOID or squashed.options.axis
         as_written = squashed is operand and not node.options.base and not squashed.options.where
-        trigger = phrases.trigger(found.witness)
-        yield Hazard(
-            node,
-            f"The gradient is NaN when {trigger}.",
-            confidence=Confidence.LOW
-            if found.witness.confidence is Confidence.LOW
-            else Confidence.HIGH,
-            trigger=phrases.plain(trigger),
+        aim = Reason.made(squashed, "training drives this to saturation")
+        hazard = facts.describe(
+            found,
             label="this is the logarithm of 0",
-            evidence=phrases.evidence(found.witness, facts),
-            repair=repair if has_axis and as_written else None,
             advice=f"Use `{fused}` on the logits.",
+            reason=found.reason if found.reason.is_doubt else aim,
         )
+        yield replace(hazard, repair=repair if has_axis and as_written else None, follows=())

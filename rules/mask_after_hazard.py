@@ -1,8 +1,7 @@
 from collections.abc import Iterator
 
 from gradlint import Facts, Hazard, Node, Op, Rule
-from gradlint.facts.singularities import SINGULAR
-from gradlint.rulebook.masking import hidden_hazards
+from gradlint.ops import SINGULAR
 
 
 class MaskAfterHazard(Rule):
@@ -45,7 +44,8 @@ class MaskAfterHazard(Rule):
     name = "mask-after-hazard"
     operations = (Op.FILL, Op.MUL, Op.INDEX, Op.NAN_TO_NUM, Op.MULTIPLY_NO_NAN)
     needs = SINGULAR
+    supersedes = ("GRD1", "GRD2", "GRD3", "GRD4")
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
         label = "this comes too late for the gradient"
-        return hidden_hazards(node, facts, where="where it is masked out", label=label)
+        return facts.hidden_by(node, where="where it is masked out", label=label)

@@ -1,9 +1,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
-from gradlint.facts.singularities import Family
-from gradlint.rulebook.reached import exposure, hazard
+from gradlint import Facts, Family, Hazard, Node, Op, Reason, Rule
 
 
 class MisplacedEpsilon(Rule):
@@ -43,24 +41,24 @@ class MisplacedEpsilon(Rule):
     code = "GRD301"
     name = "misplaced-epsilon"
     operations = (Op.SQRT, Op.RSQRT, Op.POW, Op.LOG, Op.NORM, Op.STD, Op.HYPOT, Op.DISTANCE)
+    supersedes = ("GRD1", "GRD4")
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
-        found = exposure(node, facts, Family.ROOT, Family.LOG, Family.NORM)
+        found = facts.exposure(node, Family.ROOT, Family.LOG, Family.NORM)
         if not found or not found.late_guard:
             return
-        weak = facts.traits(node).is_learned or (
-            found.witness and found.witness.confidence is Confidence.LOW
+        guard, title = found.late_guard.node, found.singularity.title
+        doubt = found.reason if found.witness and found.reason.is_doubt else None
+        expected = Reason.made(guard, "this guard shows that the code expects the value")
+        hazard = facts.describe(
+            found,
+            cause=f"the guard comes after the {title}",
+            label=f"the {title} is still taken at 0",
+            advice=f"Guard inside the {title}.",
+            reason=doubt or facts.traits(node).learned or expected,
         )
-        title = found.singularity.title
-        confidence = Confidence.LOW if weak else Confidence.HIGH
-        plain = hazard(found, facts, "", f"Guard inside the {title}.", confidence)
-        repair = plain.repair
+        repair = hazard.repair
         if repair and found.late_guard.is_divisor and facts.settings.fix_style != "exact":
             repair = replace(repair, safe=False)
-        yield replace(
-            plain,
-            message=f"The guard comes after the {title}, so t{plain.message[1:]}",
-            label=f"the {title} is still taken at 0",
-            evidence=[*plain.evidence, (found.late_guard.node, "this guard is too late")],
-            repair=repair,
-        )
+        evidence = [*hazard.evidence, (guard, "this guard is too late")]
+        yield replace(hazard, evidence=evidence, repair=repair)

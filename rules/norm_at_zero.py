@@ -1,9 +1,7 @@
 from collections.abc import Iterator
 
-from gradlint import Facts, Hazard, Node, Op, Rule
-from gradlint.facts.singularities import Family
-from gradlint.rulebook.guards import only_divides
-from gradlint.rulebook.reached import exposure, hazard
+from gradlint import Facts, Family, Hazard, Node, Rule
+from gradlint.ops import singular_operations
 
 
 class NormAtZero(Rule):
@@ -55,11 +53,14 @@ class NormAtZero(Rule):
 
     code = "GRD102"
     name = "norm-at-zero"
-    operations = (Op.NORM, Op.STD, Op.HYPOT, Op.DISTANCE, Op.COSINE, Op.NORMALIZE)
+    operations = singular_operations(Family.NORM)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
-        found = exposure(node, facts, Family.NORM)
+        found = facts.exposure(node, Family.NORM)
         # Dividing by it fails in every version, which zero-denominator reports.
-        if found and not (found.breakage.fixed_in and only_divides(node, facts)):
-            label = f"the {found.singularity.title} has no slope at 0"
-            yield hazard(found, facts, label, "Keep the operand off 0 with an inner `where`.")
+        if found and not (found.breakage.fixed_in and facts.only_divides(node)):
+            yield facts.describe(
+                found,
+                label=f"the {found.singularity.title} has no slope at 0",
+                advice="Keep the operand off 0 with an inner `where`.",
+            )

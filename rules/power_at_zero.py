@@ -1,13 +1,7 @@
 from collections.abc import Iterator
-from dataclasses import replace
 
-from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
-from gradlint.facts import shapes
-from gradlint.facts.singularities import Family
-from gradlint.facts.traits import names
-from gradlint.frameworks.conventions import EXPONENTS, mentions
-from gradlint.rulebook import phrases
-from gradlint.rulebook.reached import exposure, hazard
+from gradlint import Facts, Family, Hazard, Node, Op, Reason, Role, Rule, unwrap
+from gradlint.ops import SIGNS, singular_operations
 
 
 class PowerAtZero(Rule):
@@ -48,34 +42,31 @@ class PowerAtZero(Rule):
 
     code = "GRD106"
     name = "power-at-zero"
-    operations = (Op.POW,)
+    operations = singular_operations(Family.POWER)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
-        found = exposure(node, facts, Family.POWER)
+        found = facts.exposure(node, Family.POWER)
         if found is None:
             return
-        power = hazard(
-            found, facts, "the slope of a power below 1 is infinite at 0", "Floor the base."
+        exponent, trigger, doubt = node.inputs[1], facts.trigger(found), None
+        if not facts.traits(exponent).is_constant:
+            trigger += f" and {facts.quote(node, 1)} is below 1"
+            if not _is_setting(exponent, facts):
+                doubt = Reason.unlikely(exponent, "nothing shows that the exponent gets below 1")
+        yield facts.describe(
+            found,
+            trigger=trigger,
+            label="the slope of a power below 1 is infinite at 0",
+            advice="Floor the base.",
+            reason=doubt,
         )
-        exponent = node.inputs[1]
-        if facts.traits(exponent).is_constant:
-            yield power
-        else:
-            also = f" and {phrases.operand(node, 1)} is below 1"
-            message, trigger = f"{power.message[:-1]}{also}.", power.trigger + phrases.plain(also)
-            confidence = power.confidence if _is_setting(exponent, facts) else Confidence.LOW
-            yield replace(power, message=message, trigger=trigger, confidence=confidence)
 
 
 def _is_setting(exponent: Node, facts: Facts) -> bool:
     """Whether an exponent is an argument, or a multiple or the inverse of one."""
-    source = shapes.unwrap(exponent, shapes.SIGNS)
+    source = unwrap(exponent, SIGNS)
     if source.op in (Op.MUL, Op.DIV, Op.SUB):
         varying = [each for each in source.inputs if not facts.traits(each).is_constant]
         return len(varying) == 1 and _is_setting(varying[0], facts)
     has_default = source.op is Op.INPUT and bool(source.inputs)
-    return (
-        has_default
-        or source.op is Op.WEIGHT
-        or any(mentions(name, EXPONENTS) for name in names(source))
-    )
+    return has_default or source.op is Op.WEIGHT or bool(facts.guess(source, Role.EXPONENT))

@@ -1,8 +1,7 @@
 from collections.abc import Iterator
 
 from gradlint import Facts, Hazard, Node, Op, Rule
-from gradlint.facts.singularities import SINGULAR
-from gradlint.rulebook.masking import hidden_hazards
+from gradlint.ops import SINGULAR
 
 
 class SingleWhere(Rule):
@@ -49,7 +48,8 @@ class SingleWhere(Rule):
     name = "single-where"
     operations = (Op.WHERE,)
     needs = SINGULAR
+    supersedes = ("GRD1", "GRD2", "GRD3", "GRD4")
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
         label = "both sides are computed and differentiated"
-        return hidden_hazards(node, facts, where="where it is not selected", label=label)
+        return facts.hidden_by(node, where="where it is not selected", label=label)

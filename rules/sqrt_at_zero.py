@@ -1,8 +1,7 @@
 from collections.abc import Iterator
 
-from gradlint import Facts, Hazard, Node, Op, Rule
-from gradlint.facts.singularities import Family
-from gradlint.rulebook.reached import exposure, hazard
+from gradlint import Facts, Family, Hazard, Node, Rule
+from gradlint.ops import singular_operations
 
 
 class SqrtAtZero(Rule):
@@ -52,9 +51,12 @@ class SqrtAtZero(Rule):
 
     code = "GRD101"
     name = "sqrt-at-zero"
-    operations = (Op.SQRT, Op.RSQRT, Op.POW)
+    operations = singular_operations(Family.ROOT)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
-        if found := exposure(node, facts, Family.ROOT):
-            label = "the slope of a square root is infinite at 0"
-            yield hazard(found, facts, label, "Add an epsilon inside the root.")
+        if found := facts.exposure(node, Family.ROOT):
+            yield facts.describe(
+                found,
+                label="the slope of a square root is infinite at 0",
+                advice="Add an epsilon inside the root.",
+            )

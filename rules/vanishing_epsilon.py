@@ -1,12 +1,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gradlint import Facts, Floor, Hazard, Node, Op, Rule
-from gradlint.facts.singularities import Family
-from gradlint.rulebook import phrases
-from gradlint.rulebook.reached import exposure, hazard
+from gradlint import Facts, Family, Floor, Hazard, Message, Node, Op, Rule
+from gradlint.ops import singular_operations
 
-_FAMILIES = (Family.ROOT, Family.LOG, Family.DIVISION, Family.INVERSE_TRIG, Family.POWER)
+_FAMILIES = (Family.ROOT, Family.LOG, Family.DIVISION, Family.EDGE, Family.POWER)
 _SMALLEST_DENORMAL = 1.5e-45
 
 
@@ -51,44 +49,34 @@ class VanishingEpsilon(Rule):
 
     code = "GRD302"
     name = "vanishing-epsilon"
-    operations = (
-        *(Op.SQRT, Op.RSQRT, Op.POW, Op.LOG, Op.LOG1P, Op.XLOGY, Op.DIV, Op.RECIPROCAL),
-        *(Op.ACOS, Op.ASIN, Op.ATANH, Op.ACOSH),
-    )
+    operations = singular_operations(*_FAMILIES)
+    supersedes = ("GRD1", "GRD4")
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
-        found = exposure(node, facts, *_FAMILIES, with_lost_epsilon=True)
+        found = facts.exposure(node, *_FAMILIES, lost_epsilon=True)
         witness, framework = found and found.witness, found and facts.framework(node)
         if not found or not witness or not witness.lost_epsilon or not framework:
             return
         written = facts.bounds(witness.lost_epsilon).written or 0.0
         dtype = facts.traits(found.singularity.operand).dtype or "float32"
-        survives = (
-            framework.keeps_denormals
-            and dtype != "float16"
-            and _SMALLEST_DENORMAL < written < 1e-37
-        )
-        if survives and node.op is Op.SQRT:
+        is_denormal = dtype != "float16" and _SMALLEST_DENORMAL < written < 1e-37
+        if is_denormal and framework.keeps_denormals and node.op is Op.SQRT:
             return
-        plain = hazard(found, facts, "the operand still reaches the singular point", "Use a floor.")
+        label = "the operand still reaches the singular point"
+        hazard = facts.describe(found, label=label, advice="Use a floor.")
         how = (
             f"is folded away by {framework.folds_constants}"
             if witness.folded
             else f"rounds away in {dtype}"
         )
-        repair = plain.repair and replace(plain.repair, safe=False)
+        repair = hazard.repair and replace(hazard.repair, safe=False)
         if witness.folded and isinstance(repair, Floor):
             repair = replace(repair, low=written)
         trigger = _trigger(witness.origin, witness.lost_epsilon, facts)
-        yield replace(
-            plain,
-            message=f"The epsilon {how}, so the gradient is NaN when {trigger}.",
-            trigger=phrases.plain(trigger),
-            repair=repair,
-        )
+        yield replace(hazard, message=Message(trigger, cause=f"the epsilon {how}"), repair=repair)
 
 
 def _trigger(guard: Node, constant: Node, facts: Facts) -> str:
     index = 0 if guard.inputs[0] is not constant else 1
     point = round(facts.bounds(constant).written or 0.0)
-    return f"{phrases.operand(guard, index)} is {-point if guard.op is Op.ADD else point}"
+    return f"{facts.quote(guard, index)} is {-point if guard.op is Op.ADD else point}"

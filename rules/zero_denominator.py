@@ -1,11 +1,7 @@
 from collections.abc import Iterator
 
-from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
-from gradlint.facts import shapes
-from gradlint.facts.singularities import Family
-from gradlint.facts.traits import is_named_epsilon
-from gradlint.frameworks.ops import COPIES
-from gradlint.rulebook.reached import exposure, hazard
+from gradlint import Facts, Family, Hazard, Node, Op, Reason, Role, Rule, unwrap
+from gradlint.ops import COPIES, singular_operations
 
 
 class ZeroDenominator(Rule):
@@ -49,14 +45,18 @@ class ZeroDenominator(Rule):
 
     code = "GRD103"
     name = "zero-denominator"
-    operations = (Op.DIV, Op.RECIPROCAL, Op.POW)
+    operations = singular_operations(Family.DIVISION)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
-        found = exposure(node, facts, Family.DIVISION)
-        if found is None or is_named_epsilon(found.singularity.operand):
+        found = facts.exposure(node, Family.DIVISION)
+        if found is None:
             return
-        is_sum = shapes.unwrap(found.singularity.operand, COPIES).op in (Op.SUM, Op.MEAN)
-        if found.witness or is_sum:
-            ordinary = found.witness is not None and facts.is_empty_divisor(found.witness)
-            confidence = None if ordinary else Confidence.LOW
-            yield hazard(found, facts, "this divides by 0", "Floor the divisor.", confidence)
+        divisor, witness = found.singularity.operand, found.witness
+        is_sum = unwrap(divisor, COPIES).op in (Op.SUM, Op.MEAN)
+        if not (witness or is_sum) or facts.guess(divisor, Role.EPSILON):
+            return
+        doubt = None
+        if witness and not witness.is_empty_divisor:
+            doubt = Reason.unlikely(divisor, "this is no norm, spread or count")
+        label, advice = "this divides by 0", "Floor the divisor."
+        yield facts.describe(found, label=label, advice=advice, reason=doubt)

@@ -1,12 +1,7 @@
 from collections.abc import Iterator
 
-from gradlint import Confidence, Facts, Hazard, Node, Op, Rule
-from gradlint.facts import shapes
-from gradlint.facts.bounds import guards
-from gradlint.frameworks import conventions
-from gradlint.frameworks.ops import GRADIENTS
-from gradlint.ir.nodes import literal
-from gradlint.rulebook.losses import penalised_in
+from gradlint import Facts, Hazard, Node, Op, Reason, Rule
+from gradlint.ops import GRADIENTS
 
 
 class ZeroFilledGradient(Rule):
@@ -48,32 +43,18 @@ class ZeroFilledGradient(Rule):
 
     code = "GRD503"
     name = "zero-filled-gradient"
-    operations = (Op.MERGE, *sorted(GRADIENTS))
+    operations = GRADIENTS | {Op.MERGE}
     needs = GRADIENTS
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
-        gradient = _filled_gradient(node)
-        if gradient and (loss := penalised_in(node, facts)):
+        gradient = facts.zero_filled(node)
+        if gradient and (loss := facts.penalised_in(node)):
             yield Hazard(
                 node,
                 "Zeros stand in for a missing gradient, which switches this term of the loss off.",
-                confidence=Confidence.HIGH if node.op is Op.MERGE else Confidence.MEDIUM,
+                reasons=[Reason.made(node, "the code expects the gradient to be None")],
                 trigger="the gradient is None",
                 label="None becomes zeros here",
                 evidence=[(gradient, "None if it is disconnected"), (loss, "a constant then")],
                 advice="Connect the gradient instead.",
             )
-
-
-def _filled_gradient(node: Node) -> Node | None:
-    if node.op is not Op.MERGE:
-        return node if literal(node.options.zero_filled) in conventions.ZERO_FILLS else None
-    for value, branch in zip(node.inputs, node.sides, strict=True):
-        if value.op is not Op.FILLED or shapes.number(value) != 0:
-            continue
-        for link in guards(branch, node.branch):
-            test = shapes.unwrap(link.condition, frozenset({Op.NOT}))
-            if test.op is Op.IS_NONE:
-                source = shapes.unwrap(test.inputs[0], frozenset({Op.INDEX}))
-                return source if source.op in GRADIENTS else None
-    return None

@@ -10,6 +10,7 @@ import click
 
 from gradlint.cli.terminal import harmless, print_error, print_warning, use_utf8
 from gradlint.config import Overrides, Resolver
+from gradlint.driver.location import Location
 from gradlint.driver.registry import load_catalogue
 from gradlint.settings import FIX_STYLES, Settings
 from gradlint.source import UnreadableSource, read_source
@@ -18,7 +19,7 @@ from gradlint.source.reading import absolute
 from gradlint.source.stack import with_deep_stack
 
 if TYPE_CHECKING:
-    from gradlint.prove import Location, Proof
+    from gradlint.prove import Proof
 
 _DEFAULT_SECONDS = 120.0
 
@@ -55,7 +56,7 @@ def prove(
 
     Name the finding as FILE:LINE, as FILE:CELL:LINE in a notebook, or as a report prints it.
     """
-    from gradlint.prove import NoProof, interpreter, parse_location
+    from gradlint.prove import NoProof, interpreter
 
     if not run and (python is not None or timeout is not None):
         raise click.UsageError("--python and --timeout need --run.")
@@ -64,7 +65,7 @@ def prove(
     overrides = Overrides(fix_style=fix_style)
     resolver = Resolver(load_catalogue(), overrides, config_file=config, isolated=isolated)
     try:
-        location = parse_location(place)
+        location = Location.parse(place)
         executable = interpreter(python) if run else None
         settings = resolver.resolve(absolute(location.path)).settings
         proof = with_deep_stack(lambda: _build(place, location, settings, rule))

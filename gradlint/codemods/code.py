@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from gradlint.source.concrete import parse_expression, source_of
+
 Code = cst.BaseExpression
-_EMPTY_MODULE = cst.Module(body=[])
 
 PRIMARY, _POWER, _UNARY, _PRODUCT, _SUM, _BITWISE, _COMPARISON, _LOOSE = range(8, 0, -1)
 _BINARY = {
@@ -29,20 +30,9 @@ class Unwritable(Exception):
 
 
 def parse(text: str) -> Code:
-    """Parse a piece of the user's code, which may span lines inside brackets."""
-    try:
-        wrapped = cst.parse_expression(f"({text})")
-        code = wrapped.with_changes(lpar=wrapped.lpar[1:], rpar=wrapped.rpar[:-1])
-        intact = source_of(code) == text
-    except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError, TypeError) as error:
-        raise Unwritable from error
-    if not intact:  # LibCST drops a few characters, such as form feeds
+    if (code := parse_expression(text)) is None:
         raise Unwritable
     return code
-
-
-def source_of(code: cst.CSTNode) -> str:
-    return _EMPTY_MODULE.code_for_node(code)
 
 
 def number(value: float) -> Code:

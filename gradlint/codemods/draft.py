@@ -7,14 +7,16 @@ import re
 from collections.abc import Iterable
 from itertools import count, pairwise
 
+from gradlint.analysis import Analysis
 from gradlint.codemods import code
 from gradlint.codemods.code import Code, Unwritable
 from gradlint.codemods.scope import ScopeIndex, end_of, start_of
 from gradlint.codemods.spelling import Spelling
-from gradlint.facts import Facts
 from gradlint.finding import Edit
 from gradlint.frameworks.table import Framework
 from gradlint.ir.nodes import Frame, Node, Syntax
+from gradlint.outline.syntax import imported_name, imported_path
+from gradlint.source.concrete import source_of
 
 _LONGEST_REPEAT = 32
 _SIMPLE_STATEMENTS = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.Expr)
@@ -27,7 +29,7 @@ class Draft:
         self,
         frame: Frame,
         scope: ScopeIndex,
-        facts: Facts,
+        facts: Analysis,
         framework: Framework,
         spelling: Spelling,
     ) -> None:
@@ -39,6 +41,7 @@ class Draft:
         self._spelling = spelling
         self._replacements: list[tuple[int, int, str]] = []
         self._bound: dict[ast.expr, Code] = {}
+        self._imports: list[str] = []
         self.has_overlaps = False
 
     def write(self, template: str, **values: Code | None) -> Code:
@@ -51,8 +54,21 @@ class Draft:
             lambda path: code.parse(self._spelling.of(path, self.framework)),
         )
 
-    def has_template(self, template: str) -> bool:
-        return template in self.framework.templates
+    def require(self, line: str) -> None:
+        """Add an import statement, unless the file has it and nothing else takes its names."""
+        (statement,) = ast.parse(line).body
+        assert isinstance(statement, ast.Import | ast.ImportFrom), f"not an import: {line}"
+        for alias in statement.names:
+            name = imported_name(alias)
+            is_same = self.module.origins.get(name) == imported_path(statement, alias)
+            if name in self.scope.bound or (name in self.module.bindings and not is_same):
+                raise Unwritable
+            # `import a.b` binds only `a`, which does not show that `a.b` is loaded.
+            is_submodule = (
+                isinstance(statement, ast.Import) and not alias.asname and name != alias.name
+            )
+            if not is_same or (is_submodule and alias.name not in self.module.imported_paths):
+                self._imports.append(line)
 
     def read(self, syntax: Syntax) -> Code:
         return code.parse(self.module.text(syntax))
@@ -142,7 +158,7 @@ class Draft:
         candidates = (name if number == 1 else f"{name}_{number}" for number in count(1))
         fresh = next(each for each in candidates if not any(each in names for names in taken))
         self.scope.hoisted[statement].add(fresh)
-        text = code.source_of(value)
+        text = source_of(value)
         if ("\n" in text or "\r" in text) and not _parses_alone(text):
             text = f"({text})"
         self.insert_line(f"{fresh} = {text}", statement)
@@ -174,7 +190,7 @@ class Draft:
         enclosed = text[start - 1 : start] == "(" and text[end : end + 1] == ")"
         if not (is_argument or enclosed or isinstance(parent, _TAKES_ANY_EXPRESSION)):
             new = code.parenthesised(new)
-        written = code.source_of(new)
+        written = source_of(new)
         idle_parentheses = enclosed and not is_argument and code.precedence(new) == code.PRIMARY
         if (
             idle_parentheses
@@ -189,7 +205,7 @@ class Draft:
         (start, end), old, new = (
             self.module.span(syntax),
             self.module.text(syntax),
-            code.source_of(longer),
+            source_of(longer),
         )
         head = _shared_length(old, new)
         tail = _shared_length(old[head:][::-1], new[head:][::-1])
@@ -197,7 +213,7 @@ class Draft:
 
     def edits(self) -> tuple[Edit, ...]:
         source = self.module.source
-        for statement in self._spelling.new_imports:
+        for statement in dict.fromkeys((*self._spelling.new_imports, *self._imports)):
             self._add_import(statement)
         replacements = _merged(sorted(self._replacements, key=lambda each: each[:2]))
         removed = sum(source.text.count("#", start, end) for start, end, _ in replacements)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import ast
 
+from gradlint.analysis.singularities import EUCLIDEAN, norm_order
 from gradlint.codemods import code
 from gradlint.codemods.code import Code, Unwritable, fill, number
 from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
 from gradlint.codemods.selections import exact_root
-from gradlint.facts.singularities import EUCLIDEAN, order
-from gradlint.frameworks.ops import Op
 from gradlint.ir.nodes import Node
+from gradlint.ops import Op
 from gradlint.rulebook import repairs
 
 
@@ -46,20 +46,20 @@ def _squares(node: Node, draft: Draft) -> Code:
     axis = node.options.axis
     # Of a matrix, the 2-norm is the largest singular value.
     spectral = (
-        order(node) == 2 and node.options.matrix and not (axis and isinstance(axis.value, int))
+        norm_order(node) == 2 and node.options.matrix and not (axis and isinstance(axis.value, int))
     )
     if (
         node.op is not Op.NORM
-        or order(node) not in EUCLIDEAN
+        or norm_order(node) not in EUCLIDEAN
         or spectral
-        or node.options.rewritable is False
+        or not node.options.rewritable
     ):
         raise Unwritable
     dtype = draft.facts.traits(node.inputs[0]).dtype
     if node.inputs[0].op is Op.JOIN and not node.inputs[0].operands:
         raise Unwritable  # a list, which only some functions accept
-    if dtype == "complex" and draft.has_template("one"):
-        raise Unwritable  # TensorFlow's norm of a complex tensor is complex
+    if dtype == "complex" and draft.framework.has_complex_norms:
+        raise Unwritable
     x = operands[0] if dtype and "float" in dtype else draft.write("abs", x=operands[0])
     return draft.write("sum", x=draft.write("square", x=x), **options)
 
@@ -114,3 +114,13 @@ def _rewrite(repair: repairs.Rewrite, draft: Draft) -> None:
         return draft.write(template, **named, **options)
 
     draft.replace(whole, fill(repair.formula, values, expand=expand))
+
+
+@write.register
+def _replace(repair: repairs.Replace, draft: Draft) -> None:
+    node = repair.node
+    if node.frame is not draft.frame or node.is_part or not isinstance(node.syntax, ast.expr):
+        raise Unwritable
+    draft.replace(node.syntax, repair.expression)
+    for line in repair.imports:
+        draft.require(line)

@@ -9,15 +9,15 @@ from gradlint.codemods.code import Code, Unwritable, fill, number
 from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
 from gradlint.codemods.scope import start_of
-from gradlint.frameworks.ops import Op
 from gradlint.ir.nodes import Node
+from gradlint.ops import Op
 from gradlint.rulebook import repairs
 
 
 def _substituted(x: Code, keep: Code, value: int, draft: Draft) -> Code:
     """Return `where(keep, x, value)`, where `x` may be written twice if the framework needs it."""
     filler = number(value)
-    if draft.has_template("one"):
+    if draft.framework.needs_full_fillers:
         filler = draft.write("zero" if value == 0 else "one", x=x)
         filler = (
             filler if value in (0, 1) else fill("value * x", {"value": number(value), "x": filler})
@@ -35,7 +35,7 @@ def _name_for(node: Node) -> str:
 def _guard_by_mask(repair: repairs.GuardByMask, draft: Draft) -> None:
     syntax = draft.operand(repair.node, repair.index)
     keep = _condition(repair, syntax, draft)
-    repeated = draft.has_template("one")
+    repeated = draft.framework.needs_full_fillers
     x = draft.repeatable(syntax, _name_for(repair.node)) if repeated else draft.read(syntax)
     draft.replace(syntax, _substituted(x, keep, repair.fill, draft))
 
@@ -58,7 +58,7 @@ def _condition(repair: repairs.GuardByMask, place: ast.expr, draft: Draft) -> Co
             return _as_truth(
                 node, draft.repeatable(syntax, "selected", replace=True), repair, draft
             )
-        runs_anyway = mask.branch is _guard_at(repair.node, draft) or start_of(syntax) < start_of(
+        runs_anyway = mask.branch is _branch_at(repair.node, draft) or start_of(syntax) < start_of(
             place
         )
         if draft.is_pure(syntax) and runs_anyway and "#" not in draft.module.text(syntax):
@@ -66,7 +66,7 @@ def _condition(repair: repairs.GuardByMask, place: ast.expr, draft: Draft) -> Co
     raise Unwritable
 
 
-def _guard_at(node: Node, draft: Draft) -> object:
+def _branch_at(node: Node, draft: Draft) -> object:
     """Return the conditions at the place in the draft's function that leads to a node."""
     if node.frame is draft.frame:
         return node.branch
@@ -83,11 +83,7 @@ def _as_truth(node: Node, written: Code, repair: repairs.GuardByMask, draft: Dra
     flipped = code.opposite(written)
     if flipped is not None:
         return flipped
-    return (
-        fill("~x", {"x": written})
-        if is_boolean and not draft.has_template("one")
-        else draft.write("not", x=written)
-    )
+    return draft.write("invert" if is_boolean else "not", x=written)
 
 
 def _test(
@@ -128,7 +124,7 @@ def _guard_origin(repair: repairs.GuardOrigin, draft: Draft) -> None:
 def exact_root(x: Code, keep: Code, draft: Draft, exponent: Code | None = None) -> Code:
     inner = _substituted(x, keep, 1, draft)
     root = fill("x ** p", {"x": inner, "p": exponent}) if exponent else draft.write("sqrt", x=inner)
-    zero = draft.write("zero", x=x) if draft.has_template("zero") else number(0)
+    zero = draft.write("zero", x=x) if draft.framework.needs_full_fillers else number(0)
     return draft.write("where", keep=keep, x=root, fill=zero)
 
 

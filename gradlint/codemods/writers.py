@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 
+from gradlint.analysis import patterns
 from gradlint.codemods import code
 from gradlint.codemods.code import Unwritable, fill, number
 from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
-from gradlint.facts import shapes
-from gradlint.frameworks.ops import Op
 from gradlint.ir.nodes import Node
+from gradlint.ops import Op
 from gradlint.rulebook import repairs
 
 
@@ -82,7 +82,7 @@ def _set_keyword(repair: repairs.SetKeyword, draft: Draft) -> None:
 @write.register
 def _set_operand(repair: repairs.SetOperand, draft: Draft) -> None:
     if (
-        shapes.unwrap(repair.node.inputs[repair.index]).op is Op.FILLED
+        patterns.unwrap(repair.node.inputs[repair.index]).op is Op.FILLED
         or repair.node.frame is not draft.frame
     ):
         raise Unwritable

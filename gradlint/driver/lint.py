@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from gradlint.config.selection import selected_codes
 from gradlint.driver.baseline import Accepted, without_accepted
 from gradlint.driver.own_findings import UNUSED_IGNORE, unreadable_source
-from gradlint.driver.registry import load_catalogue, load_rules
+from gradlint.driver.registry import load_catalogue, rules_for
 from gradlint.driver.suppression import Suppressions
 from gradlint.driver.unused_ignores import unused_ignores
 from gradlint.finding import Confidence, Finding
+from gradlint.policy.confidence import is_shown
 from gradlint.settings import Settings
 from gradlint.source import Source, UnreadableSource
 from gradlint.source.limits import TOO_DEEP
@@ -50,19 +51,20 @@ def _lint(
     catalogue = load_catalogue()
     codes = selected_codes(settings, catalogue)
 
+    rules = rules_for(codes)
     prefixes = {code.rstrip(digits) for code in catalogue}
     may_name_a_rule = any(word in source.text for word in {"gradlint", "GRD", *prefixes})
     # A comment that only --strict needs does not count as unused.
     with_low = settings.strict or may_name_a_rule
 
     def wanted(code: str, confidence: Confidence) -> bool:
-        return code in codes and (settings.strict or confidence is not Confidence.LOW)
+        return code in codes and is_shown(confidence, strict=settings.strict)
 
     findings: list[Finding] = []
     dependencies: Mapping[str, str | None] = {}
     failure = None
     try:
-        analysis = analyse(source, settings, load_rules(), project, wanted, with_low=with_low)
+        analysis = analyse(source, settings, rules, project, wanted, with_low=with_low)
         findings, dependencies = list(analysis.findings), analysis.dependencies
     except UnreadableSource as error:
         failure = error
@@ -76,7 +78,8 @@ def _lint(
         findings = [finding for finding in findings if not suppressions.silences(finding)]
         # Code that was not read may hold the cause of what a comment silences.
         if UNUSED_IGNORE in codes and not unreadable:
-            unused = list(unused_ignores(source, suppressions, catalogue))
+            ran = {rule.code for rule in rules}
+            unused = list(unused_ignores(source, suppressions, catalogue, ran))
             findings += [finding for finding in unused if not suppressions.silences(finding)]
     findings = sorted((f for f in findings if wanted(f.code, f.confidence)), key=report_order)
     return Linted(without_accepted(findings, source, accepted), dependencies, unreadable)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from gradlint.finding import Confidence, Finding, Fix, Place, Position
+from gradlint.finding import Finding, Fix, Place, Position
+from gradlint.policy.confidence import CERTAIN
 from gradlint.source.errors import UnreadableSource
 
 UNREADABLE_SOURCE = "GRD001"
@@ -23,7 +24,7 @@ def _certain(code: str, name: str, message: str, place: Place, fix: Fix | None) 
     return Finding(
         code=code,
         name=name,
-        confidence=Confidence.HIGH,
+        confidence=CERTAIN,
         message=message,
         place=place,
         operation=place,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import pkgutil
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, reduce
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ from gradlint.driver.packs import ENTRY_POINT_GROUP, Pack, installed_packs
 from gradlint.settings import ConfigError
 
 if TYPE_CHECKING:
+    from gradlint.frameworks.packs import Rows
     from gradlint.rulebook.rule import Rule
 
 _FORMS = {
@@ -30,15 +31,32 @@ class RulePackError(ConfigError):
 @cache
 def load_rules() -> Sequence[Rule]:
     """Return one instance of every installed rule, in order of code."""
+    return _in_order(rule for rules in _load_packs() for rule in rules)
+
+
+@cache
+def rules_for(codes: frozenset[str]) -> Sequence[Rule]:
+    """Return the rules of each pack of which one is selected. The others may supersede it."""
+    packs = (rules for rules in _load_packs() if any(rule.code in codes for rule in rules))
+    return _in_order(rule for rules in packs for rule in rules)
+
+
+def _in_order(rules: Iterable[Rule]) -> Sequence[Rule]:
+    return tuple(sorted(set(rules), key=lambda rule: rule.code))
+
+
+@cache
+def _load_packs() -> list[list[Rule]]:
     if not installed_packs():
         raise RulePackError(
             f"No rules are installed: the entry-point group `{ENTRY_POINT_GROUP}` is empty. "
             "Install gradlint with pip."
         )
     rules: dict[type[Rule], Rule] = {}
+    packs = []
     for pack in installed_packs():
         try:
-            rules |= {kind: kind() for kind in _rule_classes(pack)}
+            packs.append([rules.setdefault(kind, kind()) for kind in _load(pack)])
         except (Exception, SystemExit) as error:
             cause = (
                 error if isinstance(error, RulePackError) else f"{type(error).__name__}: {error}"
@@ -47,7 +65,7 @@ def load_rules() -> Sequence[Rule]:
                 f"The rule pack `{pack.name}` ({pack.module}) cannot be loaded: {cause}"
             ) from error
     _check_unique(list(rules))
-    return tuple(sorted(rules.values(), key=lambda rule: rule.code))
+    return packs
 
 
 @cache
@@ -56,7 +74,9 @@ def load_catalogue() -> Catalogue:
     return {rule.code: rule.name for rule in load_rules()}
 
 
-def _rule_classes(pack: Pack) -> list[type[Rule]]:
+def _load(pack: Pack) -> list[type[Rule]]:
+    """Add a pack's rows to the tables, and return its rules."""
+    from gradlint.frameworks.packs import Rows
     from gradlint.rulebook.rule import Rule
 
     module = importlib.import_module(pack.module)
@@ -69,14 +89,29 @@ def _rule_classes(pack: Pack) -> list[type[Rule]]:
         for value in candidates
         if isinstance(value, type) and issubclass(value, Rule) and hasattr(value, "code")
     ]
-    if not classes:
-        raise RulePackError("it has no subclass of gradlint.Rule with a `code`.")
+    tables = [value for value in candidates if isinstance(value, Rows)]
+    for rows in tables:
+        _add_rows(rows)
+    if not classes and not tables:
+        raise RulePackError("it has no subclass of gradlint.Rule with a `code`, and no Rows.")
     for kind in classes:
         for attribute, (pattern, form) in _FORMS.items():
             value = getattr(kind, attribute, None)
             if not isinstance(value, str) or not re.fullmatch(pattern, value):
                 raise RulePackError(f"the {attribute} of {_label(kind)} is {value!r}. Use {form}.")
+        if isinstance(kind.supersedes, str):
+            raise RulePackError(f"`supersedes` of {_label(kind)} is a string. Use a tuple of them.")
     return classes
+
+
+def _add_rows(rows: Rows) -> None:
+    from gradlint.frameworks.packs import add_row
+    from gradlint.lower.calls.row_faults import row_fault
+
+    for path, row in rows.expanded().items():
+        if fault := row_fault(row):
+            raise RulePackError(f"in the row for `{path}`, {fault}.")
+        add_row(path, row)
 
 
 def _with_submodules(module: ModuleType) -> Iterator[ModuleType]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from gradlint.config.selection import Catalogue
 from gradlint.driver.directives import Directive, row_at, stands_alone
@@ -14,16 +14,18 @@ from gradlint.source import Replacement, Source
 
 
 def unused_ignores(
-    source: Source, suppressions: Suppressions, catalogue: Catalogue
+    source: Source, suppressions: Suppressions, catalogue: Catalogue, ran: Container[str]
 ) -> Iterator[Finding]:
     """Call this after every finding of the source was offered to `suppressions`."""
     known = {*catalogue, *catalogue.values()}
+    unjudged = [code for code in catalogue if code not in ran or code == UNUSED_IGNORE]
+    exempt = {*unjudged, *map(catalogue.get, unjudged)}
     for directive in suppressions.directives:
         idle = [
             name
             for name in directive.names
             if (directive, name) not in suppressions.used
-            and name not in (UNUSED_IGNORE, catalogue.get(UNUSED_IGNORE))
+            and name not in exempt
             # Codes in a noqa may be another linter's.
             and (directive.kind != "noqa" or name in known or name.startswith("GRD"))
         ]

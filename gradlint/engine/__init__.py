@@ -1,4 +1,4 @@
-"""Runs the stages on one file: outline, graph, facts, rules and codemods."""
+"""Runs the stages on one file: outline, lowering, rules, policy and codemods."""
 
 from __future__ import annotations
 
@@ -10,8 +10,6 @@ from gradlint.engine.candidates import Candidates
 from gradlint.engine.checking import Checker
 from gradlint.engine.entries import callers_first
 from gradlint.engine.findings import FindingWriter
-from gradlint.engine.ownership import Owned
-from gradlint.facts.evidence import RANK
 from gradlint.finding import Confidence, Finding
 from gradlint.ir.nodes import Graph
 from gradlint.lower.lowering import Lowering
@@ -19,14 +17,17 @@ from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.imports import Importer
 from gradlint.outline.module import Module
 from gradlint.outline.project import Project
+from gradlint.policy import names
+from gradlint.policy.merging import precedence
+from gradlint.policy.placement import Owned, is_reportable
 from gradlint.rulebook.rule import Rule
 from gradlint.settings import Settings
 from gradlint.source import Source
 
-__all__ = ["Analysis", "Project", "analyse", "hazards"]
+__all__ = ["Analysed", "Project", "analyse", "hazards", "lowering_of"]
 
 
-class Analysis(NamedTuple):
+class Analysed(NamedTuple):
     findings: list[Finding]
     dependencies: Mapping[str, str | None]
     """Each other path that mattered: its digest, "" if it had only to exist, None if missing."""
@@ -40,7 +41,7 @@ def analyse(
     wanted: Callable[[str, Confidence], bool] | None = None,
     *,
     with_low: bool = True,
-) -> Analysis:
+) -> Analysed:
     """Return the findings of a file. Those that are not `wanted` come without a fix.
 
     Unless `with_low`, some of low confidence are not looked for.
@@ -49,11 +50,15 @@ def analyse(
     importer = Importer(project, module)
     writer = FindingWriter()
     findings = [
-        writer.finding(each, wanted is None or wanted(each.rule.code, each.hazard.confidence))
+        writer.finding(each, wanted is None or wanted(each.rule.code, each.verdict.confidence))
         for each in hazards(module, importer, settings, rules, with_low=with_low)
     ]
     findings.sort(key=lambda each: (each.cell or 0, each.location, each.end_location, each.code))
-    return Analysis(findings, importer.dependencies)
+    return Analysed(findings, importer.dependencies)
+
+
+def lowering_of(module: Module, importer: Importer, settings: Settings) -> Lowering:
+    return Lowering(module, importer, settings.module_aliases, names.suggests)
 
 
 def hazards(
@@ -63,17 +68,22 @@ def hazards(
     rules: Sequence[Rule],
     *,
     with_low: bool = True,
+    observe: Callable[[Graph, list[Owned]], None] | None = None,
 ) -> list[Owned]:
-    """Return the hazards that belong to a file, one for each place."""
-    checker = Checker(module, rules, settings)
+    """Return the hazards that belong to a file. `observe` sees those of each graph unmerged."""
+    checker, merger = Checker(module, rules, settings), precedence(tuple(rules))
     best: dict[object, Owned] = {}
-    with closing(Lowering(module, importer, settings.module_aliases)) as lowering:
+    with closing(lowering_of(module, importer, settings)) as lowering:
         for graph in _graphs(lowering, Candidates(lowering, rules, with_low=with_low)):
-            for each in checker.hazards(graph):
+            found = checker.hazards(graph, with_low=with_low)
+            if observe:
+                observe(graph, found)
+            for each in merger.one_for_each_cause(found):
                 key = (each.rule.code, each.site(each.hazard.node))
-                if key not in best or _rank(each) > _rank(best[key]):
+                is_best = key not in best or each.verdict.rank > best[key].verdict.rank
+                if is_best and is_reportable(each.owner, module):
                     best[key] = each
-    return _without_echoes(list(best.values()))
+    return merger.without_repeats(list(best.values()))
 
 
 def _graphs(lowering: Lowering, candidates: Candidates) -> Iterator[Graph]:
@@ -87,29 +97,3 @@ def _graphs(lowering: Lowering, candidates: Candidates) -> Iterator[Graph]:
             graph = lowering.lower(function)
             seen.update(frame.function for frame in graph.frames)
             yield graph
-
-
-def _rank(owned: Owned) -> int:
-    return RANK[owned.hazard.confidence]
-
-
-def _without_echoes(found: list[Owned]) -> list[Owned]:
-    """Drop what only repeats another finding on the same operation, seen from another caller."""
-    rank: dict[object, int] = {}
-    for each in found:
-        if each.operation.frame is each.owner and each.rule.code.startswith("GRD"):
-            for node in (each.operation, *each.hazard.covers):
-                rank[node.syntax] = max(rank.get(node.syntax, -1), _rank(each))
-    certain = {each.operation.syntax for each in found if not each.is_low}
-    return [
-        each
-        for each in found
-        if not each.rule.code.startswith("GRD")
-        or not (
-            (each.is_low and each.operation.syntax in certain)
-            or (
-                each.operation.frame is not each.owner
-                and rank.get(each.operation.syntax, -1) >= min(_rank(each), 1)
-            )
-        )
-    ]

@@ -2,27 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from gradlint.engine.ownership import heeds_context
-from gradlint.facts.context import is_seldom_differentiated_call, is_test_file
-from gradlint.frameworks import conventions
-from gradlint.frameworks.ops import Op
 from gradlint.ir.nodes import Frame
 from gradlint.lower.lowering import Lowering
 from gradlint.lower.relevance import Relevance
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.vocabulary import vocabulary
-from gradlint.rulebook.rule import Rule
+from gradlint.policy.context import is_test_file, may_be_trained, sign_in_call
+from gradlint.policy.placement import starts_at_root
+from gradlint.rulebook.rule import Rule, needs_of
 
 _MOST_HELPERS = 50
 _UNBOUND = frozenset({"staticmethod", "classmethod"})
-
-
-def needs_of(rules: Iterable[Rule]) -> frozenset[Op]:
-    """Return the operations without one of which some rules find nothing."""
-    needs = [rule.operations if rule.needs is None else rule.needs for rule in rules]
-    return frozenset().union(*needs)
 
 
 class Candidates:
@@ -33,7 +25,7 @@ class Candidates:
         self._module = lowering.checked
         self._with_low = with_low
         self._for_any_rule = Relevance(lowering, vocabulary(needs_of(rules)))
-        uncapped = needs_of(rule for rule in rules if not heeds_context(rule))
+        uncapped = needs_of(rule for rule in rules if starts_at_root(rule))
         self._for_uncapped_rules = Relevance(lowering, vocabulary(uncapped))
         self._capped: dict[FunctionOutline, bool] = {}
 
@@ -63,8 +55,4 @@ class Candidates:
         # A closure is judged without the bases of its class, so they cannot vouch for it.
         if not nested and function.owner and _UNBOUND.isdisjoint(function.decorator_names):
             frame.base_names = self._lowering.base_names(function.owner)
-        return is_seldom_differentiated_call(frame) and not any(map(_may_be_trained, nested))
-
-
-def _may_be_trained(name: str) -> bool:
-    return name in conventions.FORWARD_METHODS or conventions.mentions(name, conventions.TRAINED)
+        return bool(sign_in_call(frame)) and not any(map(may_be_trained, nested))

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from gradlint.engine.candidates import needs_of
-from gradlint.engine.ownership import Owned, is_reportable, one_for_each_cause, own
-from gradlint.facts import Facts
-from gradlint.frameworks.ops import GRADIENTS, UNKNOWNS, Op
 from gradlint.ir.nodes import Frame, Graph, Node
+from gradlint.ops import GRADIENTS, UNKNOWNS, Op
 from gradlint.outline.module import Module
-from gradlint.rulebook.rule import Rule
+from gradlint.policy import names
+from gradlint.policy.placement import Owned, hidden_by_guess, is_reportable, own
+from gradlint.rulebook.facts import Facts
+from gradlint.rulebook.rule import Rule, needs_of
 from gradlint.settings import Settings
 
 Rules = Mapping[Op, Sequence[Rule]]
@@ -24,20 +24,28 @@ class Checker:
         self._rules = rules
         self._needed = needs_of(rules)
 
-    def hazards(self, graph: Graph) -> list[Owned]:
-        """Return the hazards of a graph that are reported in the file being checked."""
+    def hazards(self, graph: Graph, *, with_low: bool) -> list[Owned]:
+        """Return the hazards of a graph, with those in other files that may be their causes."""
         present = self._needed.intersection([node.op for node in graph.nodes])
         if not present:
             return []
+        facts = Facts(graph, self._settings, names.suggests)
+        found = self._found(facts, present)
+        if with_low and facts.trait_analysis.guesses:
+            # A guess never silences: what shows only without the guesses is left to --strict.
+            unguessed = Facts(graph, self._settings, names.suggests_beyond_doubt)
+            found += hidden_by_guess(self._found(unguessed, present), found, facts)
+        return found
+
+    def _found(self, facts: Facts, present: frozenset[Op]) -> list[Owned]:
         rules: dict[Op, list[Rule]] = defaultdict(list)
         for rule in self._rules:
             if rule.needs is None or not present.isdisjoint(rule.needs):
                 for op in rule.operations:
                     rules[op].append(rule)
-        facts = Facts(graph, self._settings)
         frames = _Frames(self._module, facts)
         found: list[Owned] = []
-        for node in graph.nodes:
+        for node in facts.graph.nodes:
             if node.op not in rules or frames.is_left_out(node.frame):
                 continue
             # A product or an index is quicker to check than its call is to judge.
@@ -47,19 +55,17 @@ class Checker:
         related = dict.fromkeys(
             node
             for each in found
-            for node in (each.operation, *each.hazard.covers, *each.hazard.follows)
+            for node in (*each.operations, *each.hazard.follows)
             if node.frame not in frames
         )
-        found += [each for node in related for each in _check(node, rules, facts)]
-        return [each for each in one_for_each_cause(found) if frames.reports(each.owner)]
+        return found + [each for node in related for each in _check(node, rules, facts)]
 
 
-def _check(node: Node, rules: Rules, facts: Facts) -> list[Owned]:
-    return [
-        own(rule, hazard, facts)
-        for rule in rules.get(node.op, ())
-        for hazard in rule.check(node, facts)
-    ]
+def _check(node: Node, rules: Rules, facts: Facts) -> Iterator[Owned]:
+    for rule in rules.get(node.op, ()):
+        for hazard in rule.check(node, facts):
+            if owned := own(rule, hazard, facts):
+                yield owned
 
 
 class _Frames:
@@ -73,9 +79,6 @@ class _Frames:
         takers = (node.frame for node in facts.graph.nodes if node.op in GRADIENTS)
         self._known = {frame: True for taker in takers for frame in taker.stack()}
 
-    def reports(self, frame: Frame) -> bool:
-        return frame.module is self._module and is_reportable(frame)
-
     def is_left_out(self, frame: Frame) -> bool:
         """Whether a call is already known not to be among them."""
         return self._known.get(frame) is False
@@ -84,7 +87,7 @@ class _Frames:
         if frame not in self._known:
             caller = frame.caller
             self._known[frame] = frame in self._in_graph and (
-                self.reports(frame)
+                is_reportable(frame, self._module)
                 or (
                     caller is not None and caller in self and _is_given_evidence(frame, self._facts)
                 )
@@ -101,6 +104,6 @@ def _is_given_evidence(frame: Frame, facts: Facts) -> bool:
             continue
         bounds = facts.bounds(node)
         is_special = bounds.range.point is not None and abs(bounds.range.low) <= 1
-        if bounds.reaches or bounds.dips or (is_special and not isinstance(node.value, bool)):
+        if bounds.evidence or (is_special and not isinstance(node.value, bool)):
             return True
     return False

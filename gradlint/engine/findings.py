@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from gradlint.engine.ownership import Owned
 from gradlint.finding import Finding, Fix, Place, Step
 from gradlint.ir.nodes import Syntax
 from gradlint.outline.module import Module
+from gradlint.policy.placement import Owned
 
 if TYPE_CHECKING:
     from gradlint.codemods import Codemods
 
 
-def _place(module: Module, syntax: Syntax) -> Place:
+def place_of(module: Module, syntax: Syntax) -> Place:
     return module.source.place(*module.span(syntax))
 
 
@@ -23,25 +23,25 @@ class FindingWriter:
 
     def finding(self, owned: Owned, with_fix: bool) -> Finding:
         hazard, owner, operation = owned.hazard, owned.owner, owned.operation
-        place = _place(owner.module, owned.site(hazard.node))
+        place = place_of(owner.module, owned.site(hazard.node))
         steps = [
-            Step(text, _place(node.frame.module, node.syntax)) for node, text in hazard.evidence
+            Step(text, place_of(node.frame.module, node.syntax)) for node, text in hazard.evidence
         ]
-        at_operation = _place(operation.frame.module, operation.syntax)
+        at_operation = place_of(operation.frame.module, operation.syntax)
         label = hazard.label
         if hazard.node.frame is not owner:
-            steps.append(Step(label, _place(hazard.node.frame.module, hazard.node.syntax)))
+            steps.append(Step(label, place_of(hazard.node.frame.module, hazard.node.syntax)))
             label = "through this call"
         fix = self._fix(owned) if with_fix else None
         advice = f" {hazard.advice}" if hazard.advice and with_fix and fix is None else ""
         return Finding(
             code=owned.rule.code,
             name=owned.rule.name,
-            confidence=hazard.confidence,
-            message=hazard.message + advice,
+            confidence=owned.verdict.confidence,
+            message=f"{hazard.message}{advice}",
             place=place,
             operation=at_operation,
-            trigger=hazard.trigger,
+            trigger=hazard.plain_trigger,
             label=label,
             scope=owner.function.qualified_name if owner.function else "",
             trace=tuple(step for step in dict.fromkeys(steps) if step.place != place),

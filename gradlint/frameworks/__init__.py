@@ -6,8 +6,8 @@ import re
 from functools import cache
 
 from gradlint.frameworks import arrays, jax, keras, python, tensorflow, torch
-from gradlint.frameworks.ops import Op
 from gradlint.frameworks.table import Framework, Row, expand
+from gradlint.ops import Op
 
 FUNCTIONS: dict[str, Row] = dict(
     [*python.ROWS, *torch.ROWS, *jax.ROWS, *tensorflow.ROWS, *keras.ROWS]

@@ -1,13 +1,13 @@
 """JAX, and the libraries built on it."""
 
 from gradlint.frameworks import arrays
-from gradlint.frameworks.ops import ops
 from gradlint.frameworks.table import Framework, expand, named_alike
+from gradlint.ops import Op
 
 JAX = Framework(
     name="jax",
     title="JAX",
-    finite=ops("hypot"),
+    finite=frozenset({Op.HYPOT}),
     relu_stops_nan=True,
     folds_constants="`jax.jit`",
     templates={
@@ -15,6 +15,7 @@ JAX = Framework(
         "clip": "jax.numpy.clip(x, low, high)",
         "where": "jax.numpy.where(keep, x, fill)",
         "not": "jax.numpy.logical_not(x)",
+        "invert": "~x",
         "differs": "x != point",
         "exp": "jax.numpy.exp(x)",
         "sqrt": "jax.numpy.sqrt(x)",

@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 from gradlint.frameworks import arrays
-from gradlint.frameworks.ops import ops
 from gradlint.frameworks.table import Framework, expand, named_alike
 from gradlint.frameworks.tensorflow import TENSORFLOW
+from gradlint.ops import Op
 
 # The backend is not known, so an operation counts as singular if it is on any of the three.
 KERAS = Framework(
     name="keras",
     title="Keras",
-    finite=ops("normalize cosine"),
+    finite=frozenset({Op.NORMALIZE, Op.COSINE}),
     finite_normalize_orders=(None, 1, 2),
     folds_constants="the JAX and TensorFlow backends' compilers",
     templates={
@@ -19,6 +19,7 @@ KERAS = Framework(
         "clip": "keras.ops.clip(x, low, high)",
         "where": "keras.ops.where(keep, x, fill)",
         "not": "keras.ops.logical_not(x)",
+        "invert": "~x",
         "differs": "keras.ops.not_equal(x, point)",
         "exp": "keras.ops.exp(x)",
         "sqrt": "keras.ops.sqrt(x)",
@@ -46,6 +47,7 @@ KERAS_BACKEND = replace(
         "one": "keras.backend.ones_like(x)",
         "zero": "keras.backend.zeros_like(x)",
         "not": "~x",
+        "invert": "~x",
         "differs": "keras.backend.not_equal(x, point)",
         "sqrt": "keras.backend.sqrt(x)",
         "square": "keras.backend.square(x)",

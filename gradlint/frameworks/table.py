@@ -15,7 +15,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gradlint.frameworks.ops import Op
+from gradlint.ops import Op
 
 Rows = Mapping[str, str]
 
@@ -45,7 +45,13 @@ class Framework:
     """Operations whose gradient can be finite at the singular point if the result is unused."""
     relu_stops_nan: bool = False
     """Whether `relu` selects in its backward pass, and so drops an infinite gradient at 0."""
+    clamp_stops_nan: bool = False
+    """Whether a clamp selects too, beyond its bounds. JAX multiplies by 0 there."""
     keeps_denormals: bool = False
+    needs_full_fillers: bool = False
+    """Whether both sides of a `where` must have the same shape, as in TensorFlow 1."""
+    has_complex_norms: bool = False
+    """Whether the norm of a complex tensor is complex."""
     folds_constants: str | None = None
     """The compiler, if any, that rewrites `1 - x + eps` as `(1 + eps) - x`."""
     templates: Mapping[str, str] = field(default_factory=dict)

@@ -1,25 +1,30 @@
 """TensorFlow, 1.x and 2.x."""
 
 from gradlint.frameworks import arrays
-from gradlint.frameworks.ops import ops
 from gradlint.frameworks.table import Breakage, Framework, expand, named_alike
+from gradlint.ops import Op
 
 _UNDER_XLA = Breakage(compiled_by="XLA")
 
 TENSORFLOW = Framework(
     name="tensorflow",
     title="TensorFlow",
-    finite=ops("decomposition normalize cosine"),
-    when_discarded=dict.fromkeys(ops("sqrt rsqrt reciprocal std norm hypot"), _UNDER_XLA),
+    finite=frozenset({Op.DECOMPOSITION, Op.NORMALIZE, Op.COSINE}),
+    when_discarded=dict.fromkeys(
+        (Op.SQRT, Op.RSQRT, Op.RECIPROCAL, Op.STD, Op.NORM, Op.HYPOT), _UNDER_XLA
+    ),
+    clamp_stops_nan=True,
+    needs_full_fillers=True,
+    has_complex_norms=True,
     folds_constants="`tf.function`",
     templates={
         "floor": "tensorflow.maximum(x, low)",
         "clip": "tensorflow.clip_by_value(x, low, high)",
-        # The `where` of 1.x does not broadcast, so the filler has the operand's shape.
         "where": "tensorflow.where(keep, x, fill)",
         "one": "tensorflow.ones_like(x)",
         "zero": "tensorflow.zeros_like(x)",
         "not": "tensorflow.logical_not(x)",
+        "invert": "tensorflow.logical_not(x)",
         "differs": "tensorflow.not_equal(x, point)",
         "exp": "tensorflow.exp(x)",
         "sqrt": "tensorflow.sqrt(x)",

@@ -3,20 +3,22 @@
 import math
 
 from gradlint.frameworks.arrays import HUBER, LOGADDEXP
-from gradlint.frameworks.ops import ops
 from gradlint.frameworks.table import Framework, expand, named_alike
+from gradlint.ops import Op
 
 TORCH = Framework(
     name="torch",
     title="PyTorch",
-    finite=ops("norm std atan2 angle distance cosine normalize"),
+    finite=frozenset({Op.NORM, Op.STD, Op.ATAN2, Op.ANGLE, Op.DISTANCE, Op.COSINE, Op.NORMALIZE}),
     relu_stops_nan=True,
+    clamp_stops_nan=True,
     keeps_denormals=True,
     templates={
         "floor": "x.clamp(min=low)",
         "clip": "x.clamp(low, high)",
         "where": "torch.where(keep, x, fill)",
         "not": "torch.logical_not(x)",
+        "invert": "~x",
         "differs": "x != point",
         "exp": "torch.exp(x)",
         "sqrt": "torch.sqrt(x)",

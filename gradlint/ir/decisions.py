@@ -6,8 +6,8 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from gradlint.frameworks.ops import GRADIENTS, UNKNOWNS, Op, ops
 from gradlint.ir.nodes import Node
+from gradlint.ops import GRADIENTS, UNKNOWNS, Op
 
 _COMPARE: dict[Op, Callable[[Any, Any], bool]] = {
     Op.LT: operator.lt,
@@ -17,7 +17,7 @@ _COMPARE: dict[Op, Callable[[Any, Any], bool]] = {
     Op.EQ: operator.eq,
     Op.NE: operator.ne,
 }
-_MAY_BE_NONE = UNKNOWNS | GRADIENTS | ops("merge index size")
+_MAY_BE_NONE = UNKNOWNS | GRADIENTS | {Op.MERGE, Op.INDEX, Op.SIZE}
 
 
 def default_of(node: Node) -> Node:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from gradlint.frameworks.ops import Op
 from gradlint.frameworks.table import Framework
 from gradlint.ir.options import NO_OPTIONS, Options
+from gradlint.ops import Op
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.module import Module
 from gradlint.outline.slices import Slice
@@ -120,6 +120,12 @@ class Node:
     @property
     def is_none(self) -> bool:
         return self.op is Op.CONSTANT and self.value is None
+
+    @property
+    def builds_graph(self) -> bool:
+        """False for a gradient that is taken as a constant."""
+        asked = self.options.create_graph
+        return self.op is not Op.GRAD or (asked is not None and asked.value is not False)
 
     def operand_syntax(self, index: int) -> Syntax | None:
         return self.operands[index] if index < len(self.operands) else None

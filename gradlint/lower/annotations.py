@@ -3,7 +3,7 @@
 import ast
 from functools import lru_cache
 
-from gradlint.frameworks import conventions
+from gradlint.frameworks import contracts
 from gradlint.ir.nodes import Kind, Node
 from gradlint.outline.syntax import dotted_name
 
@@ -36,8 +36,8 @@ def annotated_kind(annotation: ast.expr | None) -> Kind | None:
 
 @lru_cache(maxsize=_MOST_REMEMBERED)
 def _kind_named(text: str) -> Kind | None:
-    if conventions.TENSOR_TYPES.search(text):
+    if contracts.TENSOR_TYPES.search(text):
         return Kind.TENSOR
-    if conventions.ARRAY_TYPES.search(text):
+    if contracts.ARRAY_TYPES.search(text):
         return Kind.ARRAY
-    return Kind.NUMBER if conventions.NUMBER_TYPES.search(text) else None
+    return Kind.NUMBER if contracts.NUMBER_TYPES.search(text) else None

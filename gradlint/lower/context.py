@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from gradlint.frameworks.ops import Op
 from gradlint.ir.decisions import decide
 from gradlint.ir.nodes import Branch, Frame, Graph, Literal, Node, Syntax
+from gradlint.ir.roles import Guesser
 from gradlint.lower.following import Budget
 from gradlint.lower.heap import Heap
 from gradlint.lower.trail import Trail
 from gradlint.lower.values import Alternative, Function, Scope, Value
+from gradlint.ops import Op
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.module import Module
 
@@ -24,6 +25,7 @@ class Shared(NamedTuple):
     checked: Module
     names: Names
     heap: Heap
+    guesser: Guesser
     leaked: set[FunctionOutline]
     """Functions that were handed to code that is not followed."""
 

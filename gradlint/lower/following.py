@@ -1,8 +1,8 @@
 """Decides which of the project's own functions a call is followed into."""
 
-from gradlint.frameworks import conventions
-from gradlint.frameworks.ops import ops
+from gradlint.frameworks import contracts
 from gradlint.lower.values import Function
+from gradlint.ops import CLAMPS, ROOTS, SELECTIONS, SINGULAR, Op
 from gradlint.outline.custom_gradients import has_custom_gradient
 from gradlint.outline.module import Module
 from gradlint.outline.vocabulary import vocabulary
@@ -17,12 +17,15 @@ _LONGEST_PLUMBING = (40, 20, 12)
 _LAST_LEVEL = len(_LONGEST_PLUMBING) - 1
 
 _DISPATCHERS = frozenset({"abstractmethod", "contextmanager", "singledispatch", "dispatch"})
-_NUMERICAL = vocabulary(
-    ops(
-        "mul div pow abs square sqrt rsqrt log log1p exp acos asin atanh atan2 sigmoid softmax "
-        "tanh softplus relu maximum minimum clip sum mean var std norm normalize cosine where fill "
-        "detach finfo grad tape_gradient symbolic_gradient backward"
-    )
+_NUMERICAL = (
+    SINGULAR
+    | CLAMPS
+    | SELECTIONS
+    | ROOTS
+    | {
+        *(Op.MUL, Op.ABS, Op.SQUARE, Op.SUM, Op.MEAN, Op.VAR, Op.DETACH, Op.FINFO),
+        *(Op.SIGMOID, Op.SOFTMAX, Op.TANH, Op.SOFTPLUS, Op.RELU),
+    }
 )
 
 
@@ -39,14 +42,14 @@ class Budget:
 
 def is_numerical(function: Function) -> bool:
     """Whether a function computes with tensors itself. The rest is plumbing."""
-    return _NUMERICAL.occurs_in_function(function.outline, function.module)
+    return vocabulary(_NUMERICAL).occurs_in_function(function.outline, function.module)
 
 
 def is_worth_following(function: Function, checked: Module, depth: int) -> bool:
     outline, level = function.outline, min(depth, _LAST_LEVEL)
     if not _DISPATCHERS.isdisjoint(outline.decorator_names):
         return False
-    if outline.name in conventions.CONSTRUCTORS:
+    if outline.name in contracts.CONSTRUCTORS:
         return True
     is_local, size = function.module is checked, outline.contents.size
     longest = (_LONGEST_IN_SAME_FILE if is_local else _LONGEST_IN_OTHER_FILE)[level]

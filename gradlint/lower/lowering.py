@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from gradlint.ir.nodes import Graph
+from gradlint.ir.roles import Guesser
 from gradlint.lower.calls.inlining import run_alone
 from gradlint.lower.context import Context, Shared
 from gradlint.lower.heap import Heap
@@ -20,10 +21,12 @@ from gradlint.outline.module import Module
 class Lowering:
     """Holds what the functions of a file share: its constants, classes and imports."""
 
-    def __init__(self, module: Module, importer: Importer, aliases: Mapping[str, str]) -> None:
+    def __init__(
+        self, module: Module, importer: Importer, aliases: Mapping[str, str], guesser: Guesser
+    ) -> None:
         self.checked = module
         self.leaked: set[FunctionOutline] = set()
-        self.shared = Shared(module, Names(importer, aliases), Heap(), self.leaked)
+        self.shared = Shared(module, Names(importer, aliases), Heap(), guesser, self.leaked)
 
     def lower(self, outline: FunctionOutline | None) -> Graph:
         """Return the graph of a function or method, or of the top level of the file."""

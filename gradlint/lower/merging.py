@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from gradlint.frameworks.ops import Op
 from gradlint.ir.decisions import decide
 from gradlint.ir.nodes import Branch, Node, Syntax
 from gradlint.lower.context import Context
 from gradlint.lower.operands import as_node
 from gradlint.lower.values import Alternative, Items, Value, parts_of
+from gradlint.ops import Op
 
 _MOST_SAMPLES = 16
 """How many elements stand for a list of unknown length."""

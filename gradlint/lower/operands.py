@@ -4,12 +4,12 @@ import ast
 from collections.abc import Mapping, Sequence
 
 from gradlint.frameworks import framework_of
-from gradlint.frameworks.ops import UNKNOWNS, Op
 from gradlint.frameworks.python import CONSTANTS, DTYPES
 from gradlint.frameworks.table import Framework
 from gradlint.ir.nodes import Kind, Node, Syntax
 from gradlint.lower.context import Context
 from gradlint.lower.values import Argument, Container, External, Function, Partial, Value, parts_of
+from gradlint.ops import UNKNOWNS, Op
 
 OPERATORS = {ast.Add: Op.ADD, ast.Sub: Op.SUB, ast.Mult: Op.MUL, ast.Div: Op.DIV, ast.Pow: Op.POW}
 

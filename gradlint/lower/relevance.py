@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from gradlint.frameworks import conventions, differentiates, framework_of
+from gradlint.frameworks import contracts, differentiates, framework_of
 from gradlint.lower.following import is_numerical, is_worth_following
 from gradlint.lower.lowering import Lowering
 from gradlint.lower.objects import classes
@@ -107,7 +107,7 @@ class Relevance:
             return followed and self._function_reaches(value.outline, value.module, depth)
         if isinstance(value, Class):
             lineage = classes.lineage(self._ctx, value)
-            members = lineage[0].outline.members.keys() | conventions.FORWARD_METHODS
+            members = lineage[0].outline.members.keys() | contracts.FORWARD_METHODS
             names = sorted(members & (user.attributes | {"forward", "call", "__call__"}))
             methods = (classes.method(lineage, name) for name in names)
             return any(each and self._value_reaches(each, user, depth) for each in methods)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
-from gradlint.frameworks.ops import Op
+from gradlint.ops import Op
 
 _WITHOUT_CODE = frozenset(
     {"ctx", "op", "ops", "annotation", "returns", "type_comment", "type_params", "names", "name"}

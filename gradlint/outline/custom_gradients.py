@@ -6,7 +6,7 @@ import ast
 import re
 from weakref import WeakKeyDictionary
 
-from gradlint.frameworks.conventions import CUSTOM_GRADIENT, CUSTOM_GRADIENT_BASES
+from gradlint.frameworks.contracts import CUSTOM_GRADIENT, CUSTOM_GRADIENT_BASES
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.module import Module
 from gradlint.outline.syntax import dotted_name, last_name, statements

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 from functools import cached_property
 
-from gradlint.frameworks.conventions import ATTRIBUTE_SETTERS
+from gradlint.frameworks.contracts import ATTRIBUTE_SETTERS
 from gradlint.outline.contents import Contents, contents_of
 from gradlint.outline.slices import Slicer
 from gradlint.outline.syntax import bindings, dotted_name, last_name, statements, targets

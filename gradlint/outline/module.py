@@ -122,7 +122,7 @@ class Module:
         return {path.rpartition(".")[2] for path in self.origins.values()}
 
     @cached_property
-    def _imported_paths(self) -> set[str]:
+    def imported_paths(self) -> set[str]:
         paths: set[str] = set()
         for statement in self.imports:
             if isinstance(statement, ast.Import):
@@ -134,7 +134,7 @@ class Module:
     @cached_property
     def frameworks(self) -> set[Framework]:
         """The frameworks that the file imports."""
-        found = (framework_of(path) for path in self._imported_paths)
+        found = (framework_of(path) for path in self.imported_paths)
         return {framework for framework in found if framework and differentiates(framework)}
 
     @cached_property
@@ -151,15 +151,15 @@ class Module:
 
     @cached_property
     def uses_numpy(self) -> bool:
-        return any(framework_of(path) is NUMPY for path in self._imported_paths)
+        return any(framework_of(path) is NUMPY for path in self.imported_paths)
 
     @cached_property
     def uses_foreign_arrays(self) -> bool:
-        return any(path.partition(".")[0] in FOREIGN_ARRAYS for path in self._imported_paths)
+        return any(path.partition(".")[0] in FOREIGN_ARRAYS for path in self.imported_paths)
 
     @cached_property
     def uses_tensorflow_1(self) -> bool:
-        return TENSORFLOW in self.frameworks and "tensorflow.compat.v1" in self._imported_paths
+        return TENSORFLOW in self.frameworks and "tensorflow.compat.v1" in self.imported_paths
 
     @cached_property
     def mentions_double_precision(self) -> bool:

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gradlint.frameworks.conventions import ATTRIBUTE_SETTERS, CONSTRUCTORS
+from gradlint.frameworks.contracts import ATTRIBUTE_SETTERS, CONSTRUCTORS
 from gradlint.outline.contents import contents_of
 from gradlint.outline.syntax import DEFINITIONS, blocks, dotted_name, imported_name, targets
 

@@ -14,16 +14,20 @@ from gradlint.frameworks import (
     find_row,
     framework_of,
 )
-from gradlint.frameworks.ops import TRUTHS, Op, ops
 from gradlint.frameworks.python import CONSTANTS, DTYPES, MATH, NUMPY
+from gradlint.ops import TRUTHS, Op, of_sort
+from gradlint.ops.record import Sort
 from gradlint.outline.contents import Contents
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.module import Module
 
 # Python's own syntax makes these, so that no word gives them away.
-_WORDLESS = TRUTHS | ops(
-    "constant input attribute call carried size merge reshape index join detach to_number add sub "
-    "mul neg matmul sum smooth round fill weight random cast finfo replica_output"
+_WORDLESS = (
+    TRUTHS
+    | of_sort(Sort.UNKNOWN, Sort.ARRANGEMENT)
+    | {Op.CONSTANT, Op.SIZE, Op.WEIGHT, Op.RANDOM, Op.FINFO, Op.REPLICA_OUTPUT}
+    | {Op.RESHAPE, Op.CAST, Op.DETACH, Op.TO_NUMBER, Op.FILL}
+    | {Op.ADD, Op.SUB, Op.MUL, Op.NEG, Op.MATMUL, Op.SUM, Op.SMOOTH, Op.ROUND}
 )
 _METHODS = TORCH_METHODS.keys() - {"size", "split", "type", "add", "sort"} | {"at"}
 _CALLED = re.compile(r"\w+(?=\()|/|\*\*")

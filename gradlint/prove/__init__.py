@@ -5,18 +5,16 @@ finding -> claim -> region and cut -> terms (as written, and fixed) -> inputs ->
 
 from gradlint.prove.building import Proof, build_proof
 from gradlint.prove.running import Verdict, interpreter, read_verdict, run_script
-from gradlint.prove.targets import Location, Target, parse_location, targets_at, targets_in
+from gradlint.prove.targets import Target, targets_at, targets_in
 from gradlint.prove.terms import NoProof
 
 __all__ = [
-    "Location",
     "NoProof",
     "Proof",
     "Target",
     "Verdict",
     "build_proof",
     "interpreter",
-    "parse_location",
     "read_verdict",
     "run_script",
     "targets_at",

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gradlint.engine import Project
 from gradlint.finding import Finding
-from gradlint.frameworks.ops import Op
+from gradlint.ops import Op
 from gradlint.prove.claim import claim_of
 from gradlint.prove.cut import Cut
 from gradlint.prove.fixed import Version, further_findings, with_fixes

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from gradlint.engine.ownership import Owned
-from gradlint.facts import Facts
-from gradlint.facts.flow import walk
-from gradlint.facts.mask_sides import sides
-from gradlint.facts.singularities import Family
-from gradlint.frameworks.ops import Op
+from gradlint.analysis import Analysis
+from gradlint.analysis.gradients.mask_sides import sides
+from gradlint.analysis.search import search
 from gradlint.frameworks.table import ALWAYS, Breakage, Framework
 from gradlint.ir.nodes import Node
+from gradlint.ops import Op
+from gradlint.ops.singular import Family
+from gradlint.policy.placement import Owned
 from gradlint.prove.terms import NoProof
-from gradlint.rulebook import phrases
+from gradlint.rulebook.hazard import Message
 from gradlint.rulebook.repairs import Rewrite
 
 _PRECISIONS = ("float16", "bfloat16", "float64")
@@ -21,7 +21,7 @@ _PRECISIONS = ("float16", "bfloat16", "float64")
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
-    facts: Facts
+    facts: Analysis
     framework: Framework
     dtype: str
     operation: Node
@@ -74,29 +74,20 @@ def claim_of(owned: Owned) -> Claim:
         evidence=frozenset(each for each in evidence if not facts.traits(each).is_constant),
         result=result,
         is_masked=is_masked,
-        breakage=_stated_breakage(owned, framework),
+        breakage=hazard.message.breakage if isinstance(hazard.message, Message) else ALWAYS,
         is_folded=bool(witness and witness.folded),
     )
 
 
-def _last(reported: Node, steps: list[Node], facts: Facts) -> Node:
+def _last(reported: Node, steps: list[Node], facts: Analysis) -> Node:
     """Return the reported node, or a later step of the evidence, such as a guard after it."""
-    later = [node for node in walk(reported, facts.users) if node in steps]
+    later = [node for node in search(reported, facts.users).nodes if node in steps]
     return later[-1] if later else reported
 
 
-def _with_factor(log: Node, facts: Facts) -> Node:
+def _with_factor(log: Node, facts: Analysis) -> Node:
     """Return `p * log(p)` for its logarithm, since the fix keeps the value only of the product."""
     for user in facts.users(log):
         if user.op is Op.MUL and any(facts.same(each, log.inputs[0]) for each in user.inputs):
             return user
     return log
-
-
-def _stated_breakage(owned: Owned, framework: Framework) -> Breakage:
-    """Return the mode and the versions that the finding's message limits itself to."""
-    for discarded in (True, False):
-        breakage = owned.facts.breakage(owned.operation, discarded=discarded, framework=framework)
-        if breakage and phrases.circumstances(breakage, framework) in owned.hazard.message:
-            return breakage
-    return ALWAYS

@@ -7,14 +7,14 @@ import re
 from collections.abc import Hashable
 from itertools import islice
 
-from gradlint.facts import shapes
-from gradlint.facts.bounds import conditions_at
-from gradlint.facts.flow import walk
-from gradlint.facts.ranges import TINY
-from gradlint.facts.traits import is_named_epsilon
-from gradlint.frameworks.ops import COPIES, UNKNOWNS, Op
+from gradlint.analysis import patterns
+from gradlint.analysis.search import nearby
+from gradlint.analysis.values.solver import conditions_at
 from gradlint.ir.decisions import default_of
 from gradlint.ir.nodes import Graph, Kind, Node
+from gradlint.ir.roles import Role
+from gradlint.ops import COPIES, UNKNOWNS, Op
+from gradlint.ops.formats import TINY
 from gradlint.prove.claim import Claim
 from gradlint.prove.identity import Identities
 from gradlint.prove.region import Region
@@ -50,7 +50,7 @@ class Cut:
         self._branches: dict[Hashable, int] = {}
         operation = claim.operation
         exponent = operation.inputs[1] if operation.op is Op.POW else None
-        self._exponent = set(walk(exponent, lambda each: each.inputs, 10)) if exponent else set()
+        self._exponent = set(nearby(exponent, lambda each: each.inputs)) if exponent else set()
 
     def _is_original(self, graph: Graph) -> bool:
         return graph is self._claim.facts.graph
@@ -93,15 +93,15 @@ class Cut:
         traits = facts.traits(node)
         bounds = facts.bounds_analysis.under(node, conditions_at(self._claim.operation))
         range_ = bounds.range
-        if bounds.is_guarded and range_.contains(0.0):
+        if bounds.guard and range_.contains(0.0):
             range_ = range_._replace(low=TINY)
-        default = shapes.number(default_of(node))
+        default = patterns.number(default_of(node))
         if default is None:
             default = range_.point
         sort = Sort.NUMBER if traits.kind is Kind.NUMBER or default is not None else Sort.REAL
         if wanted is Sort.TRUTH or traits.dtype == "bool":
             sort = Sort.TRUTH
-        is_setting = default is not None or is_named_epsilon(node)
+        is_setting = default is not None or facts.guess(node, Role.EPSILON)
         return Input(
             Op.INPUT,
             sort=sort,
@@ -121,7 +121,7 @@ def _needed_length(inside: set[Node]) -> int:
     lengths += [
         len(node.inputs)
         for node in inside
-        if node.op is Op.JOIN and all(shapes.number(each) is not None for each in node.inputs)
+        if node.op is Op.JOIN and all(patterns.number(each) is not None for each in node.inputs)
     ]
     return min(max([2, *lengths]), _LONGEST_VECTOR)
 
@@ -138,5 +138,5 @@ def _name(node: Node) -> str:
     title = (node.label or "").rpartition(".")[2]
     if node.op in UNKNOWNS:
         return title or "value"
-    named = (each.name for each in walk(node, lambda at: at.inputs, 8) if each.name)
+    named = (each.name for each in nearby(node, lambda at: at.inputs) if each.name)
     return "_of_".join([title or node.op, *islice(named, 1)])

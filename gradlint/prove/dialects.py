@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from gradlint.frameworks import FUNCTIONS
+from gradlint.ops import of_sort, those
+from gradlint.ops.record import Sort
 from gradlint.prove import drivers
+from gradlint.prove.operations import OPERATORS
 
 
 class Dialect(NamedTuple):
@@ -30,21 +35,33 @@ def _calls(module: str, names: str) -> dict[str, str]:
     return {op: f"{module}.{spelling or op}({{all}})" for op, _, spelling in pairs}
 
 
-_COMMON = (
-    "abs square sqrt reciprocal log log1p exp expm1 sin cos tan sinh cosh tanh sign maximum minimum"
+def _from_rows(*modules: tuple[str, str]) -> dict[str, str]:
+    """Return the calls whose row is one elementwise operation, such as `arcsin(x)`.
+
+    Each module comes with its name in a script. The first to have a call wins.
+    """
+    calls: dict[str, str] = {}
+    for module, written in modules:
+        for path, row in FUNCTIONS.items():
+            owner, _, function = path.rpartition(".")
+            op = row.formula.partition("(")[0]
+            operands = re.sub(r"\|\w+", "", row.signature)
+            is_plain = owner == module and row.formula == f"{op}({operands})"
+            if is_plain and op in _ELEMENTWISE:
+                calls.setdefault(op, f"{written}.{function}({{all}})")
+    return calls
+
+
+_ELEMENTWISE = (
+    of_sort(Sort.ELEMENTWISE, Sort.FINITENESS_TEST) & those(lambda record: record.value) - OPERATORS
 )
-_INVERSES = "asin acos atan asinh acosh atanh atan2"
-_NUMPY_INVERSES = " ".join(f"{name}:arc{name[1:]}" for name in _INVERSES.split())
-_NUMPY = (
-    "log2 log10 hypot where clip nan_to_num sum mean max min prod var std any all "
-    "is_finite:isfinite is_nan:isnan is_inf:isinf is_close:isclose"
-)
+_NUMPY = "log2 log10 where clip nan_to_num sum mean max min prod var std any all is_close:isclose"
 
 _TORCH = Dialect(
     imports="import torch",
     calls={
-        **_calls("torch", f"{_COMMON} {_INVERSES} {_NUMPY}"),
-        **_calls("torch", "rsqrt xlogy sigmoid relu erf erfc clip:clamp norm:linalg.vector_norm"),
+        **_from_rows(("torch", "torch")),
+        **_calls("torch", f"{_NUMPY} erf erfc clip:clamp norm:linalg.vector_norm"),
         **_calls("torch", "p_norm:linalg.vector_norm detach"),
         **_calls("torch.nn.functional", "softplus log_sigmoid:logsigmoid"),
         "maximum_number": "torch.clamp({0}, min={1})",
@@ -71,11 +88,16 @@ _TORCH = Dialect(
 _JAX = Dialect(
     imports="import jax\nimport jax.numpy as jnp",
     calls={
-        **_calls("jnp", f"{_COMMON} {_NUMPY_INVERSES} {_NUMPY}"),
+        **_from_rows(
+            ("jax.numpy", "jnp"),
+            ("jax.nn", "jax.nn"),
+            ("jax.scipy.special", "jax.scipy.special"),
+            ("jax.lax", "jax.lax"),
+        ),
+        **_calls("jnp", _NUMPY),
         **_calls("jnp.linalg", "norm p_norm:norm"),
-        **_calls("jax.lax", "rsqrt erf erfc detach:stop_gradient"),
-        **_calls("jax.nn", "sigmoid log_sigmoid softplus relu softmax log_softmax logsumexp"),
-        "xlogy": "jax.scipy.special.xlogy({0}, {1})",
+        **_calls("jax.lax", "erf erfc detach:stop_gradient"),
+        **_calls("jax.nn", "softmax log_softmax logsumexp"),
         "floored_cosine": "optax.cosine_similarity({0}, {1}, epsilon={2})",
         "angle": "jnp.angle(jax.lax.complex({0}, {1}))",
         "join": "jnp.hstack([{all}])",
@@ -91,9 +113,8 @@ _JAX = Dialect(
 _TENSORFLOW = Dialect(
     imports="import tensorflow as tf",
     calls={
-        **_calls("tf.math", f"{_COMMON} {_INVERSES} rsqrt xlogy sigmoid log_sigmoid softplus"),
-        **_calls("tf.math", "erf erfc is_finite is_nan is_inf divide_no_nan multiply_no_nan"),
-        **_calls("tf.math", "var:reduce_variance std:reduce_std normalize:l2_normalize"),
+        **_from_rows(("tensorflow.math", "tf.math")),
+        **_calls("tf.math", "erf erfc var:reduce_variance std:reduce_std normalize:l2_normalize"),
         **_calls("tf", "abs square sqrt exp maximum minimum where norm p_norm:norm"),
         **_calls("tf", "clip:clip_by_value detach:stop_gradient"),
         **_calls("tf.nn", "relu softmax log_softmax"),
@@ -126,8 +147,9 @@ _TENSORFLOW = Dialect(
 _KERAS = Dialect(
     imports=drivers.KERAS_IMPORTS,
     calls={
-        **_calls("ops", f"{_COMMON} {_NUMPY_INVERSES} {_NUMPY} rsqrt erf divide_no_nan"),
-        **_calls("ops", "sigmoid log_sigmoid softplus relu softmax log_softmax logsumexp"),
+        **_from_rows(("keras.ops", "ops")),
+        **_calls("ops", f"{_NUMPY} erf relu"),
+        **_calls("ops", "softmax log_softmax logsumexp"),
         **_calls("ops", "norm p_norm:norm normalize detach:stop_gradient"),
         "clipped_sqrt": "ops.sqrt(ops.maximum({0}, 0.0))",
         "p_normalize": "ops.normalize({0}, order={1})",

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from gradlint.analysis import Analysis
 from gradlint.driver.merging import compatible_fixes
 from gradlint.driver.registry import load_rules
-from gradlint.engine import Project, hazards
+from gradlint.engine import Project, hazards, lowering_of
 from gradlint.engine.findings import FindingWriter
-from gradlint.facts import Facts
 from gradlint.finding import Finding
 from gradlint.ir.nodes import Frame, Node, Syntax
-from gradlint.lower.lowering import Lowering
 from gradlint.outline.imports import Importer
 from gradlint.outline.module import Module
+from gradlint.policy import names
 from gradlint.prove.terms import NoProof
 from gradlint.source import Replacement, UnreadableSource, UnwritableSource
 
@@ -23,7 +23,7 @@ class Version(NamedTuple):
     """One state of the file, and the node in it that is the slice's result."""
 
     module: Module
-    facts: Facts
+    facts: Analysis
     result: Node
 
 
@@ -41,12 +41,12 @@ def with_fixes(version: Version, findings: Sequence[Finding], project: Project) 
     frames = version.facts.graph.frames
     entry = frames[0].function if frames and frames[0].caller is None else None
     settings = version.facts.settings
-    lowering = Lowering(new, Importer(project, new), settings.module_aliases)
+    lowering = lowering_of(new, Importer(project, new), settings)
     for function in dict.fromkeys([twins.get(entry) if entry else None, None]):
         graph = lowering.lower(function)
         for node in reversed(graph.nodes):
             if _stands_for(node, version.result, old, edits):
-                return Version(new, Facts(graph, settings), node)
+                return Version(new, Analysis(graph, settings, names.suggests), node)
     raise NoProof("Its result cannot be found in the fixed code.")
 
 

@@ -6,12 +6,13 @@ import ast
 from collections import Counter
 from collections.abc import Hashable
 
-from gradlint.frameworks.ops import Op, ops
 from gradlint.ir.nodes import Graph, Node
+from gradlint.ops import Op, those
+from gradlint.ops.record import Identity
 
 # Their inputs and options do not say all that they compute.
-_KNOWN_BY_TEXT = ops("input carried weight fixed random test size call reshape smooth round")
-_KNOWN_BY_NAME = ops("carried weight fixed random merge")
+_KNOWN_BY_TEXT = those(lambda it: it.identity in (Identity.BY_TEXT, Identity.NEVER)) - {Op.MERGE}
+_KNOWN_BY_NAME = {Op.CARRIED, Op.WEIGHT, Op.FIXED, Op.RANDOM, Op.MERGE}
 
 
 class Identities:

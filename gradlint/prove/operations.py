@@ -2,27 +2,53 @@
 
 from __future__ import annotations
 
-from gradlint.facts import Facts
-from gradlint.facts.bounds import is_selection_by_mask
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from gradlint.analysis import Analysis
+from gradlint.analysis.values.solver import is_selection_by_mask
 from gradlint.frameworks.keras import KERAS_BACKEND
-from gradlint.frameworks.ops import COMPARISONS, COPIES, ELEMENTWISE, REDUCTIONS, Op, ops
 from gradlint.frameworks.tensorflow import TENSORFLOW
 from gradlint.ir.nodes import Node
+from gradlint.ops import ARITHMETIC, REDUCTIONS, Op, floats, of_sort, those
+from gradlint.ops.record import Operation, Sort
+from gradlint.ops.singular import Family, Singular
 
-OPERATORS = ops("add sub mul div pow neg")
+OPERATORS = ARITHMETIC | {Op.POW}
 """What Python numbers do among themselves."""
-LOGIC = ops("and or not any all")
-TESTS = COMPARISONS | ops("is_finite is_nan is_inf is_close")
-ALONG_AXIS = ops("softmax log_softmax normalize")
-TO_SCALAR = REDUCTIONS | ops("any all")
-
-_MODELLED = (
-    (ELEMENTWISE | COPIES | LOGIC | TESTS | ALONG_AXIS | TO_SCALAR) - ops("complex smooth")
-) | ops("constant filled index join sign")
+LOGIC = frozenset({Op.AND, Op.OR, Op.NOT, Op.ANY, Op.ALL})
+ALONG_AXIS = of_sort(Sort.ALONG_AXIS)
+TO_SCALAR = REDUCTIONS | {Op.ANY, Op.ALL}
+_MODELLED = those(lambda record: record.value) | {
+    *(Op.CONSTANT, Op.FILLED, Op.INDEX, Op.JOIN, Op.MERGE)
+}
 _SMOOTH = {"erf": "erf", "erfc": "erfc", "real": Op.IDENTITY}
 
 
-def is_modelled(node: Node, facts: Facts) -> bool:
+def _like(op: Op, value: Callable[..., float] | None = None) -> Operation:
+    return replace(op.record, value=value or op.record.value)
+
+
+RECORDS: dict[str, Operation] = {
+    **{op: op.record for op in Op},
+    "tensor": Op.CAST.record,
+    "erf": _like(Op.SMOOTH, math.erf),
+    "erfc": _like(Op.SMOOTH, math.erfc),
+    "log2": _like(Op.LOG, lambda x: floats.log(x) / math.log(2)),
+    "log10": _like(Op.LOG, lambda x: floats.log(x) / math.log(10)),
+    "clipped_sqrt": replace(
+        _like(Op.SQRT, lambda x: floats.sqrt(max(x, 0))),
+        singular=lambda _: Singular(Family.ROOT, "square root"),
+    ),
+    **dict.fromkeys(("p_norm", "global_norm"), Op.NORM.record),
+    "p_normalize": Op.NORMALIZE.record,
+    "floored_cosine": Op.COSINE.record,
+}
+"""For each operation, and for each `variant` of one."""
+
+
+def is_modelled(node: Node, facts: Analysis) -> bool:
     if node.op is Op.SMOOTH:
         return _function_name(node) in _SMOOTH
     if node.op not in _MODELLED or facts.traits(node).dtype == "complex":
@@ -35,13 +61,13 @@ def is_modelled(node: Node, facts: Facts) -> bool:
     return not node.options.finite and bool(node.inputs or node.op is Op.CONSTANT)
 
 
-def is_one_of(node: Node, facts: Facts) -> bool:
+def is_one_of(node: Node, facts: Analysis) -> bool:
     """Whether each element comes from one input, by control flow or by its position."""
     is_store = node.op is Op.FILL and not is_selection_by_mask(node, facts.trait_analysis)
     return node.op is Op.MERGE or is_store
 
 
-def discards(index: Node, result: Node, facts: Facts) -> bool:
+def discards(index: Node, result: Node, facts: Analysis) -> bool:
     """Whether `x[mask]` counts as `where(mask, x, 0)`: as the result, or if it is only summed."""
     users = facts.users(index)
     is_summed = bool(users) and all(each.op is Op.SUM for each in users)

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterable
 from enum import IntEnum
 
-from gradlint.facts import Facts
-from gradlint.facts.bounds import guards
-from gradlint.facts.flow import walk
-from gradlint.frameworks.ops import COPIES, SELECTIONS, TRUTHS, Op
+from gradlint.analysis import Analysis
+from gradlint.analysis.search import search
+from gradlint.analysis.values.solver import branches
 from gradlint.ir.nodes import Branch, Kind, Node
+from gradlint.ops import COPIES, SELECTIONS, TRUTHS, Op
 from gradlint.prove.claim import Claim
 from gradlint.prove.operations import discards, is_modelled, is_one_of
 from gradlint.prove.terms import NoProof
@@ -35,17 +35,16 @@ class Region:
 
     def __init__(self, claim: Claim, prefers_last: bool) -> None:
         self._claim = claim
-        self._facts: Facts = claim.facts
+        self._facts: Analysis = claim.facts
         self._prefers_last = prefers_last
         self._held: dict[Node, frozenset[Node]] = {}
         self._taken: dict[int, bool] = {}
         self._branches: dict[Node, int] = {}
         self._take(claim.operation.branch)
         self._take(claim.result.branch)
-        self.path = {claim.result} | {
-            each for each in walk(claim.result, self._on_path, _MOST_NODES) if self._holds(each)
-        }
-        if len(self.path) >= _MOST_NODES:
+        found = search(claim.result, self._on_path, _MOST_NODES)
+        self.path = set(found.nodes)
+        if not found.is_complete:
             raise NoProof(TOO_LONG)
         if claim.operation not in self.path or not is_modelled(claim.operation, self._facts):
             raise NoProof("The way to its result goes through a call that is not modelled.")
@@ -74,7 +73,7 @@ class Region:
 
     def _merit(self, node: Node, index: int) -> tuple[int, ...]:
         value = node.inputs[index]
-        links = list(guards(node.sides[index], node.branch)) if node.sides else []
+        links = list(branches(node.sides[index], node.branch)) if node.sides else []
         held = self._holds(value)
         return (
             not value.is_none,
@@ -90,7 +89,7 @@ class Region:
         return self._facts.traits(link.condition).key
 
     def _take(self, guard: Branch | None) -> None:
-        for link in guards(guard):
+        for link in branches(guard):
             self._taken.setdefault(self._key(link), link.holds)
 
     def _all_operands(self, node: Node) -> tuple[Node, ...]:
@@ -147,6 +146,6 @@ class Region:
 
     def _sources(self, node: Node, most: int) -> set[int]:
         """Return the keys of the nearest tensors that a node is computed from."""
-        earlier = map(self._facts.traits, walk(node, self._operands, most))
+        earlier = map(self._facts.traits, search(node, self._operands, most).nodes)
         keys = {each.key for each in earlier if each.kind > Kind.NUMBER and not each.is_constant}
         return keys - {self._facts.traits(node).key}

@@ -7,21 +7,17 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gradlint.facts.ranges import round_to
-from gradlint.frameworks.jax import JAX
 from gradlint.frameworks.keras import KERAS
-from gradlint.frameworks.ops import Op, ops
-from gradlint.prove import functions
+from gradlint.ops import CLAMPS, Op
+from gradlint.ops.formats import round_to
+from gradlint.ops.record import Operation
+from gradlint.ops.singular import Family, Regime
 from gradlint.prove.claim import Claim
+from gradlint.prove.operations import ALONG_AXIS, RECORDS, TO_SCALAR
 from gradlint.prove.terms import Fill, Input, Sort, Term, in_order
 
-_LINEAR = ops("add sub neg where cast nan_to_num multiply_no_nan maximum minimum clip relu abs")
-_OVERFLOWING = ops("exp expm1 sinh cosh")
-_LOGARITHMS = {Op.LOG, Op.LOG1P, "log2", "log10"}
-_CLAMPS = ops("maximum minimum clip")
-_STOPS = ops("detach sign")
 _NORMS = {Op.NORM, "p_norm", "global_norm", Op.STD, Op.DISTANCE}
-_SOFTMAXES = ops("softmax log_softmax logsumexp")
+_SOFTMAXES = {Op.SOFTMAX, Op.LOG_SOFTMAX, Op.LOGSUMEXP}
 
 
 class Element(NamedTuple):
@@ -80,7 +76,7 @@ class Rehearsal:
             return [each for operand in operands for each in operand]
         if term.op == Op.INDEX:
             return [operands[0][int(operands[1][0].value)]]
-        if term.op in functions.ALONG_AXIS:
+        if RECORDS[term.op].name in TO_SCALAR | ALONG_AXIS:
             return self._along_axis(term, operands, outcome)
         if term.sort is not Sort.NUMBER:
             for index, operand in enumerate(term.operands):
@@ -100,25 +96,26 @@ class Rehearsal:
 
     def _element(self, term: Term, row: list[Element], outcome: Outcome) -> Element:
         op, numbers = term.op, [each.value for each in row]
+        record = RECORDS[op]
+        assert record.value is not None
         try:
-            value = self._rounded(float(functions.ELEMENTWISE[op](*numbers)), term)
+            value = self._rounded(float(record.value(*numbers)), term)
         except (ValueError, OverflowError):
             value = math.nan
         if term.sort is Sort.NUMBER and not math.isfinite(value) and op in (Op.DIV, Op.POW):
             outcome.raises = True
-        if term.sort is not Sort.REAL or op in _STOPS:
+        if term.sort is not Sort.REAL or not record.passes_gradient:
             return Element(value)
         flows = any(each.flows for each in self._selected(op, row, value))
-        past = functions.SINGULAR[op](*numbers) if op in functions.SINGULAR else None
-        if op in _OVERFLOWING and math.isinf(value):
-            past = 0
+        past = _past_singular_point(record, numbers, value)
         if past is not None and op not in self._claim.framework.finite:
             outcome.hits[term] = min(past, outcome.hits.get(term, past))
         else:
             past = None
         if flows and (past is not None or _meets_infinity(op, row)):
             outcome.broken.add(term)
-        if op in _LOGARITHMS and past is None and math.isnan(value) and numbers[0] < 0:
+        is_log = record.name in (Op.LOG, Op.LOG1P)
+        if is_log and past is None and math.isnan(value) and numbers[0] < 0:
             # The slope is finite, but the NaN value breaks whatever depends on it.
             past = outcome.hits.setdefault(term, -numbers[0])
         is_target = past is not None and term in self._targets
@@ -133,8 +130,7 @@ class Rehearsal:
             return [row[1] if row[0].value else row[2]]
         if op == Op.RELU and framework.relu_stops_nan:
             return row if value > 0 else []
-        # JAX multiplies by 0 where the others select, so a NaN gets through.
-        if op in _CLAMPS and framework not in (JAX, KERAS):
+        if op in CLAMPS and framework.clamp_stops_nan:
             return [each for each in row if each.value == value]
         return row
 
@@ -142,7 +138,11 @@ class Rehearsal:
         self, term: Term, operands: list[list[Element]], outcome: Outcome
     ) -> list[Element]:
         op, vectors = term.op, [[each.value for each in operand] for operand in operands]
-        values = [self._rounded(float(each), term) for each in functions.ALONG_AXIS[op](*vectors)]
+        record = RECORDS[op]
+        assert record.value is not None
+        result = record.value(*vectors)
+        results = result if record.name in ALONG_AXIS else [result]
+        values = [self._rounded(float(each), term) for each in results]
         elements = [each for operand in operands for each in operand]
         flows = term.sort is Sort.REAL and any(each.flows for each in elements)
         is_hit = self._is_at_zero(op, vectors, values) or (
@@ -150,7 +150,7 @@ class Rehearsal:
         )
         if is_hit:
             outcome.hits[term] = 0
-        is_linear = op in (Op.SUM, Op.MEAN, Op.MAX, Op.MIN) or op in _SOFTMAXES
+        is_linear = record.is_linear or op in _SOFTMAXES
         if flows and (is_hit or not (is_linear or all(map(math.isfinite, values)))):
             outcome.broken.add(term)
         is_target = is_hit and term in self._targets
@@ -172,12 +172,27 @@ class Rehearsal:
 
 
 def _differentiated_operands(term: Term) -> tuple[Term, ...]:
-    return term.operands if term.sort is Sort.REAL and term.op not in _STOPS else ()
+    return term.operands if term.sort is Sort.REAL and RECORDS[term.op].passes_gradient else ()
+
+
+def _past_singular_point(record: Operation, operands: list[float], value: float) -> float | None:
+    """Return how far outside its domain an operation is, or None if its slope is finite."""
+    exponent = operands[1] if record is Op.POW.record else None
+    singular = record.singular and record.singular(Regime(exponent=exponent))
+    if singular is None:
+        return None
+    if singular.family is Family.EXPONENTIAL:
+        return 0 if math.isinf(value) else None
+    if singular.family in (Family.NORM, Family.ANGLE):
+        return None if any(operands) else 0
+    x = operands[singular.position]
+    past = max(singular.domain.low - x, x - singular.domain.high)
+    return 0 if x in singular.points else past if past > 0 else None
 
 
 def _meets_infinity(op: str, row: list[Element]) -> bool:
     """Whether the slope for some operand is made of a value that is not finite."""
-    if op in _LINEAR or all(math.isfinite(each.value) for each in row):
+    if RECORDS[op].is_linear or all(math.isfinite(each.value) for each in row):
         return False
     if op == Op.MUL:
         return any(x.flows and not math.isfinite(y.value) for x, y in (row, row[::-1]))

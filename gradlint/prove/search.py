@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from itertools import combinations, islice, product
 from typing import NamedTuple
 
-from gradlint.frameworks.ops import Op, ops
+from gradlint.ops import Op, singular_operations
+from gradlint.ops.singular import Family
 from gradlint.prove.claim import Claim
 from gradlint.prove.rehearsal import Outcome, Rehearsal
 from gradlint.prove.terms import Fill, Input, Slice, Sort, Term, in_order, inputs_of
@@ -18,8 +19,8 @@ Fills = dict[Input, Fill]
 _MOST_PAIRS = 900
 _RANDOM_TRIES = 900
 _ROUNDING_ERROR = 1e-3
-_UNDEFINED_IF_EMPTY = ops("div softmax log_softmax")
-_ROOTS = ops("sqrt rsqrt pow norm normalize cosine")
+_UNDEFINED_IF_EMPTY = {Op.DIV, Op.SOFTMAX, Op.LOG_SOFTMAX}
+_ROOTS = singular_operations(Family.ROOT) | {Op.NORM, Op.NORMALIZE, Op.COSINE}
 _ORDINARY = (0.5, 0.25, 0.75, 0.125)
 
 

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import math
 
-from gradlint.facts import Facts, shapes
-from gradlint.facts.singularities import order
-from gradlint.frameworks.ops import COPIES, Op
+from gradlint.analysis import Analysis, patterns
+from gradlint.analysis.singularities import norm_order
 from gradlint.ir.decisions import default_of
 from gradlint.ir.nodes import Kind, Node
+from gradlint.ops import COPIES, TRUTHS, VIEWS, Op
 from gradlint.prove.cut import Cut, position
 from gradlint.prove.operations import (
     ALONG_AXIS,
     LOGIC,
     OPERATORS,
-    TESTS,
     TO_SCALAR,
     discards,
     is_modelled,
@@ -25,11 +24,10 @@ from gradlint.prove.terms import Input, NoProof, Slice, Sort, Term, constant
 
 _NEEDS_SEVERAL = (Op.VAR, Op.STD, Op.SOFTMAX, Op.LOG_SOFTMAX)
 _NEEDS_VECTOR = (Op.NORM, Op.NORMALIZE, Op.COSINE, Op.DISTANCE, Op.LOGSUMEXP)
-_STOPS_GRADIENT = (Op.DETACH, Op.TO_NUMBER, Op.TO_ARRAY, Op.REBUILD)
 _MISFIT = "The shapes of its values cannot be reduced to those of one sample."
 
 
-def slice_of(result: Node, facts: Facts, cut: Cut) -> Slice:
+def slice_of(result: Node, facts: Analysis, cut: Cut) -> Slice:
     slicer = _Slicer(result, facts, cut)
     return Slice(slicer.real(result), slicer.sources, slicer.notes)
 
@@ -51,7 +49,7 @@ def _tensor(term: Term) -> Term:
 
 
 class _Slicer:
-    def __init__(self, result: Node, facts: Facts, cut: Cut) -> None:
+    def __init__(self, result: Node, facts: Analysis, cut: Cut) -> None:
         self._result = result
         self._facts = facts
         self._cut = cut
@@ -83,7 +81,7 @@ class _Slicer:
 
     def _number(self, node: Node) -> Term | None:
         """Return a literal, or the value of a function of literals."""
-        value = shapes.number(node) if self._facts.traits(node).dtype != "bool" else None
+        value = patterns.number(node) if self._facts.traits(node).dtype != "bool" else None
         if value is None and node.op not in OPERATORS | {Op.INPUT, Op.MERGE}:
             traits = self._facts.traits(node)
             if traits.is_constant and traits.kind is Kind.NUMBER:
@@ -125,7 +123,7 @@ class _Slicer:
         term = self._term(source, wanted)
         if node.op is Op.RESHAPE:
             self.notes.add("Reshaping is left out.")
-        if node.op in _STOPS_GRADIENT and term.sort is Sort.REAL:
+        if node.op in COPIES - VIEWS and term.sort is Sort.REAL:
             is_plain = isinstance(term, Input) and not term.is_differentiated
             return term if is_plain else _combine(Op.DETACH, term)
         return term
@@ -181,9 +179,9 @@ class _Slicer:
         return Term(name, tuple(operands), length=operands[0].length if op in ALONG_AXIS else 0)
 
     def _order(self, node: Node) -> float:
-        power = order(node)
+        power = norm_order(node)
         if isinstance(power, Node):
-            power = shapes.number(default_of(power))
+            power = patterns.number(default_of(power))
             if power is None:
                 self.notes.add("A norm whose order is not known is Euclidean.")
         return power if isinstance(power, int | float) else 2
@@ -199,7 +197,7 @@ class _Slicer:
         if any(self._facts.traits(each).dtype == "complex" for each in inputs) or op == Op.ANGLE:
             self.notes.add("Complex values lie on the real axis.")
         operands = [self.real(each) for each in inputs]
-        if op == Op.NE and operands[0].op == Op.CAST and shapes.number(inputs[1]) == 0:
+        if op == Op.NE and operands[0].op == Op.CAST and patterns.number(inputs[1]) == 0:
             return operands[0].operands[0]
         if op == Op.ANGLE:
             operands.append(_combine(Op.MUL, operands[0], constant(0.0)))
@@ -207,7 +205,7 @@ class _Slicer:
             operands.reverse()
         if op in (Op.ATAN2, Op.HYPOT, Op.XLOGY, Op.IS_CLOSE):
             operands = [_tensor(each) for each in operands]
-        return _combine(op, *operands, sort=Sort.TRUTH if op in TESTS else Sort.REAL)
+        return _combine(op, *operands, sort=Sort.TRUTH if op in TRUTHS else Sort.REAL)
 
     def _where(self, condition: Term, then: Term, otherwise: Term) -> Term:
         if otherwise.sort is Sort.NUMBER:

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from gradlint.facts.ranges import ANY, Range
-from gradlint.frameworks.ops import Op
 from gradlint.ir.nodes import Node
+from gradlint.ops import Op
+from gradlint.ops.intervals import ANY, Range
 
 Fill = tuple[float, ...]
 """The elements of an input."""

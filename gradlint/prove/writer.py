@@ -9,7 +9,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from gradlint.frameworks.ops import Op
+from gradlint.ops import Op
 from gradlint.prove.dialects import Dialect
 from gradlint.prove.terms import Input, NoProof, Sort, Term, in_order
 

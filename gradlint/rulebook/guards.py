@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from gradlint.facts import Facts, shapes
-from gradlint.facts.evidence import Cause, Witness
-from gradlint.facts.flow import walk
-from gradlint.facts.singularities import Family, Singularity
-from gradlint.frameworks.ops import COMPARISONS, COPIES, Op
+from gradlint.analysis import Analysis, patterns
+from gradlint.analysis.domains.evidence import Cause, Witness
+from gradlint.analysis.search import reachable
+from gradlint.analysis.singularities import Singularity
 from gradlint.ir.nodes import Node
+from gradlint.ops import COMPARISONS, COPIES, Op
+from gradlint.ops.formats import format_of
+from gradlint.ops.singular import Family
 from gradlint.rulebook.repairs import (
     AddEpsilon,
     ExactZero,
@@ -19,24 +21,26 @@ from gradlint.rulebook.repairs import (
     SetKeyword,
 )
 
-_MARGINS = {"float16": 1e-3, "bfloat16": 1e-2}
-_HALF_FLOOR = 1e-4
 _SAME_ZEROS = COPIES | {Op.INDEX, Op.MERGE, Op.ABS}
 
 
-def guard(singularity: Singularity, witness: Witness | None, facts: Facts) -> Repair | None:
+def guard(singularity: Singularity, witness: Witness | None, facts: Analysis) -> Repair | None:
     """Return the repair that keeps an operand off its point, in the style of the settings."""
     node, family = singularity.node, singularity.family
     dtype = facts.traits(singularity.operand).dtype
-    margin = _MARGINS.get(dtype or "", 1e-7)
-    if family is Family.INVERSE_TRIG:
-        return Margin(node, margin, node.op is Op.ACOSH, message="clip the operand with a margin")
+    format_ = format_of(dtype)
+    if family is Family.EDGE:
+        return Margin(
+            node,
+            format_.margin,
+            singularity.points == (1.0,),
+            message="clip the operand with a margin",
+        )
     if dtype == "complex" and family is not Family.NORM:
         return None
-    # In half precision the epsilon is 0.
-    exact = facts.settings.fix_style == "exact" or dtype == "float16"
+    exact = facts.settings.fix_style == "exact" or format_.floor is not None
     if family is Family.ROOT:
-        return _guard_root(singularity, witness, facts, exact)
+        return _guard_root(singularity, facts, exact)
     if family is Family.NORM:
         return _guard_norm(node, facts, exact or _is_tested_for_zero(node, facts))
     if family is Family.DIVISION:
@@ -48,23 +52,17 @@ def guard(singularity: Singularity, witness: Witness | None, facts: Facts) -> Re
         and exponent.is_constant
         and facts.bounds(node.inputs[1]).range.low > 0
     ):
-        dips = facts.operand(node).dips is not None
-        return ExactZero(node, dips, message="compute the power only off 0", safe=True)
+        can_be_negative = facts.operand(node).evidence.below_zero is not None
+        return ExactZero(node, can_be_negative, message="compute the power only off 0", safe=True)
     # No inner `where` is exact here: it would give the worst input the value of the best.
-    low = (
-        -1 + margin
-        if singularity.points == (-1.0,)
-        else _HALF_FLOOR
-        if dtype == "float16"
-        else None
-    )
+    low = -1 + format_.margin if singularity.points == (-1.0,) else format_.floor
     message = f"floor the operand of the {singularity.title}"
     return Floor(node, singularity.position, low, message=message)
 
 
-def _is_tested_for_zero(node: Node, facts: Facts) -> bool:
+def _is_tested_for_zero(node: Node, facts: Analysis) -> bool:
     """Whether an epsilon in a root could change the outcome of a comparison."""
-    for each in walk(node, lambda at: (u for u in facts.users(at) if u.op in _SAME_ZEROS), 20):
+    for each in reachable(node, lambda at: (it for it in facts.users(at) if it.op in _SAME_ZEROS)):
         for user in facts.users(each):
             if user.op in COMPARISONS or user.op is Op.IS_CLOSE:
                 other = facts.bounds(user.inputs[user.inputs[0] is each]).range
@@ -73,33 +71,30 @@ def _is_tested_for_zero(node: Node, facts: Facts) -> bool:
     return False
 
 
-def _guard_root(
-    singularity: Singularity, witness: Witness | None, facts: Facts, exact: bool
-) -> Repair:
-    node, operand = singularity.node, shapes.unconverted(singularity.operand)
+def _guard_root(singularity: Singularity, facts: Analysis, exact: bool) -> Repair:
+    node, operand = singularity.node, patterns.unconverted(singularity.operand)
     bounds = facts.operand(node)
-    dips = bounds.dips is not None
-    inverse = node.op is Op.RSQRT or (
-        node.op is Op.POW and facts.bounds(node.inputs[1]).range.high < 0
-    )
+    can_be_negative = bounds.evidence.below_zero is not None
     if exact or _is_tested_for_zero(node, facts):
-        if inverse or only_divides(node, facts):
-            ends = (0.0, None) if dips else (None, None)
+        if singularity.has_pole or only_divides(node, facts):
+            ends = (0.0, None) if can_be_negative else (None, None)
             message = "take the root only off 0"
-            return GuardByTest(node, 0, 1, None if dips else 0.0, ends, message=message, safe=True)
-        return ExactZero(node, dips, message="take the root only off 0", safe=True)
+            return GuardByTest(
+                node, 0, 1, None if can_be_negative else 0.0, ends, message=message, safe=True
+            )
+        return ExactZero(node, can_be_negative, message="take the root only off 0", safe=True)
     # Compilers merge an added epsilon into a constant that the operand already ends in.
     ends_in_constant = operand.op in (Op.ADD, Op.SUB) and any(
         facts.bounds(each).range.point for each in operand.inputs
     )
     clamped = operand.op in (Op.CLIP, Op.MAXIMUM) and bounds.range.low == 0
-    if dips or ends_in_constant or clamped:
-        safe = dips or bounds.range.low >= 0
+    if can_be_negative or ends_in_constant or clamped:
+        safe = can_be_negative or bounds.range.low >= 0
         return Floor(node, message="floor the operand of the root", safe=safe)
     return AddEpsilon(node, message="add an epsilon inside the root", safe=True)
 
 
-def only_divides(node: Node, facts: Facts) -> bool:
+def only_divides(node: Node, facts: Analysis) -> bool:
     """Whether a root is used as a divisor and as nothing else, so that 1 may stand for 0."""
     users = facts.users(node)
     return (
@@ -115,7 +110,7 @@ def only_divides(node: Node, facts: Facts) -> bool:
     )
 
 
-def _guard_norm(node: Node, facts: Facts, exact: bool) -> Repair | None:
+def _guard_norm(node: Node, facts: Analysis, exact: bool) -> Repair | None:
     if node.op is Op.COSINE:
         return SetKeyword(node, "epsilon", facts.settings.epsilon, message="pass an epsilon")
     if exact:
@@ -124,12 +119,12 @@ def _guard_norm(node: Node, facts: Facts, exact: bool) -> Repair | None:
 
 
 def _guard_divisor(
-    singularity: Singularity, witness: Witness | None, facts: Facts, exact: bool
+    singularity: Singularity, witness: Witness | None, facts: Analysis, exact: bool
 ) -> Repair:
     node, index = singularity.node, singularity.position
-    divisor = shapes.unwrap(singularity.operand, COPIES)
+    divisor = patterns.unwrap(singularity.operand, COPIES)
     counts = facts.traits(divisor).dtype == "int" or (
-        divisor.op is Op.SUM and facts.traits(shapes.unwrap(divisor.inputs[0])).dtype == "bool"
+        divisor.op is Op.SUM and facts.traits(patterns.unwrap(divisor.inputs[0])).dtype == "bool"
     )
     non_negative = facts.operand(node, index).range.low >= 0
     if counts and non_negative:

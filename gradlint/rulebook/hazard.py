@@ -1,4 +1,4 @@
-"""What a rule yields. The engine decides where it is reported, and turns it into a finding."""
+"""What a rule yields. Policy weighs and places it, and the engine turns it into a finding."""
 
 from __future__ import annotations
 
@@ -6,22 +6,52 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING
 
-from gradlint.finding import Confidence
+from gradlint.frameworks.table import ALWAYS, Breakage, Framework
 
 if TYPE_CHECKING:
+    from gradlint.finding import Confidence
     from gradlint.ir.nodes import Node
+    from gradlint.ir.reasons import Reason
     from gradlint.rulebook.repairs import Repair
+
+
+@dataclass(frozen=True)
+class Message:
+    """Reads "`cause`, so `outcome` when `trigger`." Code is quoted in backticks."""
+
+    trigger: str
+    _: KW_ONLY
+    outcome: str = "the gradient is NaN"
+    cause: str = ""
+    breakage: Breakage = ALWAYS
+    """The mode or the versions of `framework` that it holds for."""
+    framework: Framework | None = None
+
+    def __str__(self) -> str:
+        compiled_by, fixed_in = self.breakage
+        parts = (
+            self.cause and f"{self.cause}, so",
+            self.outcome,
+            compiled_by and f"under {compiled_by}",
+            f"in {self.framework.title} before {fixed_in}" if fixed_in and self.framework else "",
+            f"when {self.trigger}.",
+        )
+        text = " ".join(filter(None, parts))
+        return text[0].upper() + text[1:]
 
 
 @dataclass(frozen=True)
 class Hazard:
     node: Node
     """The operation to underline."""
-    message: str
+    message: Message | str
     _: KW_ONLY
-    confidence: Confidence = Confidence.MEDIUM
+    reasons: Sequence[Reason] = ()
+    """Why the singular value occurs, and what speaks against that. They decide the confidence."""
+    confidence: Confidence | None = None
+    """The most that it can get, for a rule that gives no reasons."""
     trigger: str = ""
-    """The input that breaks it."""
+    """The input that breaks it, if not in the words of the message."""
     label: str = ""
     """A few words to print under the code."""
     evidence: Sequence[tuple[Node, str]] = ()
@@ -35,3 +65,8 @@ class Hazard:
     """Other operations that this hazard accounts for."""
     follows: Sequence[Node] = ()
     """Earlier operations that the same zero passes through, whose own hazard is the cause."""
+
+    @property
+    def plain_trigger(self) -> str:
+        stated = self.message.trigger if isinstance(self.message, Message) else ""
+        return self.trigger or stated.replace("`", "")

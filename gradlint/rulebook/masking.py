@@ -5,43 +5,42 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gradlint.facts import Facts, shapes
-from gradlint.facts.evidence import RANK
-from gradlint.facts.mask_sides import Discarded
-from gradlint.facts.masks import discarded
-from gradlint.facts.singularities import Family
-from gradlint.finding import Confidence
-from gradlint.frameworks.ops import Op
+from gradlint.analysis import Analysis, patterns
+from gradlint.analysis.gradients.mask_sides import Discarded
+from gradlint.analysis.gradients.masks import discarded
 from gradlint.ir.nodes import Node
+from gradlint.ops import Op
+from gradlint.ops.singular import Family
 from gradlint.rulebook import phrases
 from gradlint.rulebook.guards import guard
-from gradlint.rulebook.hazard import Hazard
+from gradlint.rulebook.hazard import Hazard, Message
 from gradlint.rulebook.repairs import GuardByMask, GuardByTest, Repair
 
 
-def hidden_hazards(mask: Node, facts: Facts, *, where: str, label: str) -> Iterator[Hazard]:
+def hidden_hazards(mask: Node, facts: Analysis, *, where: str, label: str) -> Iterator[Hazard]:
     """Yield one hazard for a mask, whose repair guards every operation that it discards."""
     found = list(discarded(mask, facts))
-    certain = [each for each in found if each.confidence is not Confidence.LOW]
-    for group in [certain] if certain else [[each] for each in found]:
-        first = max(group, key=lambda each: (not each.breakage.compiled_by, RANK[each.confidence]))
-        operation = first.singularity.node
-        trigger = _trigger(first, facts)
-        when = phrases.circumstances(
-            first.breakage, facts.framework(operation) or facts.framework(mask)
-        )
+    likely = [(each, reason) for each, reason in found if not reason.is_doubt]
+    for pairs in [likely] if likely else [[each] for each in found]:
+        first, reason = max(pairs, key=lambda it: (not it[0].breakage.compiled_by, it[1].strength))
+        group, operation = [each for each, _ in pairs], first.singularity.node
         steps = [(each.singularity.node, _step(each)) for each in group]
         if first.witness and not first.is_tested:
             steps = [*phrases.evidence(first.witness, facts), *steps]
         repairs = [_repair(each, facts) for each in group]
-        if len(group) < len(found) and not certain and repairs[0]:
+        if len(group) < len(found) and not likely and repairs[0]:
             repairs = [replace(repairs[0], safe=False)]  # the others on this side stay unguarded
+        trigger, equation = _trigger(first)
         yield Hazard(
             mask,
-            f"The {first.singularity.title} runs even {where}, "
-            f"so the gradient is NaN{when} when {trigger}.",
-            confidence=first.confidence,
-            trigger=phrases.plain(trigger).replace(" is ", " == ", _is_point(first)),
+            Message(
+                trigger,
+                cause=f"the {first.singularity.title} runs even {where}",
+                breakage=first.breakage,
+                framework=facts.framework(operation) or facts.framework(mask),
+            ),
+            reasons=[reason],
+            trigger=equation,
             label=label,
             evidence=steps,
             repair=_together(repairs),
@@ -56,28 +55,21 @@ def _together(repairs: list[Repair | None]) -> Repair | None:
     return replace(present[0], also=tuple(present[1:])) if len(present) == len(repairs) else None
 
 
-def _point(found: Discarded) -> float | None:
-    return next((at for at in found.singularity.points if found.bounds.range.contains(at)), None)
-
-
-def _is_point(found: Discarded) -> bool:
-    return _point(found) is not None and (found.is_tested or found.witness is None)
-
-
-def _trigger(found: Discarded, facts: Facts) -> str:
-    singularity = found.singularity
+def _trigger(found: Discarded) -> tuple[str, str]:
+    """Return the input that breaks it as a clause, and as an equation if it is one."""
+    singularity, values = found.singularity, found.bounds.range
     if found.witness and (not found.is_tested or singularity.family is Family.NORM):
-        return phrases.trigger(found.witness)
-    operand, point = phrases.operand(singularity.node, singularity.position), _point(found)
-    if point is not None:
-        return f"{operand} is {point:g}"
+        return phrases.trigger(found.witness), ""
+    operand, (low, high, _) = (
+        phrases.operand(singularity.node, singularity.position),
+        singularity.domain,
+    )
+    for point in filter(values.contains, singularity.points):
+        return f"{operand} is {point:g}", f"{operand.strip('`')} == {point:g}"
     if singularity.family is Family.EXPONENTIAL:
-        return (
-            f"{operand} is above 88" if found.bounds.range.high > 88 else f"{operand} is below -88"
-        )
-    if singularity.domain.low == 0:
-        return f"{operand} is negative"
-    return f"{operand} is outside the domain of the {singularity.title}"
+        return f"{operand} is {f'above {high:g}' if values.high > high else f'below {low:g}'}", ""
+    outside = "negative" if low == 0 else f"outside the domain of the {singularity.title}"
+    return f"{operand} is {outside}", ""
 
 
 def _step(found: Discarded) -> str:
@@ -86,7 +78,7 @@ def _step(found: Discarded) -> str:
     return "has no finite slope on the discarded elements"
 
 
-def _repair(found: Discarded, facts: Facts) -> Repair | None:
+def _repair(found: Discarded, facts: Analysis) -> Repair | None:
     side, singularity = found.side, found.singularity
     node, index, family = singularity.node, singularity.position, singularity.family
     if (
@@ -112,7 +104,7 @@ def _repair(found: Discarded, facts: Facts) -> Repair | None:
     )
     if side.condition is None or not found.is_elementwise or selects_leading_axes:
         return own
-    if side.mask.options.broadcasts is False and not found.is_tested:
+    if not side.mask.options.broadcasts and not found.is_tested:
         return own
     return GuardByMask(
         node,
@@ -127,14 +119,13 @@ def _repair(found: Discarded, facts: Facts) -> Repair | None:
     )
 
 
-def _by_own_test(found: Discarded, facts: Facts) -> Repair | None:
+def _by_own_test(found: Discarded, facts: Analysis) -> Repair | None:
     """Return a guard that needs no mask, where it changes no finite value that is kept."""
     singularity = found.singularity
     node, domain = singularity.node, singularity.domain
-    is_infinite_there = singularity.family in (Family.DIVISION, Family.LOG) or node.op is Op.RSQRT
     if found.side.condition is None and not _is_multiplied_by_operand(node, facts):
         return None  # the mask would no longer see what it replaces
-    if not (is_infinite_there or found.is_tested):
+    if not (singularity.has_pole or found.is_tested):
         return None
     test = GuardByTest(
         node, singularity.position, singularity.regular, message="guard the operand by its own test"
@@ -146,8 +137,9 @@ def _by_own_test(found: Discarded, facts: Facts) -> Repair | None:
     return replace(test, point=None, between=ends)
 
 
-def _is_multiplied_by_operand(node: Node, facts: Facts) -> bool:
+def _is_multiplied_by_operand(node: Node, facts: Analysis) -> bool:
     return any(
-        user.op is Op.MUL and any(facts.same(each, node.inputs[0]) for each in shapes.factors(user))
+        user.op is Op.MUL
+        and any(facts.same(each, node.inputs[0]) for each in patterns.factors(user))
         for user in facts.users(node)
     )

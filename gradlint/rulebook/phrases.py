@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 
-from gradlint.facts import Facts, shapes
-from gradlint.facts.evidence import Cause, Witness
-from gradlint.frameworks.ops import UNKNOWNS, Op
-from gradlint.frameworks.table import Breakage, Framework
+from gradlint.analysis import Analysis, patterns
+from gradlint.analysis.domains.evidence import Cause, Witness
+from gradlint.analysis.singularities import Singularity
 from gradlint.ir.nodes import Kind, Node, Syntax
+from gradlint.ops import SIGNS, UNKNOWNS, Op
 
-_PACKING = shapes.SIGNS | {Op.JOIN}
+_PACKING = SIGNS | {Op.JOIN}
 _LONGEST_QUOTE = 48
 
 
@@ -31,22 +31,10 @@ def operand(node: Node, index: int = 0) -> str:
     return quote(node, syntax) if syntax else quote(value)
 
 
-def sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."
-
-
-def plain(text: str) -> str:
-    return text.replace("`", "")
-
-
-def circumstances(breakage: Breakage | None, framework: Framework | None) -> str:
-    """Return the words, with a leading space, that limit a claim to a mode or to versions."""
-    parts = []
-    if breakage and breakage.compiled_by:
-        parts.append(f" under {breakage.compiled_by}")
-    if breakage and breakage.fixed_in and framework:
-        parts.append(f" in {framework.title} before {breakage.fixed_in}")
-    return "".join(parts)
+def at_points(singularity: Singularity) -> str:
+    """Return the trigger of an operation whose operand nothing is known of."""
+    points = " or ".join(f"{point:g}" for point in singularity.points) or "negative"
+    return f"{operand(singularity.node, singularity.position)} is {points}"
 
 
 def _vanishes(origin: Node, whole: bool) -> str:
@@ -56,7 +44,7 @@ def _vanishes(origin: Node, whole: bool) -> str:
         return f"{operand(origin)} and {operand(origin, 1)} are 0"
     index = int(origin.op is Op.MUL)
     subject, syntax = (
-        shapes.unwrap(origin.inputs[index], shapes.SIGNS),
+        patterns.unwrap(origin.inputs[index], SIGNS),
         origin.operand_syntax(index),
     )
     if subject.op is Op.SUB and not isinstance(syntax, ast.Name):
@@ -110,7 +98,7 @@ _AT_ORIGIN = {
 }
 
 
-def evidence(witness: Witness, facts: Facts) -> list[tuple[Node, str]]:
+def evidence(witness: Witness, facts: Analysis) -> list[tuple[Node, str]]:
     """Return the steps that lead from the trigger to the singular value."""
     origin = witness.origin
     sums = [each for each in witness.through if each.op in (Op.SUM, Op.MEAN, Op.ADD, Op.MAX)]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    import libcst
+
     from gradlint.ir.nodes import Node
 
 
@@ -95,6 +97,14 @@ class Rewrite(Repair):
     formula: str
     operands: Mapping[str, tuple[Node, int]] = field(default_factory=dict)
     configured: Node | None = None
+
+
+@dataclass(frozen=True)
+class Replace(Repair):
+    """Write a LibCST expression in the node's place, and add the import statements it needs."""
+
+    expression: libcst.BaseExpression
+    imports: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

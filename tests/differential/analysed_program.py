@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gradlint import Rule, Settings
+from gradlint import Facts, Rule, Settings
 from gradlint.driver.registry import load_rules
 from gradlint.engine import Project, hazards
-from gradlint.engine.ownership import Owned
-from gradlint.facts import Facts
-from gradlint.frameworks.ops import Op
 from gradlint.ir.nodes import Node
+from gradlint.ops import Op
 from gradlint.outline.imports import Importer
+from gradlint.policy.placement import Owned
 from gradlint.rulebook.hazard import Hazard
 from gradlint.source import text_source
 

@@ -7,13 +7,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from analysed_program import analyse
+from op_sets import ops
 from program_terms import Sort, Term
 
 from gradlint import frameworks
-from gradlint.frameworks.ops import COMPARISONS, ELEMENTWISE, FINITENESS_TESTS, Op, ops
 from gradlint.frameworks.table import Row
 from gradlint.ir.nodes import Node, literal
 from gradlint.lower.signatures import parse_signature
+from gradlint.ops import COMPARISONS, ELEMENTWISE, FINITENESS_TESTS, Op
 
 Accepts = Callable[[str, tuple[Sort, ...], Sort], bool]
 

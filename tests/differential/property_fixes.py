@@ -13,16 +13,14 @@ from property_safety import at_singular_point, is_judged_safe, overflows
 from sample_inputs import IS_GENERIC, describe
 from traced_program import NO_ROWS, Seen, Trace, load, not_finite
 
-from gradlint import fix_source
+from gradlint import Family, fix_source
+from gradlint.analysis.search import reachable
+from gradlint.analysis.traits import data_inputs
 from gradlint.driver.fixing import FixError
 from gradlint.driver.registry import load_rules
-from gradlint.engine.ownership import Owned
-from gradlint.facts.flow import walk
-from gradlint.facts.singularities import Family
-from gradlint.facts.traits import data_inputs
-from gradlint.finding import Confidence
-from gradlint.frameworks.ops import SELECTIONS, Op
 from gradlint.ir.nodes import Node
+from gradlint.ops import SELECTIONS, Op
+from gradlint.policy.placement import Owned
 from gradlint.rulebook.repairs import GuardByMask
 
 _NEAR = 1e-3
@@ -45,9 +43,9 @@ def beyond_repair(trace: Trace, finding: Owned) -> np.ndarray:
         if operand is not None and singularity.family not in (Family.NORM, Family.EXPONENTIAL):
             distance = np.min([np.abs(operand - at) for at in singularity.points or (0,)], axis=0)
             outside = np.isnan(seen.value) | ((operand < 0) & (node.op is Op.XLOGY))
-            overshoot = 1e-6 if singularity.family is Family.INVERSE_TRIG else 0.0
+            overshoot = 1e-6 if singularity.family is Family.EDGE else 0.0
             is_rounding = distance <= (
-                1e-4 if "rounds below" in finding.hazard.message else overshoot
+                1e-4 if "rounds below" in str(finding.hazard.message) else overshoot
             )
             undefined = undefined | (outside & (~is_rounding | _is_guarded_by_mask(finding)))
         rows = rows | (undefined & kept).any(axis=1)
@@ -140,7 +138,7 @@ def _unreported(trace: Trace) -> list[Node]:
     for node in facts.graph.nodes:
         for rule in load_rules():
             for hazard in rule.check(node, facts) if node.op in rule.operations else ():
-                if hazard.confidence is not Confidence.LOW:
+                if not any(reason.is_doubt for reason in hazard.reasons):
                     reported.update((hazard.operation or hazard.node, *hazard.covers))
     # The evidence for an operand that is selected from two values speaks of only one of them.
     shown = {node for each in trace.findings for node in (each.operation, *each.hazard.covers)}
@@ -152,14 +150,14 @@ def _is_another_hazard(seen: Seen, before: Trace, after: Trace) -> bool:
     left = {node for each in after.findings for node in (each.operation, *each.hazard.covers)}
     kinds = {node.op for node in _unreported(before)}
     return any(
-        node.op in kinds or not left.isdisjoint(walk(node, data_inputs))
+        node.op in kinds or not left.isdisjoint(reachable(node, data_inputs))
         for node in seen.nodes
         if not is_judged_safe(node, after.facts)
     )
 
 
 def _after_underflow(seen: Seen, trace: Trace) -> np.ndarray:
-    earlier = filter(None, map(trace.of, walk(seen.nodes[-1], data_inputs)))
+    earlier = filter(None, map(trace.of, reachable(seen.nodes[-1], data_inputs)))
     return np.any([underflows(each).any(axis=1) for each in earlier], axis=0)
 
 

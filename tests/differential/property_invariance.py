@@ -9,8 +9,8 @@ from differential_outcomes import Excuse, Outcome, Property
 from program_strategies import Program
 from program_styles import PLAIN, write
 
-from gradlint.engine.ownership import Owned
-from gradlint.frameworks.ops import Op
+from gradlint.ops import Op
+from gradlint.policy.placement import Owned
 
 
 def check_invariance(program: Program) -> Iterator[Outcome]:
@@ -39,7 +39,7 @@ def _compare(expected: list[Owned], found: list[Owned], text: str) -> Outcome:
 
 
 def _verdict(findings: Iterable[Owned]) -> list[str]:
-    return sorted(f"{f.rule.code} ({f.hazard.confidence}) on {f.operation.op}" for f in findings)
+    return sorted(f"{f.rule.code} ({f.verdict.confidence}) on {f.operation.op}" for f in findings)
 
 
 def _operations(findings: Iterable[Owned]) -> set[Op]:

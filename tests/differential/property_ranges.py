@@ -7,13 +7,14 @@ from functools import cached_property
 
 import numpy as np
 from differential_outcomes import Excuse, Outcome, Property
+from op_sets import ops
 from sample_inputs import describe
 from traced_program import NO_ROWS, Seen, Trace, not_finite
 
-from gradlint.facts.flow import walk
-from gradlint.facts.ranges import Range
-from gradlint.frameworks.ops import SELECTIONS, Op, ops
+from gradlint.analysis.search import reachable
 from gradlint.ir.nodes import Node
+from gradlint.ops import SELECTIONS, Op
+from gradlint.ops.intervals import Range
 
 _SLACK = 4e-6
 _EXPONENTIALS = ops("exp softplus log_sigmoid sigmoid")
@@ -58,7 +59,7 @@ class RangeCheck:
     def after_stray(self, node: Node, *, or_rounding: bool = False) -> np.ndarray:
         """Return the rows in which some value before a node is not finite, or underflowed."""
         rows = NO_ROWS
-        for earlier in list(walk(node, lambda each: each.inputs, 1000))[1:]:
+        for earlier in reachable(node, lambda each: each.inputs)[1:]:
             rows = rows | self._strays.get(earlier, NO_ROWS)
             rows = rows | self._rounded.get(earlier, NO_ROWS) if or_rounding else rows
         return rows
@@ -109,7 +110,7 @@ class RangeCheck:
         if truth is None:
             return
         spoiled = self.after_stray(condition, or_rounding=True)
-        earlier = set(walk(mask, lambda each: each.inputs)) - {mask}
+        earlier = set(reachable(mask, lambda each: each.inputs)) - {mask}
         for node in trace.facts.graph.nodes:
             if node in earlier and (seen := trace.of(node)):
                 range_ = trace.facts.bounds_analysis.under(node, [(condition, holds)]).range

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 import numpy as np
 from differential_outcomes import Excuse, Outcome, Property
+from op_sets import ops
 from property_ranges import RangeCheck
 from sample_inputs import describe
 from traced_program import NO_ROWS, Seen, Trace, not_finite
 
-from gradlint.facts import Facts
-from gradlint.facts.singularities import Family
-from gradlint.frameworks.ops import Op, ops
+from gradlint import Facts, Family
 from gradlint.ir.nodes import Node
+from gradlint.ops import Op
 
 _LOG_OF_LARGEST = 88.0
 _STEEP_AT_ONE = ops("asin acos atanh acosh log1p")

@@ -8,10 +8,10 @@ from property_safety import at_singular_point
 from traced_program import NO_ROWS, Seen, Trace, load, not_finite
 from trigger_clauses import CLAMPS, UnreadableTrigger, clauses, triggered, value_of
 
-from gradlint.engine.ownership import Owned
-from gradlint.facts.flow import walk
-from gradlint.facts.traits import data_inputs
-from gradlint.frameworks.ops import SELECTIONS, Op
+from gradlint.analysis.search import reachable
+from gradlint.analysis.traits import data_inputs
+from gradlint.ops import SELECTIONS, Op
+from gradlint.policy.placement import Owned
 
 
 def check_trigger(trace: Trace, index: int) -> tuple[Outcome, np.ndarray]:
@@ -62,18 +62,22 @@ def _has_constant_operand(trace: Trace, finding: Owned) -> bool:
 
 def _follows_replacement(trace: Trace, finding: Owned) -> bool:
     """Whether a mask or a clamp can put constants into what the trigger speaks of."""
-    names = {clause.subject for clause in clauses(finding.hazard.message, trace)}
+    names = {clause.subject for clause in clauses(str(finding.hazard.message), trace)}
     return any(
         earlier.op in SELECTIONS | CLAMPS
         for subject in trace.facts.graph.nodes
         if subject.name in names
-        for earlier in walk(subject, data_inputs)
+        for earlier in reachable(subject, data_inputs)
     )
 
 
 def _logs_a_rounding_error(trace: Trace, finding: Owned) -> np.ndarray:
     seen = trace.of(finding.operation)
-    if seen is None or finding.operation.op is not Op.LOG or "below" not in finding.hazard.message:
+    if (
+        seen is None
+        or finding.operation.op is not Op.LOG
+        or "below" not in str(finding.hazard.message)
+    ):
         return NO_ROWS
     return np.isnan(seen.value).any(axis=1)
 
@@ -87,13 +91,15 @@ def _is_infinite(trace: Trace, finding: Owned) -> np.ndarray:
 
 
 def _named_compiler(trace: Trace, finding: Owned) -> str | None:
-    return next((each for each in trace.runner.compilers if each in finding.hazard.message), None)
+    return next(
+        (each for each in trace.runner.compilers if each in str(finding.hazard.message)), None
+    )
 
 
 def _as_claimed(trace: Trace, finding: Owned) -> np.ndarray:
     """Return the rows that fail as the message says: in the gradient, or else in the value."""
     operation = trace.of(finding.operation)
-    if operation and "gradient" not in finding.hazard.message.partition(" when ")[0]:
+    if operation and "gradient" not in str(finding.hazard.message).partition(" when ")[0]:
         users = trace.facts.users(finding.operation)
         hidden = [trace.of(each) for each in users if each.op in SELECTIONS]
         return np.all([not_finite(each.value) for each in (operation, *hidden) if each], axis=0)
@@ -106,8 +112,8 @@ def _broken(trace: Trace, compiler: str | None) -> np.ndarray:
 
 def _at_trigger(trace: Trace, finding: Owned) -> np.ndarray:
     """Return the rows that meet the trigger, and in which it takes the operation to its point."""
-    rows = triggered(finding.hazard.message, trace)
-    if "folded" in finding.hazard.message:  # an eager run keeps the epsilon
+    rows = triggered(str(finding.hazard.message), trace)
+    if "folded" in str(finding.hazard.message):  # an eager run keeps the epsilon
         return rows
     singular = _logs_a_rounding_error(trace, finding)
     for node in (finding.operation, *finding.hazard.covers):
@@ -132,7 +138,7 @@ def _may_be(name: str, value: float, trace: Trace) -> bool:
 def _when_forced(trace: Trace, index: int) -> Excuse | None:
     """Give the trigger's subjects their values, and look at the gradients from there on."""
     forced = {}
-    for clause in clauses(trace.findings[index].hazard.message, trace):
+    for clause in clauses(str(trace.findings[index].hazard.message), trace):
         if clause.is_point and not _may_be(clause.subject, float(clause.example), trace):
             return None  # the analyser itself knows that the trigger cannot occur
         width = value_of(clause.subject, trace).shape[1]
@@ -149,7 +155,7 @@ def _when_forced(trace: Trace, index: int) -> Excuse | None:
     if (rows & broken).any():
         return Excuse.UNREACHED
     # An earlier hazard may turn the operand into NaN before it can be singular.
-    met = broken & triggered(finding.hazard.message, again)
+    met = broken & triggered(str(finding.hazard.message), again)
     nans = [np.isnan(each.value).any(axis=1) for each in _operands(again, finding)]
     spoiled = any(each.all() or (each & met).any() for each in nans)
     return Excuse.DOWNSTREAM if spoiled and not rows.any() else None

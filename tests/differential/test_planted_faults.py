@@ -1,6 +1,7 @@
 """Breaks the analyser on purpose, in memory, and sees the generated programs expose it."""
 
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import cache, partial
 from unittest.mock import patch
 
@@ -11,9 +12,9 @@ from program_styles import write
 from program_vocabulary import Vocabulary
 
 from gradlint import frameworks
-from gradlint.facts import range_rules, ranges
-from gradlint.frameworks.ops import Op
 from gradlint.frameworks.torch import TORCH
+from gradlint.ops import Op
+from gradlint.ops.intervals import POSITIVE
 
 pytestmark = pytest.mark.frameworks
 
@@ -33,7 +34,7 @@ def wrong_row(name, formula):
 
 
 def wrong_range(op, rule):
-    return patch.dict(range_rules.RULES, {op: rule})
+    return patch.object(op, "record", replace(op.record, interval=rule))
 
 
 def wrong_table(**fields):
@@ -64,12 +65,12 @@ PLANTED = {
         Property.TRIGGERS,
     ),
     "range-square-is-positive": (
-        partial(wrong_range, Op.SQUARE, lambda x: ranges.POSITIVE),
+        partial(wrong_range, Op.SQUARE, lambda x: POSITIVE),
         "square",
         Property.RANGES,
     ),
     "range-sum-is-positive": (
-        partial(wrong_range, Op.SUM, lambda x: ranges.POSITIVE),
+        partial(wrong_range, Op.SUM, lambda x: POSITIVE),
         "sum",
         Property.SAFETY,
     ),

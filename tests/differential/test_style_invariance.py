@@ -10,7 +10,8 @@ from program_styles import write
 from program_vocabulary import FRAMEWORKS, Vocabulary
 from property_invariance import check_invariance
 
-from gradlint.frameworks import conventions
+from gradlint import Role
+from gradlint.policy import names
 
 
 def tally_of(programs):
@@ -31,6 +32,7 @@ def test_style_changes_no_verdict(framework):
 
 def test_a_name_that_changes_the_verdict_is_noticed():
     programs = generate(Vocabulary("torch"), 100)
-    with patch.object(conventions, "GUARDED", frozenset({"first", "third", "left", "extra"})):
+    styled = ("first", "third", "left", "extra")
+    with patch.dict(names._MATCHERS, {Role.GUARDED: lambda node: node.name in styled}):
         faults = tally_of(programs).faults
     assert {property_ for property_, _ in faults} == {Property.INVARIANCE}

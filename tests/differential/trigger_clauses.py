@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from op_sets import ops
 from sample_inputs import ROWS
 from traced_program import Trace
-
-from gradlint.frameworks.ops import ops
 
 Test = Callable[[np.ndarray], np.ndarray]
 CLAMPS = ops("clip maximum minimum")

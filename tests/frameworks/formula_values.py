@@ -15,8 +15,8 @@ import ml_dtypes
 import numpy as np
 from scipy import special
 
-from gradlint.frameworks.ops import Op
 from gradlint.frameworks.python import FINFO
+from gradlint.ops import Op
 
 
 class Among(np.ndarray):
@@ -121,10 +121,8 @@ def _anything(*_):
 
 _WHOLE = Satisfying(lambda x: np.array_equal(np.round(x), x))
 _NATURAL = Satisfying(lambda x: _WHOLE.holds(_flat(x)) and (_flat(x) >= 0).all())
-_NUMPY_NAMES = (
-    "abs square sqrt reciprocal log1p exp expm1 sin cos tan sinh cosh tanh asin acos atan asinh "
-    "acosh atanh atan2 angle hypot maximum minimum sign clip pow add"
-)
+# Any other elementwise operation is computed by its record, which is thus checked too.
+_NUMPY_NAMES = "abs square angle clip pow add"
 
 OPERATIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(np, name) for name in _NUMPY_NAMES.split()},
@@ -156,15 +154,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "index": lambda x, _: among(x),
     "join": lambda *parts: among(_flat(parts)),
     "log": lambda x, base=math.e: np.log(x) / math.log(base),
-    "rsqrt": lambda x: 1 / np.sqrt(x),
-    "xlogy": special.xlogy,
-    "sigmoid": special.expit,
-    "log_sigmoid": special.log_expit,
-    "softplus": lambda x: np.logaddexp(x, 0),
-    "relu": lambda x: np.maximum(x, 0),
     "complex": lambda real, imaginary: real + 1j * imaginary,
-    "divide_no_nan": lambda x, y: np.where(y == 0, 0, np.divide(x, y)),
-    "multiply_no_nan": lambda x, y: np.where(y == 0, 0, x * y),
     "nan_to_num": np.nan_to_num,
     "var": partial(_spread, np.var),
     "std": partial(_spread, np.std),
@@ -192,6 +182,16 @@ _ABOUT_GRADIENTS = ("flat_on_bounds", "fixed_in", "finite", "rewritable")
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow"}
 
 
+def _by_record(op):
+    def value(*operands):
+        try:
+            return op.record.value(*operands)
+        except ValueError:
+            return math.nan
+
+    return np.vectorize(value, otypes=[float])
+
+
 def evaluate(formula: ast.expr, given: dict[str, Any], uses: list[Use]) -> Any:
     """Return a formula's value for some arguments, and list its operations in `uses`."""
 
@@ -203,7 +203,7 @@ def evaluate(formula: ast.expr, given: dict[str, Any], uses: list[Use]) -> Any:
             uses.append(Use(Op(name.rstrip("_")), operands, options))
         of_values = {key: each for key, each in options.items() if key not in _ABOUT_GRADIENTS}
         with np.errstate(all="ignore"):
-            return OPERATIONS[name](*operands, **of_values)
+            return (OPERATIONS.get(name) or _by_record(Op(name)))(*operands, **of_values)
 
     def is_absent(part):
         return isinstance(part, ast.Name) and part.id not in given

@@ -4,11 +4,12 @@ import re
 from functools import cache
 
 import pytest
+from op_sets import ops
 from table_rows import COMPUTING, ROWS
 
-from gradlint.facts.singularities import SINGULAR
 from gradlint.frameworks import differentiates
-from gradlint.frameworks.ops import ELEMENTWISE, REDUCTIONS, Op, ops
+from gradlint.ops import ELEMENTWISE, REDUCTIONS, SINGULAR, Op
+from gradlint.ops.singular import Family, Regime
 
 pytestmark = [pytest.mark.frameworks, pytest.mark.filterwarnings("ignore")]
 
@@ -43,12 +44,6 @@ def is_singular(use):
 
     x, y = np.asarray(use.operands[0]), np.asarray(use.operands[-1])
     tests = {
-        ops("sqrt rsqrt reciprocal log angle"): lambda: x == 0,
-        ops("div xlogy"): lambda: y == 0,
-        ops("log1p"): lambda: x == -1,
-        ops("asin acos atanh"): lambda: abs(x) == 1,
-        ops("acosh"): lambda: x == 1,
-        ops("exp expm1 sinh cosh"): lambda: x > 88,
         ops("pow"): lambda: (x == 0) & (y < 1),
         ops("norm normalize cosine"): lambda: not x.any(),
         ops("std"): lambda: np.ptp(x) == 0,
@@ -56,7 +51,15 @@ def is_singular(use):
         ops("distance"): lambda: np.array_equal(x, y),
         ops("decomposition"): lambda: len(set(np.linalg.svdvals(x).round(6))) < len(x),
     }
-    return any(np.any(test()) for kinds, test in tests.items() if use.op in kinds)
+    for kinds, test in tests.items():
+        if use.op in kinds:
+            return np.any(test())
+    if use.op.record.singular is None:
+        return False
+    singular = use.op.record.singular(Regime())
+    operand = np.asarray(use.operands[singular.position])
+    overflows = singular.family is Family.EXPONENTIAL and np.any(operand > singular.domain.high)
+    return overflows or np.isin(operand, singular.points).any()
 
 
 def breaks(use, framework, mode, discarded):

@@ -1,14 +1,10 @@
 """What holds for the tables with no framework at hand."""
 
-import ast
-
 import pytest
 from table_rows import ABOUT_DIFFERENTIATION, ROWS
 
 from gradlint.frameworks import FUNCTIONS, find_row, jax, keras, python, tensorflow, torch
-from gradlint.frameworks.ops import Op
-from gradlint.lower.calls.special_forms import SPECIAL_FORMS
-from gradlint.lower.signatures import parse_formula, parse_signature
+from gradlint.lower.calls.row_faults import row_fault
 
 
 def test_no_path_has_two_rows():
@@ -21,17 +17,7 @@ def test_rows_that_are_tested_apart_exist():
 
 
 def test_formulas_name_only_operations_and_parameters():
-    known = {*Op, *SPECIAL_FORMS, "record", "is_operand"}
-    for path, row in ROWS.items():
-        signature, parts = (
-            parse_signature(row.signature),
-            list(ast.walk(parse_formula(row.formula))),
-        )
-        called = {each.func for each in parts if isinstance(each, ast.Call)}
-        names = {each.id for each in parts if isinstance(each, ast.Name) and each not in called}
-        bound = {each.arg for each in parts if isinstance(each, ast.arg)}
-        assert {each.id.rstrip("_") for each in called} <= known, path
-        assert names <= {*signature.keywords.values(), signature.rest, *bound}, path
+    assert {path: fault for path, row in ROWS.items() if (fault := row_fault(row))} == {}
 
 
 @pytest.mark.parametrize(

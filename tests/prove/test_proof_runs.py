@@ -5,8 +5,8 @@ import math
 import pytest
 from proving import assert_confirms, function, proof, proofs, run
 
-from gradlint.prove import functions
 from gradlint.prove.dialects import DIALECTS
+from gradlint.prove.operations import ALONG_AXIS, RECORDS, TO_SCALAR
 
 pytestmark = pytest.mark.frameworks
 
@@ -111,9 +111,10 @@ def predicted(name, operands):
     vectors = [each if isinstance(each, list) else [each] for each in operands]
     if name == "join":
         return [each for vector in vectors for each in vector]
-    if name in functions.ALONG_AXIS:
-        return functions.ALONG_AXIS[name](*vectors)
-    compute = functions.ELEMENTWISE[name.removesuffix("_number")]
+    record = RECORDS[name.removesuffix("_number")]
+    compute = record.value
+    if record.name in ALONG_AXIS | TO_SCALAR:
+        return compute(*vectors) if record.name in ALONG_AXIS else [compute(*vectors)]
     length = max(map(len, vectors))
     return [compute(*(each[at % len(each)] for each in vectors)) for at in range(length)]
 

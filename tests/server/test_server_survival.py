@@ -9,8 +9,7 @@ FAULTY_PACK = '''
 import os, resource, signal, time
 from pathlib import Path
 
-from gradlint import Rule
-from gradlint.frameworks.ops import Op
+from gradlint import Op, Rule
 
 
 class Faulty(Rule):

@@ -3,8 +3,7 @@
 import ast
 from dataclasses import replace
 
-from gradlint.frameworks import conventions, find_row, framework_of
-from gradlint.frameworks.ops import Op, ops
+from gradlint.frameworks import contracts, find_row, framework_of
 from gradlint.frameworks.python import DTYPES
 from gradlint.frameworks.table import Row
 from gradlint.frameworks.tensorflow import IN_VERSION_1
@@ -15,10 +14,11 @@ from gradlint.lower.context import Context
 from gradlint.lower.objects import classes
 from gradlint.lower.operands import as_node, escape
 from gradlint.lower.values import Call, Class, External, Function, Instance, Layer, Partial, Value
+from gradlint.ops import ARITHMETIC, Op
 from gradlint.outline.syntax import dotted_name
 
 _DESCRIPTIVE_KEYWORDS = frozenset({"dtype", "device", "name", "axis", "dim", "shape"})
-_ARITHMETIC = ops("constant neg add sub mul div")
+_LITERAL_ARITHMETIC = ARITHMETIC | {Op.CONSTANT}
 _PARTIALS = frozenset({"functools.partial", "jax.tree_util.Partial"})
 
 
@@ -52,13 +52,13 @@ def unknown_call(ctx: Context, callee: Value | None, call: Call, name: str | Non
         if key not in _DESCRIPTIVE_KEYWORDS:
             inputs.append(as_node(ctx, each.value, syntax))
     last = name.rpartition(".")[2]
-    if last.endswith("dtype") and len(inputs) == 1 and inputs[0].op in _ARITHMETIC:
+    if last.endswith("dtype") and len(inputs) == 1 and inputs[0].op in _LITERAL_ARITHMETIC:
         cast = ctx.emit(Op.CAST, tuple(inputs), syntax)  # `dtype(1.0)`
         cast.operands = (call.positional[0].syntax if call.positional else None,)
         return cast
     if callee is not None:
         inputs.append(as_node(ctx, callee, syntax))
-    if last in conventions.WEIGHT_FACTORIES:
+    if last in contracts.WEIGHT_FACTORIES:
         return ctx.emit(Op.WEIGHT, (ctx.emit(Op.RANDOM, (), syntax),), syntax)
     node = ctx.emit(Op.CALL, tuple(inputs), syntax)
     node.label = last
@@ -97,6 +97,5 @@ def _call_instance(ctx: Context, instance: Instance, call: Call) -> Value | None
     lineage = classes.lineage(ctx, instance.of)
     for name in ("forward", "call", "__call__"):
         if isinstance(method := classes.class_member(ctx, lineage, name), Function):
-            method.receiver = instance
-            return invoke(ctx, method, call)
+            return invoke(ctx, replace(method, receiver=instance), call)
     return None

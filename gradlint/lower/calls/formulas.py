@@ -6,21 +6,25 @@ from dataclasses import dataclass
 from functools import cache
 
 from gradlint.frameworks import differentiates
-from gradlint.frameworks.ops import REDUCTIONS, Op, ops
 from gradlint.frameworks.python import MATH, NUMPY
 from gradlint.frameworks.table import Framework, Row
 from gradlint.ir.decisions import default_of
 from gradlint.ir.nodes import Kind, Node
 from gradlint.ir.options import Options, Passed
+from gradlint.ir.roles import Role
 from gradlint.lower.calls import special_forms
 from gradlint.lower.context import Context
 from gradlint.lower.operands import OPERATORS, as_node, hint, operate
 from gradlint.lower.signatures import match, parse_formula, parse_signature
 from gradlint.lower.values import Argument, Call, Items, Layer, Value
+from gradlint.ops import REDUCTIONS, ROOTS, Op, of_sort
+from gradlint.ops.record import Sort
 from gradlint.outline.syntax import dotted_name
 
-_TAKES_ANYTHING = ops("cast rebuild filled size weight join to_number finfo grad_mode")
-_IMPURE = ops("random weight call backward grad tape watch tape_gradient")
+_TAKES_ANYTHING = of_sort(Sort.SOURCE) - {Op.INDICES} | {
+    *(Op.CAST, Op.REBUILD, Op.TO_NUMBER, Op.JOIN, Op.GRAD_MODE)
+}
+_IMPURE = ROOTS - {Op.SYMBOLIC_GRADIENT} | {Op.RANDOM, Op.WEIGHT, Op.CALL, Op.TAPE, Op.WATCH}
 
 
 class MissingOperand(Exception):
@@ -120,7 +124,7 @@ class _Expansion:
             return Argument(ctx.constant(formula.value, syntax))
         match formula:
             case ast.IfExp(test=test, body=body, orelse=orelse):
-                return self.expand(body if _holds(test, self.arguments) else orelse)
+                return self.expand(body if _holds(ctx, test, self.arguments) else orelse)
             case ast.UnaryOp(operand=ast.Constant(value=int(value))):
                 return Argument(ctx.constant(-value, syntax))
             case ast.UnaryOp(operand=operand):
@@ -159,7 +163,7 @@ class _Expansion:
         return Passed(as_node(self.ctx, option.value, self.call.syntax), option.syntax)
 
 
-def _holds(test: ast.expr, arguments: Mapping[str, Argument]) -> bool:
+def _holds(ctx: Context, test: ast.expr, arguments: Mapping[str, Argument]) -> bool:
     """Decide a formula's condition: `p` is given, `p == literal`, or `is_operand(p)`."""
     subject = _subject_of(test)
     if subject not in arguments:
@@ -173,12 +177,11 @@ def _holds(test: ast.expr, arguments: Mapping[str, Argument]) -> bool:
         node = default_of(value)
         return node.op is Op.CONSTANT and node.value == _literal(test.comparators[0])
     if isinstance(test, ast.Call):
-        return not _is_axis(value)
+        return not _is_axis(ctx, value)
     return not value.is_none
 
 
-def _is_axis(node: Node) -> bool:
+def _is_axis(ctx: Context, node: Node) -> bool:
     """Tell `torch.max(x, dim)` from `torch.max(x, other)`."""
-    name = node.label or node.name or ""
-    literal = default_of(node).op is Op.CONSTANT
-    return literal or node.kind is Kind.NUMBER or "dim" in name or "axis" in name
+    is_literal = default_of(node).op is Op.CONSTANT
+    return is_literal or node.kind is Kind.NUMBER or ctx.shared.guesser(node, Role.AXIS)

@@ -2,7 +2,7 @@
 
 import ast
 
-from gradlint.frameworks import conventions
+from gradlint.frameworks import contracts
 from gradlint.ir.nodes import Frame, Kind, Node
 from gradlint.lower.annotations import annotate
 from gradlint.lower.calls import dispatch
@@ -120,6 +120,6 @@ def _chosen_by_caller(
     syntax = function.outline.syntax
     node = None if value is None or isinstance(value, Items) else as_node(ctx, value, syntax)
     argument = annotate(ctx.unknown(parameter.arg, syntax), parameter.annotation, node)
-    if default is None and function.outline.name in conventions.FORWARD_METHODS:
+    if default is None and function.outline.name in contracts.FORWARD_METHODS:
         hint(ctx, argument, Kind.ARRAY_LIKE)
     return argument

@@ -1,8 +1,7 @@
 """Lowers calls of methods: of tensors, of values that may be tensors, and of lists."""
 
-from gradlint.frameworks import ARRAY_METHODS, OBJECT_METHODS, TORCH_METHODS, conventions
+from gradlint.frameworks import ARRAY_METHODS, OBJECT_METHODS, TORCH_METHODS, contracts
 from gradlint.frameworks.jax import JAX
-from gradlint.frameworks.ops import UNKNOWNS, Op
 from gradlint.frameworks.table import Row
 from gradlint.frameworks.torch import TORCH
 from gradlint.ir.decisions import default_of
@@ -15,6 +14,7 @@ from gradlint.lower.operands import escape, hint, operate
 from gradlint.lower.signatures import parse_signature
 from gradlint.lower.syntax import assignments
 from gradlint.lower.values import Argument, Call, Instance, Items, Value
+from gradlint.ops import UNKNOWNS, Op
 
 _TORCH_KEYWORDS = frozenset({"dim", "keepdim", "unbiased"})
 # Lists, sets, strings and layers have these too.
@@ -28,7 +28,7 @@ def call_method(ctx: Context, receiver: Argument, name: str, call: Call) -> Valu
         return result or dispatch.unknown_call(ctx, owner, call, name)
     if isinstance(owner, Items) and name in ("append", "extend") and len(call.positional) == 1:
         return _grow(ctx, owner, receiver.syntax, name, call)
-    if isinstance(owner, Instance) and name in conventions.ATTRIBUTE_SETTERS:
+    if isinstance(owner, Instance) and name in contracts.ATTRIBUTE_SETTERS:
         return _set_attribute(ctx, owner, name, call)
     return dispatch.invoke(ctx, attributes.attribute(ctx, owner, name, call.syntax), call)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from gradlint.frameworks.ops import Op
 from gradlint.ir.nodes import Node, Syntax
 from gradlint.ir.options import Options
 from gradlint.lower.calls import dispatch
@@ -10,6 +9,7 @@ from gradlint.lower.context import Context
 from gradlint.lower.merging import choose, element, merge
 from gradlint.lower.operands import as_node, escape, operate
 from gradlint.lower.values import Argument, Call, Function, Items, Partial, Value, parts_of
+from gradlint.ops import Op
 
 
 def _listed(argument: Argument) -> tuple[Argument, ...]:

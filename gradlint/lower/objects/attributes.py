@@ -3,8 +3,7 @@
 import ast
 from collections.abc import Sequence
 
-from gradlint.frameworks import ARRAY_ATTRIBUTES, conventions
-from gradlint.frameworks.ops import Op
+from gradlint.frameworks import ARRAY_ATTRIBUTES, contracts
 from gradlint.frameworks.python import FINFO
 from gradlint.ir.nodes import Kind, Node, Syntax
 from gradlint.lower.calls import dispatch, formulas, inlining
@@ -24,10 +23,11 @@ from gradlint.lower.values import (
     Super,
     Value,
 )
+from gradlint.ops import Op
 from gradlint.outline.slices import Slice
 
 _DEEPEST_CONSTRUCTION = 4
-_CONSTRUCTORS = frozenset(conventions.CONSTRUCTORS)
+_CONSTRUCTORS = frozenset(contracts.CONSTRUCTORS)
 _DESCRIPTIONS = frozenset({"dtype", "device", "requires_grad", "is_cuda"})
 _PROPERTIES = frozenset({"property", "cached_property", "lazy_property"})
 
@@ -71,7 +71,7 @@ def _node_attribute(ctx: Context, owner: Node, name: str, syntax: Syntax) -> Val
         return formulas.apply_row(ctx, ARRAY_ATTRIBUTES[name], call, name) or owner
     node = ctx.emit(Op.SIZE if name in _DESCRIPTIONS else Op.ATTRIBUTE, (owner,), syntax)
     node.label = name
-    if name == conventions.GRADIENT_ATTRIBUTE:
+    if name == contracts.GRADIENT_ATTRIBUTE:
         ctx.graph.reads_gradients.add(ctx.frame)
         return ctx.emit(Op.DETACH, (node,), syntax)
     return node
@@ -121,7 +121,7 @@ def _constructed(ctx: Context, instance: Instance, asked: str) -> Value | None:
     scratch = ctx.scratch(instance.of.module)
     if instance.construction and not classes.method(lineage, "__init__"):
         _set_fields(copy, lineage, instance.construction)
-    for name in conventions.CONSTRUCTORS:
+    for name in contracts.CONSTRUCTORS:
         is_setter = any(name in setters for setters in needed.values())
         if is_setter and (constructor := classes.method(lineage, name)):
             constructor.receiver = copy
@@ -136,7 +136,7 @@ def _constructed(ctx: Context, instance: Instance, asked: str) -> Value | None:
 def slice_of(ctx: Context, function: Function) -> Slice | None:
     """Return the statements to run, if a constructor is called for some attributes only."""
     instance, outline = function.receiver, function.outline
-    is_constructor = outline.name in conventions.CONSTRUCTORS
+    is_constructor = outline.name in contracts.CONSTRUCTORS
     if not (is_constructor and isinstance(instance, Instance) and instance.wanted):
         return None
     outlines = (each.outline for each in classes.lineage(ctx, instance.of))

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from itertools import islice
 
 from gradlint.frameworks import FUNCTIONS, find_row, framework_of
-from gradlint.frameworks.ops import Op
 from gradlint.ir.nodes import Node, Syntax
 from gradlint.lower.context import Context
 from gradlint.lower.merging import merge
 from gradlint.lower.syntax.assignments import assigned_value
 from gradlint.lower.values import External, Function, Package, Value
+from gradlint.ops import Op
 from gradlint.outline.imports import Importer, inside, upward
 from gradlint.outline.module import Module
 from gradlint.outline.syntax import imported_name

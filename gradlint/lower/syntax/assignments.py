@@ -2,12 +2,12 @@
 
 import ast
 
-from gradlint.frameworks.ops import TRUTHS, Op
 from gradlint.ir.nodes import Kind, Node, Syntax
 from gradlint.lower.context import Context
 from gradlint.lower.operands import as_node, escape, hint, operate
 from gradlint.lower.syntax import expressions
 from gradlint.lower.values import Argument, Entries, Function, Instance, Items, Value
+from gradlint.ops import TRUTHS, Op
 
 
 def bind(ctx: Context, name: str, value: Value) -> None:

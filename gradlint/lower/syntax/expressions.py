@@ -5,8 +5,6 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-from gradlint.frameworks import conventions
-from gradlint.frameworks.ops import TRUTHS, UNKNOWNS, Op
 from gradlint.ir.decisions import decide
 from gradlint.ir.nodes import Kind, Node, Syntax
 from gradlint.lower.calls import dispatch, methods, special_forms
@@ -16,6 +14,7 @@ from gradlint.lower.objects import attributes
 from gradlint.lower.operands import OPERATORS, as_node, escape, hint, operate
 from gradlint.lower.syntax import assignments
 from gradlint.lower.values import Argument, Call, Entries, External, Function, Items, Value
+from gradlint.ops import TRUTHS, UNKNOWNS, Op
 from gradlint.outline.definitions import FunctionSyntax
 from gradlint.outline.syntax import dotted_name
 
@@ -77,13 +76,6 @@ def _call(ctx: Context, expression: ast.Call) -> Value:
         if isinstance(function, ast.Name) and function.id in ctx.frame.arguments:
             for node in ctx.graph.nodes[start:]:
                 node.chosen_for = ctx.frame
-    if (
-        isinstance(result, Node)
-        and result.op is Op.CALL
-        and conventions.only_reports(dotted_name(function), result.label or "")
-    ):
-        result.op = Op.TO_NUMBER
-        result.inputs = (as_node(ctx, Items(result.inputs), expression),)
     return result
 
 

@@ -4,7 +4,6 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import Any, get_args
 
-from gradlint.frameworks.ops import Op
 from gradlint.ir.decisions import decide
 from gradlint.ir.nodes import Node, Syntax
 from gradlint.ir.options import Options
@@ -16,6 +15,7 @@ from gradlint.lower.operands import as_node, escape, hint
 from gradlint.lower.syntax import assignments, expressions
 from gradlint.lower.trail import Changes
 from gradlint.lower.values import Argument, Class, Items
+from gradlint.ops import Op
 from gradlint.outline.syntax import bindings, imported_name, statements
 
 _MOST_KEPT_AT_BREAK = 16

@@ -1,0 +1,133 @@
+"""Facts about the values of one graph, each worked out when it is first asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from gradlint.analysis import patterns, singularities
+from gradlint.analysis.domains import Bounds
+from gradlint.analysis.domains.evidence import Cause, Witness, strongest
+from gradlint.analysis.evidence.zeros import zero_of
+from gradlint.analysis.exposure import Exposure, judge
+from gradlint.analysis.gradients.demand import Flow
+from gradlint.analysis.singularities import Singularity
+from gradlint.analysis.traits import TraitAnalysis, Traits
+from gradlint.analysis.values.solver import BoundsAnalysis, conditions_at
+from gradlint.frameworks import differentiates
+from gradlint.frameworks.table import Breakage, Framework
+from gradlint.ir.nodes import Graph, Kind, Node
+from gradlint.ir.reasons import Reason
+from gradlint.ir.roles import Guesser, Role
+from gradlint.ops import Op
+from gradlint.ops.formats import FloatFormat, format_of
+from gradlint.ops.intervals import INF
+from gradlint.ops.singular import Family
+from gradlint.settings import Settings
+
+
+class Analysis:
+    def __init__(self, graph: Graph, settings: Settings, guesser: Guesser) -> None:
+        self.graph = graph
+        self.settings = settings
+        self.trait_analysis = TraitAnalysis(graph, guesser)
+        self.bounds_analysis = BoundsAnalysis(self.trait_analysis)
+        self.flow = Flow(graph, self.trait_analysis)
+        self._operands: dict[tuple[Node, int], Bounds] = {}
+        self._judged: dict[Node, Exposure | Reason] = {}
+
+    def traits(self, node: Node) -> Traits:
+        """Return what a value is: its kind and dtype, and whether it carries a gradient."""
+        return self.trait_analysis.of(node)
+
+    def float_format(self, node: Node) -> FloatFormat:
+        """Return the format of a tensor, which is float32 unless the code states another."""
+        return format_of(self.traits(node).dtype)
+
+    def bounds(self, node: Node) -> Bounds:
+        """Return the range of a value, and the points that it is known to reach."""
+        return self.bounds_analysis.of(node)
+
+    def operand(self, node: Node, index: int = 0) -> Bounds:
+        """Return the bounds of an input, given the conditions that the node runs under."""
+        if node.branch is None:
+            return self.bounds(node.inputs[index])
+        if (node, index) not in self._operands:
+            bounds = self.bounds_analysis.under(node.inputs[index], conditions_at(node))
+            self._operands[node, index] = bounds
+        return self._operands[node, index]
+
+    def zero(self, node: Node, index: int = 0) -> Reason | None:
+        """Return how ordinary it is for all of an input to be 0, or None if it cannot be."""
+        return zero_of(node.inputs[index], self.operand(node, index), self.trait_analysis)
+
+    def guess(self, node: Node, role: Role) -> Reason | None:
+        """Return a doubt, if what the author calls a value suggests a role."""
+        return self.trait_analysis.guess(node, role)
+
+    def same(self, first: Node, second: Node) -> bool:
+        """Whether two nodes are sure to hold the same values."""
+        return self.traits(first).key == self.traits(second).key
+
+    def users(self, node: Node) -> Sequence[Node]:
+        """Return the nodes that take this one as an input."""
+        return self.flow.users(node)
+
+    def framework(self, node: Node) -> Framework | None:
+        """Return the framework of a tensor; None for anything else, or if it is not known."""
+        traits = self.traits(node)
+        module = node.frame.module
+        if traits.kind is Kind.ARRAY_LIKE and module.uses_numpy and not self.graph.calls_framework:
+            return None
+        if traits.kind < Kind.ARRAY_LIKE:
+            return None
+        return traits.framework if differentiates(traits.framework) else module.framework
+
+    def is_differentiated(self, node: Node) -> bool:
+        """Whether a node is a tensor that a gradient passes through."""
+        return (
+            self.flow.is_live(node)
+            and self.traits(node).has_gradient
+            and self.framework(node) is not None
+        )
+
+    def singularity(self, node: Node) -> Singularity | None:
+        """Return where an operation has no finite derivative, on paper."""
+        exponent = self.operand(node, 1) if node.op is Op.POW else None
+        return singularities.singularity(node, exponent, self.trait_analysis)
+
+    def breakage(
+        self, node: Node, *, discarded: bool = False, framework: Framework | None = None
+    ) -> Breakage | None:
+        """Return when the framework's gradient is not finite there; None if it always is."""
+        framework = self.framework(node) or framework
+        if framework is None:
+            return None
+        targets = self.settings.target_versions
+        found = singularities.breakage(node, framework, targets, discarded=discarded)
+        # The compiler that breaks a discarded root also makes `relu` select, which drops the NaN.
+        after_relu = found and found.compiled_by and patterns.unwrap(node.inputs[0]).op is Op.RELU
+        return None if after_relu else found
+
+    def judgement(self, singularity: Singularity) -> Exposure | Reason:
+        """Return the exposure of a differentiated operation, or the reason that it has none."""
+        if singularity.node not in self._judged:
+            self._judged[singularity.node] = judge(singularity, self)
+        return self._judged[singularity.node]
+
+    def witness(self, singularity: Singularity, bounds: Bounds | None = None) -> Witness | None:
+        """Return the best reason to believe that the operand reaches a singular point."""
+        node, family = singularity.node, singularity.family
+        if node.op in (Op.COSINE, Op.NORMALIZE):
+            trained = (at for at, each in enumerate(node.inputs) if self.traits(each).has_gradient)
+            zeros = (self.zero(node, index) for index in trained)
+            return strongest(*(Witness(Cause.ENERGY, node, each) for each in zeros if each))
+        if family is Family.NORM:
+            zero = self.bounds_analysis.under(node, conditions_at(node)).zero
+            return zero if zero and zero.origin is node else None
+        reaches, below_zero = (bounds or self.operand(node, singularity.position)).evidence
+        if family is Family.EXPONENTIAL:
+            return reaches.get(INF)
+        ends_at_zero = family in (Family.ROOT, Family.POWER, Family.LOG) and 0 in singularity.points
+        return strongest(
+            *map(reaches.get, singularity.points), below_zero if ends_at_zero else None
+        )

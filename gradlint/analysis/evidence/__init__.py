@@ -1,0 +1,1 @@
+"""Where evidence of a singular value arises, and how operations carry it forward."""

@@ -1,0 +1,116 @@
+"""Evidence through `+` and `-`: shifts, sums of zeros and cancellation."""
+
+from __future__ import annotations
+
+from gradlint.analysis import patterns
+from gradlint.analysis.domains import Bounds
+from gradlint.analysis.domains.evidence import NO_EVIDENCE, Cause, Evidence, Witness
+from gradlint.analysis.domains.structure import Structure
+from gradlint.analysis.evidence.rounding import offset
+from gradlint.analysis.evidence.sources import SUMMED
+from gradlint.analysis.search import nearby
+from gradlint.analysis.step import Step
+from gradlint.analysis.traits import TraitAnalysis, data_inputs
+from gradlint.ir.nodes import Kind, Node
+from gradlint.ir.reasons import Reason
+from gradlint.ops import ARITHMETIC, VIEWS, Op
+from gradlint.ops.intervals import INF
+
+_LARGEST_ROUNDING_ERROR = 1e-4
+_OF_ONE_VARIABLE = VIEWS | (ARITHMETIC - {Op.DIV}) | {Op.SIN, Op.COS}
+
+
+def of_sum(step: Step, structure: Structure) -> Evidence:
+    """`x + y` and `x - y`, where no epsilon is lost."""
+    node, index = step.node, step.varying
+    if index is not None:
+        evidence = _shifted(step, index)
+    elif node.op is Op.ADD:
+        evidence = NO_EVIDENCE if structure.guard else _sum_of_two(step)
+    elif structure.nonzero_element:
+        return NO_EVIDENCE
+    elif maximum := patterns.subtracted_maximum(node, step.analysis):
+        reason = Reason.ordinary(maximum, "a masked element can exceed the maximum of the others")
+        return Evidence({INF: Witness(Cause.UNSHIFTED, maximum, reason)})
+    else:
+        evidence = NO_EVIDENCE
+    if step.range.low >= 0 or structure.guard or evidence.below_zero:
+        return evidence
+    subtracts = node.op is Op.SUB or any(map(patterns.is_negated, node.inputs))
+    return (_cancellation(step, evidence) if subtracts else None) or evidence
+
+
+def shifting_maximum(node: Node, x: Bounds, analysis: TraitAnalysis) -> Node | None:
+    """Return the maximum of `x - max(x)`, unless it leaves out elements that nothing guards."""
+    maximum = patterns.subtracted_maximum(node, analysis)
+    return maximum if maximum and (x.guard or not maximum.options.where) else None
+
+
+def _cancellation(step: Step, evidence: Evidence) -> Evidence | None:
+    zero = evidence.reaches.get(0.0)
+    if zero and (zero.cause is Cause.COSINE or zero.lost_epsilon):
+        return evidence._replace(below_zero=zero)
+    if step.range.high < 0 or step.traits.is_constant:
+        return None
+    if not any(patterns.has_squares(each, step.analysis) for each in step.node.inputs):
+        return None
+    # A margin counts even if an unknown function rearranges the values afterwards.
+    if any(map(_is_clip_with_margin, nearby(step.node, data_inputs))):
+        return None
+    reason = Reason.ordinary(step.node, "a difference of squares cancels for ordinary inputs")
+    witness = Witness(Cause.CANCELLATION, step.node, step.traits.learned or reason)
+    return Evidence.of_zero(witness, witness)
+
+
+def _is_clip_with_margin(node: Node) -> bool:
+    return node.op is Op.CLIP and any(bound.op in (Op.ADD, Op.SUB) for bound in node.inputs[1:])
+
+
+def _shifted(step: Step, index: int) -> Evidence:
+    x, added = step.inputs[index], offset(step, index)
+    sign = -1 if step.node.op is Op.SUB and index == 1 else 1
+    reaches = step.mapped(x.reaches, lambda point: sign * point + added)
+    if added == 0:
+        reaches = {point: each.via(step.node.inputs[1 - index]) for point, each in reaches.items()}
+    stays_negative = sign > 0 and added <= _LARGEST_ROUNDING_ERROR
+    return Evidence(reaches, x.evidence.below_zero if stays_negative else None)
+
+
+def still_below_zero(step: Step) -> Evidence:
+    """Return the evidence for a sum if one term can be negative, and the other is too small."""
+    x, y = step.inputs
+    below, other = (
+        (x.evidence.below_zero, y) if x.evidence.below_zero else (y.evidence.below_zero, x)
+    )
+    if below and (other.zero or other.range.high <= _LARGEST_ROUNDING_ERROR):
+        return Evidence.of_zero(other.zero and below, below)
+    return NO_EVIDENCE
+
+
+def _sum_of_two(step: Step) -> Evidence:
+    first, second = (each.zero for each in step.inputs)
+    if (below := still_below_zero(step)) or not first or not second:
+        return below
+    if first.cause is second.cause is Cause.SATURATION:
+        is_mixture = all(each.op is Op.MUL for each in step.node.inputs)  # `p * y + q * (1 - y)`
+        return Evidence({0.0: first, 1.0: first}) if is_mixture else NO_EVIDENCE
+    if _exclude_each_other(first, second, step.analysis):
+        return NO_EVIDENCE
+    cause = SUMMED.get(first.cause, first.cause) if second.cause in SUMMED else second.cause
+    witness = first._replace(cause=cause).doubted(second.reason)
+    return Evidence.of_zero(witness.via(second.origin).via(step.node))
+
+
+def _exclude_each_other(first: Witness, second: Witness, analysis: TraitAnalysis) -> bool:
+    """Whether two terms vanish at different values of one variable, as `x**2` and `(1 - x)**2`."""
+    subjects, bases = [], []
+    for witness in (first, second):
+        node = witness.origin.inputs[0] if witness.origin.inputs else witness.origin
+        subjects.append(analysis.of(node).key)
+        while node.op in _OF_ONE_VARIABLE:
+            varying = [each for each in node.inputs if analysis.of(each).kind is not Kind.NUMBER]
+            if len(varying) != 1:
+                break
+            node = varying[0]
+        bases.append(analysis.of(node).key)
+    return bases[0] == bases[1] and subjects[0] != subjects[1]

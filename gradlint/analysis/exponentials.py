@@ -1,0 +1,165 @@
+"""Recognises the stable functions that people write by hand with `exp`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from gradlint.analysis import patterns
+from gradlint.analysis.domains.evidence import Cause
+from gradlint.analysis.patterns import AVERAGES, either_way, number
+from gradlint.analysis.search import nearby
+from gradlint.analysis.traits import data_inputs
+from gradlint.ir.nodes import Node, literal
+from gradlint.ir.reasons import Reason
+from gradlint.ir.roles import Role
+from gradlint.ops import CLAMPS, SELECTIONS, UNKNOWNS, VIEWS, Op
+
+if TYPE_CHECKING:
+    from gradlint.analysis import Analysis
+
+_SHIFTS = (Op.MAX, Op.MIN, Op.LOGSUMEXP)
+_DEEPEST_FORMULA = 5
+
+
+class Composition(NamedTuple):
+    title: str
+    remedy: str
+    exponentials: tuple[Node, ...]
+    formula: str | None = None
+    """The stable form, over the framework's templates, if the expression is exactly that."""
+    operands: Mapping[str, tuple[Node, int]] = {}
+    reduction: Node | None = None
+
+
+def composition(node: Node, facts: Analysis) -> Composition | None:
+    if node.op in (Op.LOG, Op.LOG1P):
+        found = _under_log(node, facts)
+        return found._replace(formula=None) if found and node.options.base else found
+    return _in_divisor(node, facts)
+
+
+def _one_plus_exp(node: Node) -> Node | None:
+    pairs = either_way(node, Op.ADD)
+    return next((exp for one, exp in pairs if number(one) == 1 and exp.op is Op.EXP), None)
+
+
+def _terms(node: Node, facts: Analysis, depth: int = _DEEPEST_FORMULA) -> list[Node]:
+    """Return the exponentials that a value is a weighted sum of."""
+    node = patterns.unwrap(node, VIEWS | AVERAGES | {Op.INDEX})
+    if node.op in (Op.EXP, Op.COSH):
+        return [node]
+    if not depth or node.op not in (Op.ADD, Op.MUL, Op.DIV, Op.MERGE):
+        return []
+    parts = node.inputs[:1] if node.op is Op.DIV else node.inputs
+    if node.op is Op.DIV and _terms(node.inputs[1], facts, depth - 1):
+        return []  # a softmax, which is reported at its division
+    return [term for part in parts for term in _terms(part, facts, depth - 1)]
+
+
+def _under_log(node: Node, facts: Analysis) -> Composition | None:
+    operand = node.inputs[0]
+    exp = _one_plus_exp(operand) if node.op is Op.LOG else operand
+    if exp is not None and exp.op is Op.EXP:
+        return Composition("softplus", "`softplus`", (exp,), "softplus(x)", {"x": (exp, 0)})
+    terms = tuple(_terms(operand, facts))
+    if not terms or not (terms[0].op is Op.COSH or node.op is Op.LOG1P or _is_sum(operand)):
+        return None
+    is_log = node.op is Op.LOG
+    if terms[0].op is Op.COSH or (len(terms) == 2 and _are_opposite(terms, facts)):
+        formula = (
+            "x + softplus(-2 * x) - 0.6931471805599453"
+            if is_log and operand.op is Op.COSH
+            else None
+        )
+        remedy = "`x + softplus(-2 * x) - log(2)`"
+        return Composition("log-cosh", remedy, terms, formula, {"x": (terms[0], 0)})
+    found = Composition("log-sum-exp", "`logsumexp`", terms)
+    if is_log and _is_plain_sum(operand) and operand.inputs[0] is terms[0]:
+        formula = "logsumexp(x)" if operand.options.axis else "logsumexp_of_all(x)"
+        return found._replace(formula=formula, operands={"x": (terms[0], 0)}, reduction=operand)
+    if is_log and operand.op is Op.ADD and operand.inputs == terms:
+        operands = {"x": (terms[0], 0), "y": (terms[1], 0)}
+        return found._replace(remedy="`logaddexp`", formula="logaddexp(x, y)", operands=operands)
+    return found
+
+
+def _is_sum(node: Node) -> bool:
+    node = patterns.unwrap(node, VIEWS | {Op.INDEX})
+    if node.op in (Op.MUL, Op.DIV, Op.MERGE):
+        return any(patterns.unwrap(each).op in (Op.ADD, *AVERAGES) for each in node.inputs)
+    return node.op is Op.ADD or node.op in AVERAGES
+
+
+def _is_plain_sum(node: Node) -> bool:
+    unusual = node.has_other_arguments or node.options.pooled or node.options.where
+    return node.op is Op.SUM and not unusual
+
+
+def _are_opposite(terms: tuple[Node, ...], facts: Analysis) -> bool:
+    first, second = (each.inputs[0] for each in terms)
+    pairs = ((first, second), (second, first))
+    return any(a.op is Op.NEG and facts.same(a.inputs[0], b) for a, b in pairs)
+
+
+def _in_divisor(node: Node, facts: Analysis) -> Composition | None:
+    divisor = node.inputs[-1]
+    numerator = node.inputs[0] if node.op is Op.DIV else None
+    is_one = numerator is None or number(numerator) == 1
+    if exp := _one_plus_exp(divisor):
+        found = Composition("sigmoid", "`sigmoid`", (exp,), "sigmoid(-x)", {"x": (exp, 0)})
+        if numerator is None or is_one:
+            return found
+        if facts.same(numerator, exp):
+            return found._replace(formula="sigmoid(x)")
+        if _terms(numerator, facts) or numerator.op is Op.SUB:
+            return found._replace(formula=None)
+        return found._replace(formula="y * sigmoid(-x)", operands={"y": (node, 0), "x": (exp, 0)})
+    if divisor.op in (Op.EXP, Op.EXPM1) and is_one:
+        formula = "exp(-x)" if divisor.op is Op.EXP else None
+        return Composition("reciprocal", "`exp(-x)`", (divisor,), formula, {"x": (divisor, 0)})
+    terms = tuple(_terms(divisor, facts))
+    if numerator is None or not _is_sum(divisor):
+        return None
+    if not any(facts.same(part, term) for part in _terms(numerator, facts) for term in terms):
+        return None
+    found = Composition("softmax", "`softmax`", terms)
+    if _is_plain_sum(divisor) and divisor.inputs[0] is terms[0] and facts.same(numerator, terms[0]):
+        axis = divisor.options.axis
+        if axis is None or (literal(divisor.options.keepdims) is True and axis.op is not Op.JOIN):
+            formula = "softmax(x)" if axis else "softmax_of_all(x)"
+            return found._replace(formula=formula, operands={"x": (terms[0], 0)}, reduction=divisor)
+    return found
+
+
+def overflow(exponential: Node, facts: Analysis) -> Reason:
+    """Return the reason to believe that an exponential overflows, or that it does not."""
+    operand, singularity = exponential.inputs[0], facts.singularity(exponential)
+    if not facts.traits(operand).has_gradient:
+        return Reason.ruled_out(operand, "this has no gradient")
+    if singularity is None or singularity.is_excluded_by(facts.operand(exponential).range):
+        return Reason.ruled_out(operand, "its range stays below the overflow")
+    sources = nearby(operand, lambda each: () if each.op in UNKNOWNS else data_inputs(each))
+    is_shifted = any(each.op in (Op.SUB, Op.ADD) for each in sources)
+    for each in sources:
+        if each.op in CLAMPS or each.op is Op.LOG_SOFTMAX:
+            return Reason.ruled_out(each, "this bounds the operand")
+        if is_shifted and each.op in _SHIFTS:
+            return Reason.ruled_out(each, "this shifts the operand")
+        if is_shifted and (guess := facts.guess(each, Role.MAXIMUM)):
+            return guess
+    doubts = (_bounded(each, facts) for each in sources)
+    return (
+        next(filter(None, doubts), None)
+        or facts.traits(operand).learned
+        or Reason.made(exponential, "a stable function exists for this expression")
+    )
+
+
+def _bounded(node: Node, facts: Analysis) -> Reason | None:
+    """Cosines over a temperature, and log-probabilities, are bounded in a way no range shows."""
+    if node.op in SELECTIONS:
+        return Reason.unlikely(node, "this may replace the large elements")
+    if any(witness.cause is Cause.COSINE for witness in facts.bounds(node).reaches.values()):
+        return Reason.unlikely(node, "a cosine is at most 1")
+    return facts.guess(node, Role.BOUNDED)

@@ -1,0 +1,140 @@
+"""The question behind the rules for single operations: does the operand reach the point?"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from gradlint.analysis import patterns
+from gradlint.analysis.domains import Bounds
+from gradlint.analysis.domains.evidence import Cause, Witness
+from gradlint.analysis.late_guards import LateGuard, late_guard
+from gradlint.analysis.search import nearby, reachable
+from gradlint.analysis.singularities import EUCLIDEAN, Singularity, norm_order
+from gradlint.analysis.traits import data_inputs
+from gradlint.frameworks.table import Breakage
+from gradlint.ir.nodes import Kind, Node
+from gradlint.ir.reasons import Basis, Reason
+from gradlint.ir.roles import Role
+from gradlint.ops import ARITHMETIC, COPIES, SELECTIONS, Op
+from gradlint.ops.singular import Family
+
+if TYPE_CHECKING:
+    from gradlint.analysis import Analysis
+
+_ITERATED = COPIES | {Op.INDEX, Op.JOIN, Op.CALL}
+
+
+class Exposure(NamedTuple):
+    """A differentiated singular operation whose operand is not shown to be safe."""
+
+    singularity: Singularity
+    bounds: Bounds
+    witness: Witness | None
+    breakage: Breakage
+    late_guard: LateGuard | None
+
+    @property
+    def reason(self) -> Reason:
+        if self.witness:
+            return self.witness.reason
+        return Reason.unlikely(self.singularity.node, "nothing shows that the operand gets there")
+
+
+def judge(singularity: Singularity, facts: Analysis) -> Exposure | Reason:
+    """Return the exposure of a differentiated operation, or the reason that it has none."""
+    node, family = singularity.node, singularity.family
+    if facts.breakage(node) is None:
+        return _finite_here(node, facts, "has a finite gradient at the singular point")
+    operand = facts.traits(singularity.operand)
+    # A constant divisor breaks the numerator's gradient, and a distance has two operands.
+    needs_gradient = family not in (Family.DIVISION, Family.NORM)
+    if operand.kind is Kind.NUMBER or (needs_gradient and not operand.has_gradient):
+        return facts.trait_analysis.lacks_gradient(singularity.operand)
+    bounds, witness = facts.operand(node, singularity.position), facts.witness(singularity)
+    if cleared := _dropped(singularity, bounds, witness, facts) or (
+        None if witness else _kept_off(singularity, bounds, facts)
+    ):
+        return cleared
+    late = late_guard(node, facts)
+    # A bound, or a numerator that is 0 too, sends a gradient of 0 back to the operation.
+    discarded = bool(late and (late.node.op is not Op.ADD or (late.is_divisor and witness)))
+    breakage = facts.breakage(node, discarded=discarded)
+    if breakage is None or (breakage.compiled_by and breakage.fixed_in):
+        return _finite_here(node, facts, "drops the gradient of a result that is not used")
+    return Exposure(singularity, bounds, witness, breakage, late)
+
+
+def _finite_here(node: Node, facts: Analysis, how: str) -> Reason:
+    framework = facts.framework(node)
+    subject = f"in {framework.title} this" if framework else "this"
+    return Reason.ruled_out(node, f"{subject} {how}", Basis.LIBRARY)
+
+
+def _kept_off(singularity: Singularity, bounds: Bounds, facts: Analysis) -> Reason | None:
+    if singularity.is_excluded_by(bounds.range):
+        return Reason.ruled_out(singularity.operand, "its range leaves the singular point out")
+    if bounds.guard:
+        return bounds.guard
+    if singularity.family is Family.NORM or facts.traits(singularity.operand).is_constant:
+        text = "no input makes this 0: it is constant, noise, or has an element that is not 0"
+        return bounds.structure.nonzero_element or Reason.ruled_out(singularity.operand, text)
+    return None
+
+
+def _dropped(
+    singularity: Singularity, bounds: Bounds, witness: Witness | None, facts: Analysis
+) -> Reason | None:
+    """Return why the framework drops the infinite gradient, and no infinite value is left."""
+    node, family = singularity.node, singularity.family
+    later = nearby(node, lambda at: facts.users(at) if at is node or at.op in ARITHMETIC else ())
+    is_masked = any(each.op in SELECTIONS for each in later)
+    if is_masked and facts.breakage(node, discarded=True) is None:
+        return _finite_here(node, facts, "drops the gradient of a result that is masked")
+    can_be_infinite = (family is Family.LOG and not is_masked) or _has_free_exponent(node, facts)
+    if family is Family.DIVISION or (can_be_infinite and witness):
+        return None
+    # The norm of recent TensorFlow drops what comes back at 0, as a `relu` does elsewhere.
+    origin = witness.origin if witness else None
+    if origin and origin.options.fixed_in and not facts.breakage(origin):
+        is_mended = norm_order(origin) in EUCLIDEAN
+        return _finite_here(origin, facts, "passes no gradient back at 0") if is_mended else None
+    return bounds.passage.stop
+
+
+def _has_free_exponent(node: Node, facts: Analysis) -> bool:
+    """`0 ** y` is infinite for a negative `y`, which a `gamma` or an `order` is not."""
+    exponent = node.inputs[-1]
+    return (
+        node.op is Op.POW
+        and facts.traits(exponent).has_gradient
+        and not any(
+            facts.guess(each, Role.EXPONENT) for each in (exponent, patterns.unwrap(exponent))
+        )
+    )
+
+
+def carriers(found: Exposure, facts: Analysis) -> list[Node]:
+    """Return the operations that bring a witness's zero to the operand."""
+    witness = found.witness
+    if witness is None or found.singularity.family is Family.NORM:
+        return []
+
+    def earlier(node: Node) -> list[Node]:
+        zeros = ((each, facts.bounds(each).zero) for each in data_inputs(node))
+        return [each for each, zero in zeros if zero and zero.origin is witness.origin]
+
+    return reachable(found.singularity.operand, earlier)
+
+
+def measures_update(witness: Witness, node: Node, facts: Analysis) -> Reason | None:
+    """Return why this is the global norm of some gradients, which is logged or clipped by."""
+    origin = witness.origin
+    if witness.cause is not Cause.ENERGY or not origin.inputs:
+        return None
+    if any(each.options.axis for each in (origin, *witness.through)):
+        return None
+    subjects = reachable(origin.inputs[0], lambda at: at.inputs[:1] if at.op in _ITERATED else ())
+    guesses = (facts.guess(each, Role.GRADIENTS) for each in (origin, *subjects))
+    guess = next(filter(None, guesses), None)
+    is_penalty = any(each.op in (Op.SUB, Op.POW, Op.SQUARE) for each in facts.users(node))
+    return None if not guess or is_penalty or facts.guess(node, Role.IN_LOSS) else guess

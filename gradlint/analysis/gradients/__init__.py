@@ -1,0 +1,1 @@
+"""Where gradients go: whether one arrives, under which mask, and on which tape."""

@@ -1,0 +1,145 @@
+"""Recognises small compositions in the graph, whichever way they are spelled."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+
+from gradlint.analysis.traits import TraitAnalysis
+from gradlint.ir.nodes import Kind, Node, literal
+from gradlint.ir.roles import Role
+from gradlint.ops import CONVERSIONS, COPIES, VIEWS, Op
+
+AVERAGES = frozenset({Op.SUM, Op.MEAN})
+_HOLDS_NUMBER = COPIES | {Op.FILLED}
+_SPELLED_OUT = ("inf", "-inf", "Inf", "-Inf", "nan", "NaN")
+_SECOND_MOMENTS = (Role.VARIANCE, Role.COVARIANCE, Role.SQUARES)
+# A formula is no deeper than these; what lies below is its operands.
+_DEEPEST_PRODUCT = 4
+_DEEPEST_POLYNOMIAL = 6
+
+
+def unwrap(node: Node, through: Container[Op] = VIEWS) -> Node:
+    """Return the node whose values `node` only converts or rearranges."""
+    while node.op in through and node.inputs:
+        node = node.inputs[0]
+    return node
+
+
+def unconverted(node: Node) -> Node:
+    return unwrap(node, CONVERSIONS)
+
+
+def number(node: Node) -> float | None:
+    """Return the value of a literal, or of a tensor filled with one."""
+    value = unwrap(node, _HOLDS_NUMBER).value
+    if value in _SPELLED_OUT:
+        return float(value)
+    is_float = isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 1000)
+    return float(value) if is_float else None  # type: ignore[arg-type]
+
+
+def either_way(node: Node, op: Op) -> Iterator[tuple[Node, Node]]:
+    """Yield the two operands of a commutative `op` in both orders."""
+    if node.op is op:
+        left, right = node.inputs
+        yield left, right
+        yield right, left
+
+
+def factors(node: Node, depth: int = _DEEPEST_PRODUCT) -> Iterator[Node]:
+    """Yield the factors of a product, signs aside."""
+    node = unconverted(node)
+    if depth and node.op in (Op.MUL, Op.NEG):
+        for each in node.inputs:
+            yield from factors(each, depth - 1)
+    else:
+        yield node
+
+
+def squared(node: Node, traits: TraitAnalysis) -> Node | None:
+    """Return `x` if the node is `x * x`, `x ** 2` or another even power of it."""
+    if node.op is Op.SQUARE:
+        return node.inputs[0]
+    if node.op is Op.POW and (number(node.inputs[1]) or 1) in (2, 4, 6, 8):
+        return node.inputs[0]
+    if node.op is Op.MUL and traits.of(node.inputs[0]).key == traits.of(node.inputs[1]).key:
+        return node.inputs[0]
+    return None
+
+
+def is_self_product(node: Node, traits: TraitAnalysis) -> bool:
+    """Whether a matrix product is that of each vector with itself."""
+    if node.op is not Op.MATMUL or node.options.outer:
+        return False
+    left, right = node.inputs
+    if traits.of(left).key == traits.of(right).key:
+        return True
+    both_reshaped = left.op is Op.RESHAPE and right.op is Op.RESHAPE
+    return both_reshaped and traits.of(unwrap(left)).key == traits.of(unwrap(right)).key
+
+
+def has_squares(node: Node, traits: TraitAnalysis, depth: int = _DEEPEST_POLYNOMIAL) -> bool:
+    """Whether a value is made of squares by sums and products."""
+    node = unwrap(node, VIEWS | AVERAGES)
+    if (base := squared(node, traits)) is not None:
+        return not traits.of(base).is_constant
+    if node.op is Op.VAR or is_self_product(node, traits):
+        return True
+    if any(traits.guess(node, role) for role in _SECOND_MOMENTS):
+        return True
+    parts = node.inputs[:1] if node.op in (Op.DIV, Op.INDEX) else node.inputs
+    return (
+        depth > 0
+        and node.op in (Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.INDEX)
+        and any(has_squares(each, traits, depth - 1) for each in parts)
+    )
+
+
+def subtracted_maximum(difference: Node, traits: TraitAnalysis) -> Node | None:
+    """Return the maximum if a difference is `x - max(x)`."""
+    maximum = unwrap(difference.inputs[1], COPIES)
+    if maximum.op is not Op.MAX:
+        return None
+    first, second = (traits.of(unwrap(each.inputs[0])).key for each in (maximum, difference))
+    return maximum if first == second else None
+
+
+def is_negated(node: Node) -> bool:
+    """Whether a term is written with a minus sign, as in `-2 * dot + a + b`."""
+    node = unwrap(node)
+    return node.op is Op.NEG or (
+        node.op is Op.MUL and any((number(each) or 0) < 0 for each in factors(node))
+    )
+
+
+def _is_length(node: Node, traits: TraitAnalysis) -> bool:
+    """Whether a value is a norm or a product of norms, with or without an epsilon."""
+    node = unwrap(node, VIEWS | {Op.CLIP, Op.MAXIMUM})
+    if node.op is Op.ADD:
+        return _is_length(node.inputs[0], traits) and traits.of(node.inputs[1]).kind <= Kind.UNKNOWN
+    if node.op in (Op.MUL, Op.MATMUL):
+        return all(_is_length(each, traits) for each in node.inputs)
+    is_root = node.op is Op.SQRT or (node.op is Op.POW and number(node.inputs[1]) == 0.5)
+    return node.op is Op.NORM or (is_root and has_squares(node.inputs[0], traits))
+
+
+def is_unit_vector(node: Node, traits: TraitAnalysis) -> bool:
+    node = unwrap(node, COPIES)
+    if node.op is Op.DIV:
+        return _is_length(node.inputs[1], traits)
+    return node.op is Op.NORMALIZE and literal(node.options.ord) in (None, 2)
+
+
+def _inner_product(node: Node) -> tuple[Node, ...]:
+    node = unwrap(node)
+    if node.op is Op.SUM and unwrap(node.inputs[0]).op is Op.MUL:
+        return unwrap(node.inputs[0]).inputs
+    return node.inputs if node.op is Op.MATMUL else ()
+
+
+def is_cosine(node: Node, traits: TraitAnalysis) -> bool:
+    """Whether a value is the cosine of the angle between two vectors, computed by hand."""
+    if node.op is Op.DIV:
+        return bool(_inner_product(node.inputs[0])) and _is_length(node.inputs[1], traits)
+    vectors = _inner_product(node)
+    return bool(vectors) and all(is_unit_vector(each, traits) for each in vectors)

@@ -1,0 +1,294 @@
+"""What a value is, wherever it is used: its kind, framework, dtype, gradient and identity."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+from gradlint.analysis.dtypes import PRECISIONS, dtype_of
+from gradlint.analysis.search import nearby
+from gradlint.frameworks import differentiates
+from gradlint.frameworks.python import MATH, NUMPY
+from gradlint.frameworks.table import Framework
+from gradlint.ir.nodes import Graph, Kind, Node
+from gradlint.ir.options import NO_OPTIONS
+from gradlint.ir.reasons import Basis, Demand, Occurrence, Reason
+from gradlint.ir.roles import Guesser, Role
+from gradlint.ops import ARITHMETIC, COMPARISONS, COPIES, NO_GRADIENT, SELECTIONS, UNKNOWNS, Op
+from gradlint.ops.record import Identity
+
+_SAME_VALUES = COPIES - {Op.RESHAPE}
+_KEEPS_MASK = COPIES | {Op.INDEX}
+_KEEPS_NOISE = _KEEPS_MASK | ARITHMETIC | {Op.JOIN, Op.MERGE}
+_SWAPPED = {Op.GT: Op.LT, Op.GE: Op.LE}
+_SIGNATURE_BITS = 2048
+
+
+@dataclass(slots=True)
+class Traits:
+    key: int
+    """Equal for nodes that are sure to hold equal values, and above the keys of their inputs."""
+    kind: Kind
+    framework: Framework | None
+    dtype: str | None
+    has_gradient: bool
+    is_constant: bool = False
+    """Made only of constants and random noise."""
+    learned: Reason | None = None
+    """Why it is made only of trained weights, which are seldom exactly anything."""
+    is_noisy: bool = False
+    is_mask: bool = False
+    is_chosen: bool = False
+    """A number that the caller may set."""
+    ancestry: int = 0
+    """The `signature` of the keys of this value and of all that its bounds follow from."""
+
+
+def _bit(key: int) -> int:
+    return 1 << key % _SIGNATURE_BITS
+
+
+def signature(keys: Iterable[int]) -> int:
+    """Return a bit set for some keys. Different keys may share a bit."""
+    bits = 0
+    for key in keys:
+        bits |= _bit(key)
+    return bits
+
+
+def known_inputs(node: Node) -> tuple[Node, ...]:
+    """Return the inputs that a node is computed from in a known way."""
+    return () if node.op in UNKNOWNS or node.op is Op.SIZE else node.inputs
+
+
+def data_inputs(node: Node) -> tuple[Node, ...]:
+    """Return the inputs whose values flow into a node, without conditions and indices."""
+    if node.op in SELECTIONS:
+        return node.inputs[1:]
+    return node.inputs[:1] if node.op is Op.INDEX else node.inputs
+
+
+class TraitAnalysis:
+    def __init__(self, graph: Graph, guesser: Guesser) -> None:
+        self._graph = graph
+        self._guesser = guesser
+        self.guesses: dict[Node, Reason] = {}
+        """What has been taken from names so far."""
+        self.watched = {
+            tensor
+            for node in graph.nodes
+            if node.op is Op.WATCH
+            for watched in node.inputs[1:]
+            for tensor in (watched.inputs if watched.op is Op.JOIN else (watched,))
+        }
+        self._known: dict[Node, Traits] = {}
+        self._keys: dict[Hashable, int] = {}
+
+    def of(self, node: Node) -> Traits:
+        known = self._known
+        if node in known:
+            return known[node]
+        pending = [node]
+        while pending:  # not recursive, since a long function is a deep graph
+            top = pending[-1]
+            for each in top.inputs:
+                if each not in known:
+                    pending.append(each)
+            if pending[-1] is top and pending.pop() not in known:
+                known[top] = self._compute(top)
+        return known[node]
+
+    def guess(
+        self, node: Node, role: Role, says: Occurrence | Demand = Occurrence.UNLIKELY
+    ) -> Reason | None:
+        """Return a reason, if what the author calls a value suggests a role."""
+        if not self._guesser(node, role):
+            return None
+        reason = Reason(says, node, f"the name suggests {role}", Basis.GUESSED)
+        self.guesses.setdefault(node, reason)
+        return reason
+
+    def lacks_gradient(self, node: Node) -> Reason:
+        """Return why a value has no gradient."""
+        for each in nearby(node, lambda at: () if self.of(at).has_gradient else data_inputs(at)):
+            if (guess := self.guesses.get(each)) and guess.says is Demand.NEVER:
+                return guess
+            if any(self.of(source).has_gradient for source in data_inputs(each)):
+                return Reason(Demand.NEVER, each, "this passes no gradient back")
+        what = "a tensor of constants or data" if self.of(node).kind > Kind.ARRAY else "no tensor"
+        return Reason(Demand.NEVER, node, f"this is {what}, and so has no gradient")
+
+    def may_depend(self, node: Node, source: Node) -> bool:
+        """False only if `node` is sure not to be computed from `source`."""
+        return bool(self.of(node).ancestry & _bit(self.of(source).key))
+
+    def key_for(self, description: Hashable) -> int:
+        return self._keys.setdefault(description, len(self._keys))
+
+    def difference(self, left: Node, right: Node) -> int:
+        """Return the key that `left - right` has or would have."""
+        return self.key_for((Op.SUB, self.of(left).key, self.of(right).key))
+
+    def _compute(self, node: Node) -> Traits:
+        op, known = node.op, self._known
+        if op is Op.CONSTANT or op is Op.FINFO:
+            value = node.value
+            dtype = "complex" if isinstance(value, complex) else None
+            dtype = "int" if isinstance(value, int) else dtype
+            key = self.key_for((op, value))
+            ancestry = 0 if op is Op.CONSTANT else _bit(key)
+            return Traits(key, Kind.NUMBER, None, dtype, False, True, ancestry=ancestry)
+        inputs = [known[each] for each in data_inputs(node) if not each.is_none]
+        if op in UNKNOWNS:
+            return self._unknown(node, inputs)
+        kind, framework = self._kind(node, inputs)
+        dtype = dtype_of(node, inputs)
+        key = self._key(node, dtype)
+        is_fed = is_noisy = is_chosen = False
+        for each in inputs:
+            is_fed |= each.has_gradient
+            is_noisy |= each.is_noisy
+            is_chosen |= each.is_chosen
+        ancestry, is_constant = _bit(key), True
+        for source in () if op is Op.SIZE else node.inputs:
+            ancestry |= known[source].ancestry
+            is_constant &= known[source].is_constant
+        if op in COMPARISONS:
+            ancestry |= _bit(self.difference(*node.inputs))
+        is_weight = op is Op.WEIGHT
+        is_variable = is_weight or node in self.watched
+        has_gradient = is_variable or (
+            (is_fed and op not in NO_GRADIENT and node.builds_graph)
+            and kind > Kind.ARRAY
+            and dtype not in ("int", "bool")
+            and node.tapes is not None
+        )
+        return Traits(
+            key,
+            kind,
+            framework,
+            dtype,
+            has_gradient,
+            is_constant and not is_variable,
+            Reason.unlikely(node, "this is a trained weight") if is_weight else _learned(inputs),
+            (is_noisy and op in _KEEPS_NOISE) or op is Op.RANDOM,
+            self._is_mask(node, inputs, dtype),
+            is_chosen,
+            ancestry,
+        )
+
+    def _unknown(self, node: Node, inputs: Sequence[Traits]) -> Traits:
+        op = node.op
+        hinted, framework = self._graph.hints.get(node, (None, None))
+        default = inputs[0] if inputs and op in (Op.INPUT, Op.CARRIED) else None
+        kind = node.kind if node.kind is not None else hinted
+        if op is Op.CARRIED and default and default.kind > Kind.NUMBER:
+            kind, framework = default.kind, default.framework
+        elif op is Op.INPUT and default and node.kind is not Kind.TENSOR:
+            kind = default.kind
+        elif op is Op.CALL and node.framework:
+            kind, framework = self._kind(node, inputs)
+        elif op is not Op.CARRIED and inputs and kind is None:
+            kind = min(max(each.kind for each in inputs), Kind.ARRAY_LIKE)
+            kind = min(kind, Kind.UNKNOWN) if op is Op.ATTRIBUTE else kind
+        label = node.label or ""
+        if op is Op.CALL and self.guess(node, Role.LOGGING, Demand.NEVER):
+            kind = Kind.NUMBER
+        elif kind is None:
+            kind = Kind.NUMBER if self.guess(node, Role.CONSTANT, Demand.NEVER) else Kind.UNKNOWN
+        is_mask = self.guess(node, Role.MASK, Demand.NEVER) is not None
+        derived = op in (Op.ATTRIBUTE, Op.CALL) and bool(inputs)
+        has_gradient = (
+            kind > Kind.ARRAY
+            and node.tapes is not None
+            and (not derived or any(each.has_gradient for each in inputs))
+            and not is_mask
+            and not self.guess(node, Role.EPSILON, Demand.NEVER)
+            and not self.guess(node, Role.LABELS, Demand.NEVER)
+        )
+        repeatable = label and op in (Op.ATTRIBUTE, Op.CALL)
+        key = self.key_for((op, label, *[each.key for each in inputs]) if repeatable else node)
+        return Traits(
+            key,
+            kind,
+            framework or _first_framework(inputs),
+            node.dtype or (default.dtype if default and default.dtype in PRECISIONS else None),
+            has_gradient or node in self.watched,
+            is_constant=derived and all(each.is_constant for each in inputs),
+            learned=self.guess(node, Role.WEIGHT),
+            is_noisy=(op is Op.CALL and self.guess(node, Role.NOISE) is not None)
+            or bool(default and default.is_noisy),
+            is_mask=is_mask,
+            is_chosen=op is not Op.CARRIED and kind <= Kind.UNKNOWN,
+            ancestry=_bit(key),
+        )
+
+    def _kind(self, node: Node, inputs: Sequence[Traits]) -> tuple[Kind, Framework | None]:
+        if node.op is Op.SIZE or node.op is Op.TO_NUMBER or node.framework is MATH:
+            return Kind.NUMBER, None
+        if differentiates(node.framework):
+            return Kind.TENSOR, node.framework
+        kinds = [each.kind for each in inputs]
+        if node.framework is NUMPY or node.op is Op.TO_ARRAY:
+            scalar = node.op is not Op.FIXED and set(kinds) == {Kind.NUMBER}
+            return Kind.NUMBER if scalar else Kind.ARRAY, None
+        hinted, framework = self._graph.hints.get(node, (None, None))
+        kind = max(kinds, default=Kind.NUMBER)
+        if hinted is not None and kind >= Kind.UNKNOWN:
+            kind = max(kind, hinted)
+        elif kind is Kind.UNKNOWN and node.label and node.op is not Op.ABS:
+            kind = (
+                Kind.ARRAY_LIKE
+                if getattr(node.syntax, "func", None) and "." not in node.label
+                else kind
+            )
+        return kind, _first_framework(inputs) or framework
+
+    def _is_mask(self, node: Node, inputs: Sequence[Traits], dtype: str | None) -> bool:
+        if dtype == "bool":
+            return True
+        if node.op in _KEEPS_MASK:
+            return bool(inputs) and inputs[0].is_mask
+        if node.op is Op.SUB and len(inputs) == 2:
+            return node.inputs[0].value == 1 and inputs[1].is_mask
+        if node.op is Op.FILL and node.in_place:  # `table = zeros(...)`, then `table[chosen] = 1`
+            value, before = node.inputs[1:]
+            return value.value in (0, 1) and (inputs[-1].is_mask or before.op is Op.FILLED)
+        return node.op in (Op.MUL, Op.MERGE) and all(each.is_mask for each in inputs)
+
+    def _key(self, node: Node, dtype: str | None) -> int:
+        op, identity = node.op, node.op.record.identity
+        if identity is Identity.NEVER:
+            return self.key_for(node)
+        keys = [self._known[each].key for each in node.inputs]
+        if op in _SAME_VALUES:
+            source = self._known[node.inputs[0]]
+            if dtype in (source.dtype, None, "float32", "float64") or source.is_mask:
+                return source.key
+        if (op is Op.MUL and keys[0] == keys[1]) or (op is Op.POW and node.inputs[1].value == 2):
+            op, keys = Op.SQUARE, keys[:1]
+        elif op in _SWAPPED:
+            op, keys = _SWAPPED[op], keys[::-1]
+        elif identity is Identity.BY_UNORDERED_INPUTS:
+            keys.sort()
+        if identity is Identity.BY_TEXT or node.has_other_arguments:
+            return self.key_for((op, node.frame.module.text(node.syntax), *keys))
+        if node.options is NO_OPTIONS:
+            return self.key_for((op, *keys))
+        passed = [(name, self.of(each.node).key) for name, each in node.options.passed.items()]
+        return self.key_for((op, *keys, *passed, node.options.stated))
+
+
+def _learned(inputs: Sequence[Traits]) -> Reason | None:
+    reason = None
+    for each in inputs:
+        if not each.is_constant and each.kind > Kind.NUMBER and not (reason := each.learned):
+            break
+    return reason
+
+
+def _first_framework(inputs: Sequence[Traits]) -> Framework | None:
+    for each in inputs:
+        if each.framework:
+            return each.framework
+    return None

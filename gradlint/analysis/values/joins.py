@@ -1,0 +1,70 @@
+"""Combines and narrows bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+
+from gradlint.analysis.domains import Bounds
+from gradlint.analysis.domains.evidence import NO_EVIDENCE, Evidence, strongest
+from gradlint.analysis.domains.passage import Passage
+from gradlint.analysis.domains.structure import Structure
+from gradlint.ir.nodes import Node
+from gradlint.ir.reasons import Reason
+from gradlint.ops.formats import round_to
+from gradlint.ops.intervals import Range, exactly, union
+
+
+def of_branches(node: Node, parts: Sequence[tuple[Bounds, bool]]) -> Bounds:
+    """Return the bounds of one of several values, each marked if the defaults can lead to it."""
+    usual = [each for each, by_default in parts if by_default] or [each for each, _ in parts]
+    if all(each.is_epsilon for each in usual):
+        return min(usual, key=lambda each: each.written is not None)
+    usual_range = union(each.range for each in usual)
+    avoids_zero = all(each.avoids_zero for each in usual)
+    evidence = NO_EVIDENCE
+    for part, by_default in parts:
+        # What the default arguments prevent is the choice of whoever passes others.
+        if part.reaches and (by_default or not avoids_zero):
+            evidence = evidence.join(
+                part.evidence if by_default else part.evidence.within(usual_range)
+            )
+    guard = next((each.guard for each in usual if each.guard), None)
+    if avoids_zero:
+        guard = guard or Reason.ruled_out(node, "with the default arguments this is never 0")
+    return Bounds(
+        union(each.range for each, _ in parts),
+        Evidence(evidence.reaches, strongest(*(each.evidence.below_zero for each in usual))),
+        Structure(None if evidence.reaches else guard),
+        reduce(Passage.join, (each.passage for each, _ in parts)),
+        premise=next((each.premise for each in usual if each.premise), None),
+    )
+
+
+def of_selection(node: Node, parts: Sequence[Bounds]) -> Bounds:
+    """Return the bounds of a tensor some of whose elements were replaced."""
+    joined = of_branches(node, [(each, True) for each in parts])
+    joined = joined._replace(range=union(each.range for each in parts), written=None)
+    guard = Reason.ruled_out(node, "this replaces the elements that the author knew to be singular")
+    if any(not each.passage.flows and each.range.point != 0 for each in parts):
+        return joined.guarded(guard)
+    if all(each.passage.flows and not each.range.excludes_zero for each in parts):
+        return joined
+    is_guarded = all(each.avoids_zero for each in parts if each.passage.flows)
+    doubt = Reason.unlikely(node, "this may replace the singular elements")
+    return joined.doubted(doubt)._replace(structure=Structure(guard if is_guarded else None))
+
+
+def confined(bounds: Bounds, to: Range, premise: Reason) -> Bounds:
+    range_ = bounds.range.intersect(to)
+    if range_.is_empty:  # the code cannot run, so any answer is right
+        range_ = to if not to.is_empty else bounds.range
+    return bounds._replace(range=range_, evidence=bounds.evidence.within(range_), premise=premise)
+
+
+def in_format(bounds: Bounds, dtype: str | None) -> Bounds:
+    """Round a constant as a tensor's operation does."""
+    if bounds.written is None:
+        return bounds
+    rounded = round_to(bounds.written, dtype)
+    return bounds if rounded == bounds.range.low else bounds._replace(range=exactly(rounded))

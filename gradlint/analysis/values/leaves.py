@@ -1,0 +1,82 @@
+"""The bounds of values that come from outside: constants, arguments and variables."""
+
+from __future__ import annotations
+
+from gradlint.analysis import patterns
+from gradlint.analysis.domains import LARGEST_EPSILON, Bounds
+from gradlint.analysis.domains.evidence import Cause, Evidence, Witness
+from gradlint.analysis.domains.structure import Structure
+from gradlint.analysis.search import reachable
+from gradlint.analysis.traits import TraitAnalysis
+from gradlint.ir.nodes import Kind, Node
+from gradlint.ir.reasons import Basis, Occurrence, Reason
+from gradlint.ir.roles import Role
+from gradlint.ops import COPIES, Op
+from gradlint.ops.intervals import POSITIVE, exactly, negate
+
+SIZE = Bounds(Op.SIZE.record.interval())
+_USUAL_EPSILON = exactly(1e-6)
+_BY_NAME = (
+    (Role.VARIANCE, Cause.VARIANCE, (0.0,)),
+    (Role.SQUARES, Cause.ENERGY, (0.0,)),
+    (Role.MASK, Cause.MASK, (0.0, 1.0)),
+)
+
+
+def constant(node: Node) -> Bounds:
+    value = patterns.number(node)
+    if value is None:
+        return Bounds()
+    # A `finfo` value follows the dtype, so no rounding takes it away.
+    return Bounds(exactly(value), written=None if node.op is Op.FINFO else value)
+
+
+def unknown(node: Node, default: Bounds | None, analysis: TraitAnalysis) -> Bounds:
+    """Return what the default of an unknown value says, or else its name."""
+    if default is not None and (value := default.range.point) is not None:
+        premise = Reason.ruled_out(node, f"its default is {value:g}", Basis.DECLARED)
+        if abs(value) <= LARGEST_EPSILON:
+            return default._replace(premise=premise)
+        # The caller may choose another number, though hardly one of another sign.
+        return Bounds(POSITIVE if value > 0 else negate(POSITIVE), premise=premise)
+    if epsilon := named_epsilon(node, analysis):
+        return epsilon
+    traits = analysis.of(node)
+    for role, cause, points in () if traits.kind is Kind.NUMBER or traits.is_constant else _BY_NAME:
+        if guess := analysis.guess(node, role, Occurrence.ORDINARY):
+            reason = (role is Role.VARIANCE and _prescribed(node, analysis)) or guess
+            return Bounds(
+                evidence=Evidence({at: Witness(cause, node, reason, at) for at in points})
+            )
+    return Bounds(structure=Structure(analysis.guess(node, Role.GUARDED, Occurrence.RULED_OUT)))
+
+
+def named_epsilon(node: Node, analysis: TraitAnalysis) -> Bounds | None:
+    """The `eps` of a diffusion model or a reparametrisation is noise."""
+    is_noisy = analysis.of(node).is_noisy
+    guess = None if is_noisy else analysis.guess(node, Role.EPSILON, Occurrence.RULED_OUT)
+    return guess and Bounds(_USUAL_EPSILON, premise=guess)
+
+
+def _prescribed(variance: Node, analysis: TraitAnalysis) -> Reason | None:
+    """Return why a variance is a distribution's, and so positive, and not that of some data."""
+    function = variance.frame.function
+    if function is None or variance.syntax is not function.syntax:
+        return Reason.unlikely(variance, "a variance that is not an argument is a parameter")
+    return analysis.guess(variance, Role.PRESCRIBED)
+
+
+def variable(node: Node) -> Bounds:
+    """Return the bounds of a trainable value, which is known to take its initial one."""
+    function = node.frame.function
+    if function is not None and function.owner is not None:
+        return Bounds()  # a layer initialises its weights again
+    initial = patterns.unwrap(
+        node.inputs[0] if node.op is Op.WEIGHT else node, COPIES | {Op.FILLED}
+    )
+    parts = reachable(initial, lambda each: each.inputs if each.op is Op.JOIN else ())
+    values = {patterns.number(each) for each in parts if each.op is not Op.JOIN}
+    cause = Cause.LITERAL if len(values) == 1 else Cause.LITERAL_ELEMENT
+    reason = Reason.made(node, "the variable starts on the singular point")
+    points = (point for point in (0.0, 1.0, -1.0) if point in values)
+    return Bounds(evidence=Evidence({at: Witness(cause, node, reason, at) for at in points}))

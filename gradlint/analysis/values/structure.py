@@ -1,0 +1,113 @@
+"""The structure of the result of each operation, given that of its operands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce
+
+from gradlint.analysis.domains import LARGEST_EPSILON
+from gradlint.analysis.domains.evidence import Cause
+from gradlint.analysis.domains.structure import UNSTRUCTURED, Structure
+from gradlint.analysis.evidence.sources import is_maximum_of_zeros
+from gradlint.analysis.evidence.sums import shifting_maximum, still_below_zero
+from gradlint.analysis.step import Step
+from gradlint.ir.nodes import Kind
+from gradlint.ir.reasons import Reason
+from gradlint.ops import CLAMPS, Op
+
+
+def structure_of(step: Step) -> Structure:
+    op = step.node.op
+    if op is not Op.INDEX and (operand := step.passed_on):
+        return operand.structure
+    rule = _RULES.get(op)
+    return rule(step) if rule else UNSTRUCTURED
+
+
+def _guard(step: Step, text: str) -> Reason:
+    return Reason.ruled_out(step.node, text)
+
+
+def _guard_of_first(step: Step) -> Structure:
+    return Structure(step.inputs[0].guard)
+
+
+def _index(step: Step) -> Structure:
+    """A slice may miss the element that is not 0."""
+    is_gather = step.operand(1).kind >= Kind.ARRAY_LIKE
+    return step.inputs[0].structure if is_gather else _guard_of_first(step)
+
+
+def _join(step: Step) -> Structure:
+    return Structure(reduce(Structure.join, (x.structure for x in step.inputs)).guard)
+
+
+def _multiply(step: Step) -> Structure:
+    x, y = step.inputs
+    avoid_zero = (
+        each.avoids_zero or step.operand(at).kind is Kind.NUMBER for at, each in enumerate((x, y))
+    )
+    guard = x.guard or y.guard
+    return Structure(guard) if guard and all(avoid_zero) else UNSTRUCTURED
+
+
+def _reduce(step: Step) -> Structure:
+    guard, nonzero_element = step.inputs[0].structure
+    guard = guard or nonzero_element
+    # A cosine reaches 1 however its vectors are kept off 0.
+    return Structure(guard) if guard and not step.is_cosine else UNSTRUCTURED
+
+
+def _divide(step: Step) -> Structure:
+    guard = step.inputs[0].guard
+    return Structure(guard) if guard and not step.is_cosine else UNSTRUCTURED
+
+
+def _sum(step: Step) -> Structure:
+    x, y = step.inputs
+    guard = x.guard or y.guard
+    if (index := step.varying) is not None:
+        has_epsilon = step.inputs[1 - index].is_epsilon
+        return Structure(guard or (_guard(step, "this adds an epsilon") if has_epsilon else None))
+    if step.node.op is Op.SUB:
+        if maximum := shifting_maximum(step.node, x, step.analysis):
+            return Structure(None, Reason.ruled_out(maximum, "this shifts the operand"))
+        return Structure(guard)
+    if x.zero and y.zero and (x.zero.cause is Cause.MASK) != (y.zero.cause is Cause.MASK):
+        return Structure(_guard(step, "a mask lifts the zeros"))  # `d + (d == 0) * eps`
+    if still_below_zero(step):
+        return UNSTRUCTURED
+    if any(step.operand(at).kind is Kind.NUMBER or step.inputs[at].is_epsilon for at in (0, 1)):
+        return Structure(guard or _guard(step, "this adds an epsilon or a setting"))
+    return Structure(guard)
+
+
+def _clamp(step: Step) -> Structure:
+    x = step.inputs[step.clamped]
+    if step.node.options.flat_on_bounds or is_maximum_of_zeros(step):
+        return UNSTRUCTURED
+    if x.guard:
+        return Structure(x.guard)
+    reaches_zero = x.zero is not None and step.range.contains(0.0)
+    for index in step.clamp_bounds:
+        point = step.constant(index)
+        if point is None:
+            if step.is_floor(index) or not reaches_zero:
+                return Structure(_guard(step, "the author chose this bound"))
+        elif x.range.contains(point) and step.range.contains(point):
+            if 0 < abs(abs(point) - 1) <= LARGEST_EPSILON:
+                return Structure(_guard(step, "this clips with a margin"))
+            reaches_zero |= point == 0
+    return UNSTRUCTURED
+
+
+_RULES: dict[Op, Callable[[Step], Structure]] = {
+    **dict.fromkeys((Op.POW, Op.RECIPROCAL, Op.SMOOTH, Op.TAN), _guard_of_first),
+    **dict.fromkeys((Op.SUM, Op.MEAN, Op.MAX, Op.NORM), _reduce),
+    **dict.fromkeys((Op.ADD, Op.SUB), _sum),
+    **dict.fromkeys(CLAMPS, _clamp),
+    Op.INDEX: _index,
+    Op.JOIN: _join,
+    Op.MUL: _multiply,
+    Op.DIV: _divide,
+}

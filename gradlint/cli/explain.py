@@ -1,0 +1,80 @@
+"""`gradlint explain`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import click
+
+from gradlint.cli.terminal import harmless
+from gradlint.config import Overrides, Resolver
+from gradlint.driver.lint import lint_source
+from gradlint.driver.location import Location
+from gradlint.driver.planning import Planner
+from gradlint.driver.registry import load_catalogue
+from gradlint.driver.suppression import Suppressions
+from gradlint.driver.tasks import Task
+from gradlint.finding import Finding
+from gradlint.policy.confidence import is_shown
+from gradlint.settings import ConfigError
+from gradlint.source import Source, UnreadableSource, read_source
+from gradlint.source.limits import TOO_DEEP
+from gradlint.source.reading import absolute
+from gradlint.source.stack import with_deep_stack
+
+
+@click.command()
+@click.argument("place", metavar="FILE:LINE")
+@click.option("--graph", is_flag=True, help="Also print the graph of the function.")
+@click.option("--strict/--no-strict", default=None, help="Judge as `check --strict` does.")
+@click.option("--config", type=click.Path(path_type=Path), help="Use this settings file.")
+@click.option("--isolated", is_flag=True, help="Ignore all settings files.")
+def explain(
+    place: str, graph: bool, strict: bool | None, config: Path | None, isolated: bool
+) -> None:
+    """Say why each singular operation on a line is reported, hidden or silent.
+
+    Name the line as FILE:LINE, as FILE:CELL:LINE in a notebook, or as a report prints it.
+    """
+    if config and isolated:
+        raise click.UsageError("--config cannot be used with --isolated.")
+    location = Location.parse(place)
+    overrides = Overrides(strict=strict)
+    resolver = Resolver(load_catalogue(), overrides, config_file=config, isolated=isolated)
+    task = Planner(resolver).task(absolute(location.path))
+    try:
+        lines = with_deep_stack(lambda: list(_lines(location, task, graph)))
+    except (UnreadableSource, RecursionError) as error:
+        cause = TOO_DEEP if isinstance(error, RecursionError) else error
+        raise ConfigError(f"{location.path}: {cause}") from None
+    for line in lines or [f"There is no operation at {place} whose gradient can be infinite."]:
+        print(harmless(line).replace("\n", "\\n"))
+
+
+def _lines(location: Location, task: Task, with_graph: bool) -> Iterator[str]:
+    from gradlint.engine import Project
+    from gradlint.explain import explanation, views_at
+    from gradlint.ir.printer import graph_lines
+
+    source, project = read_source(Path(location.path)), Project()
+    views = views_at(location, source, task.settings, project)
+    shown = lint_source(source, task.settings, project, task.accepted)
+    for number, view in enumerate(views):
+        yield from [""] if number else []
+        yield from explanation(view, partial(_obstacle, source, task, shown))
+    for graph in dict.fromkeys(view.facts.graph for view in views if with_graph):
+        yield ""
+        yield from graph_lines(graph)
+
+
+def _obstacle(source: Source, task: Task, shown: list[Finding], finding: Finding) -> str | None:
+    if any((each.code, each.place) == (finding.code, finding.place) for each in shown):
+        return None
+    if finding.code not in task.settings.select:
+        return "as its rule is not selected"
+    if Suppressions(source).silences(finding):
+        return "by a comment"
+    is_low = not is_shown(finding.confidence, strict=task.settings.strict)
+    return "without --strict" if is_low else "by the baseline"

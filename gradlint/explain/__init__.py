@@ -1,0 +1,6 @@
+"""Says why each operation on a line is reported, hidden or silent. It decides nothing itself."""
+
+from gradlint.explain.text import explanation
+from gradlint.explain.views import views_at
+
+__all__ = ["explanation", "views_at"]

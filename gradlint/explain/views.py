@@ -1,0 +1,89 @@
+"""Finds the operations on a line, each with the graph in which its fate was decided."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from gradlint.analysis.singularities import is_plainly_regular
+from gradlint.driver.location import Location
+from gradlint.driver.registry import load_rules
+from gradlint.engine import Project, hazards
+from gradlint.engine.findings import place_of
+from gradlint.finding import Place
+from gradlint.ir.nodes import Graph, Node
+from gradlint.ops import SINGULAR
+from gradlint.outline.imports import Importer
+from gradlint.policy import names
+from gradlint.policy.placement import Owned
+from gradlint.rulebook.facts import Facts
+from gradlint.settings import Settings
+from gradlint.source import Source
+
+
+class View(NamedTuple):
+    """An operation, as one call of its function computes it."""
+
+    node: Node
+    place: Place
+    facts: Facts
+    hazard: Owned | None
+    is_kept: bool
+    """Whether the hazard became a finding, and was not merged into another."""
+
+
+def views_at(
+    location: Location, source: Source, settings: Settings, project: Project
+) -> list[View]:
+    """Return the operations that start at a location, or else those that cover it."""
+    module = project.outline(source)
+    graphs: list[tuple[Graph, list[Owned]]] = []
+    found = hazards(
+        module,
+        Importer(project, module),
+        settings,
+        load_rules(),
+        observe=lambda *seen: graphs.append(seen),
+    )
+    kept = {id(each.verdict) for each in found}
+    views = []
+    for graph, owned in graphs:
+        facts = Facts(graph, settings, names.suggests)
+        subjects: list[tuple[Node, Owned | None]] = [
+            *((node, None) for node in graph.nodes if _is_singular(node)),
+            *((node, each) for each in owned for node in (each.hazard.node, *each.operations)),
+        ]
+        for node, hazard in subjects:
+            is_kept = hazard is not None and id(hazard.verdict) in kept
+            # A finding at a call is about an operation in the callee.
+            sites = {node.syntax} if node.frame.module is module else set()
+            sites |= {hazard.site(node)} if hazard and is_kept else set()
+            for place in (place_of(module, each) for each in sites):
+                if location.is_in(place) and (hazard or facts.singularity(node)):
+                    views.append(View(node, place, facts, hazard, is_kept))
+    return _most_telling([each for each in views if location.starts(each.place)] or views)
+
+
+def _is_singular(node: Node) -> bool:
+    return node.op in SINGULAR and not is_plainly_regular(node)
+
+
+def _most_telling(views: list[View]) -> list[View]:
+    """Keep one view of each operation, and one of each finding."""
+    best: dict[object, View] = {}
+    for view in sorted(views, key=_merit, reverse=True):
+        best.setdefault((view.place, view.node.op), view)
+    # A mask is explained with the operation that it hides, if that is here too.
+    hidden = {
+        id(it.hazard) for it in best.values() if it.hazard and it.node in it.hazard.operations
+    }
+    wanted = (
+        it
+        for it in best.values()
+        if not it.hazard or it.node in it.hazard.operations or id(it.hazard) not in hidden
+    )
+    return sorted(wanted, key=lambda view: view.place[2:])
+
+
+def _merit(view: View) -> tuple[int, ...]:
+    rank = view.hazard.verdict.rank if view.hazard else -1
+    return view.is_kept, rank, -view.node.frame.depth, view.facts.is_differentiated(view.node)

@@ -1,0 +1,18 @@
+"""Differentiation itself."""
+
+from functools import partial
+
+from gradlint.ops.record import Identity, Sort, opaque
+
+_step = partial(opaque, sort=Sort.DIFFERENTIATION)
+
+GRAD = _step("grad")  # (outputs, inputs)
+BACKWARD = _step("backward")
+TAPE_GRADIENT = _step("tape_gradient")  # (target, sources, tape)
+SYMBOLIC_GRADIENT = _step("symbolic_gradient")  # (target, sources)
+TAPE = _step("tape", passes_gradient=False, identity=Identity.NEVER)
+WATCH = _step("watch", passes_gradient=False)  # (tape, tensor)
+# A context or decorator. Its input says whether gradients are on.
+GRAD_MODE = _step("grad_mode", passes_gradient=False, identity=Identity.NEVER)
+REPLICATE = _step("replicate")  # a model split over several devices
+REPLICA_OUTPUT = _step("replica_output")

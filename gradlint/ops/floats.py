@@ -1,0 +1,33 @@
+"""Functions of floats that give infinity or NaN, as a framework does, where Python raises."""
+
+import math
+from math import inf, nan
+
+
+def divide(x: float, y: float) -> float:
+    return x / y if y else x * math.copysign(inf, y)
+
+
+def exp(x: float) -> float:
+    return inf if x > 709 else math.exp(x)
+
+
+def log(x: float) -> float:
+    return math.log(x) if x > 0 else -inf if x == 0 else nan
+
+
+def sqrt(x: float) -> float:
+    return math.sqrt(x) if x >= 0 else nan
+
+
+def power(x: float, y: float) -> float:
+    try:
+        return inf if x == 0 and y < 0 else math.pow(x, y)
+    except OverflowError:
+        return inf
+    except ValueError:
+        return nan
+
+
+def softplus(x: float) -> float:
+    return max(x, 0) + math.log1p(math.exp(-abs(x)))

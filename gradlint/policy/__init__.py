@@ -1,0 +1,1 @@
+"""What gradlint chooses, apart from what it knows: confidence, placement, and what names say."""

@@ -1,0 +1,112 @@
+"""Guesses the role of a value from what the author calls it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from gradlint.frameworks.contracts import FORWARD_METHODS
+from gradlint.ir.nodes import Node
+from gradlint.ir.roles import Role
+from gradlint.ops import UNKNOWNS
+from gradlint.outline.syntax import dotted_name
+from gradlint.policy import words
+from gradlint.policy.words import Words
+
+Names = tuple[str, ...]
+Matcher = Callable[[Node], bool]
+
+_SHORTEST_CONSTANT = 3  # `W` and `XY` are matrices
+
+
+def suggests(node: Node, role: Role) -> bool:
+    return _MATCHERS[role](node)
+
+
+def suggests_beyond_doubt(node: Node, role: Role) -> bool:
+    """Make only the guess that may silence a finding: `+ eps` is the fix that we recommend."""
+    return role is Role.EPSILON and suggests(node, role)
+
+
+def _names(node: Node) -> Names:
+    """Return the first variable that holds a value, and the argument or call that it is."""
+    label = (node.label,) if node.label and node.op in UNKNOWNS else ()
+    return (node.name, *label) if node.name else label
+
+
+def _any_name(test: Callable[[str], object]) -> Matcher:
+    answer = lru_cache(maxsize=2048)(lambda names: any(map(test, names)))
+    return lambda node: answer(_names(node))
+
+
+def _ends_in(vocabulary: Words) -> Matcher:
+    return _any_name(lambda name: vocabulary.end(name) and not words.LOGARITHMS.in_(name))
+
+
+def _is_constant(node: Node) -> bool:
+    label = node.label or ""
+    return label.isupper() and len(label) >= _SHORTEST_CONSTANT
+
+
+def _only_reports(call: Node) -> bool:
+    return _names_a_report(dotted_name(call.syntax), call.label)
+
+
+@lru_cache(maxsize=8192)
+def _names_a_report(path: str, name: str | None) -> bool:
+    if words.LOGARITHMS.in_(name):
+        return words.LOGGING_CALLS.search(path) is not None
+    return words.LOGGING.in_(path)
+
+
+_is_gradient_list = _ends_in(words.GRADIENT_LISTS)
+
+
+def _holds_gradients(node: Node) -> bool:
+    operand = getattr(node.operand_syntax(0), "id", None)
+    return words.GRADIENT_LISTS.end(operand) or _is_gradient_list(node)
+
+
+def _is_in_loss(node: Node) -> bool:
+    return node.frame.function is not None and words.LOSSES.in_(node.frame.function.qualified_name)
+
+
+def _is_penalty(result: Node) -> bool:
+    """Judge a returned value by its own name and by that of its function, or of its layer."""
+    function, names = result.frame.function, [result.name]
+    if function is not None:
+        is_forward = function.name in FORWARD_METHODS
+        names.append(function.owner.name if function.owner and is_forward else function.name)
+    return any(words.LOSSES.end(name) or words.PENALTIES.in_(name) for name in names)
+
+
+_MATCHERS: dict[Role, Matcher] = {
+    Role.AXIS: lambda node: words.AXES.in_(node.label or node.name),
+    Role.CONSTANT: _is_constant,
+    Role.EPSILON: _any_name(lambda it: words.EPSILONS.in_(it) and not words.NOT_EPSILONS.in_(it)),
+    Role.GUARDED: _ends_in(words.GUARDED),
+    Role.LABELS: lambda node: node.label in words.LABELS,
+    Role.LOGGING: _only_reports,
+    Role.MASK: _ends_in(words.MASKS),
+    Role.NOISE: lambda call: words.NOISE.in_(call.label),
+    Role.WEIGHT: lambda node: words.WEIGHTS.end(node.label),
+    Role.SQUARES: _ends_in(words.SQUARES),
+    Role.VARIANCE: _ends_in(words.VARIANCES),
+    Role.COVARIANCE: _ends_in(words.COVARIANCES),
+    Role.PRESCRIBED: _any_name(words.PRESCRIBED.in_),
+    Role.POSITIVE: _ends_in(words.POSITIVES),
+    Role.COUNT: _ends_in(words.COUNTS),
+    Role.DIRECTION: _ends_in(words.DIRECTIONS),
+    Role.DIAGONAL: lambda node: words.DIAGONALS.in_(node.name),
+    Role.SOLUTION: lambda call: words.SOLVERS.in_(call.label),
+    Role.TOLERANCE: lambda node: words.TOLERANCES.in_(node.name),
+    Role.THRESHOLD: _ends_in(words.THRESHOLDS),
+    Role.RANK: lambda node: words.ORDER_STATISTICS.in_(node.label),
+    Role.MAXIMUM: _ends_in(words.MAXIMA),
+    Role.BOUNDED: _any_name(words.BOUNDED_ABOVE.search),
+    Role.EXPONENT: _any_name(words.EXPONENTS.in_),
+    Role.GRADIENTS: _holds_gradients,
+    Role.LOSS: _any_name(words.LOSSES.in_),
+    Role.IN_LOSS: _is_in_loss,
+    Role.PENALTY: _is_penalty,
+}
