@@ -5,7 +5,7 @@ from gradlint.ops import singular_operations
 
 
 class InverseTrigAtEdge(Rule):
-    """An `acos`, `asin`, `atanh` or `acosh` of a value that reaches 1 or -1.
+    """An `acos`, `asin`, `atanh`, `acosh` or `erfinv` of a value that reaches 1 or -1.
 
     ## Why it matters
 

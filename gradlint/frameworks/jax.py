@@ -79,7 +79,7 @@ _LAX = {
     **named_alike(
         "sqrt rsqrt reciprocal log log1p exp expm1 abs square neg sin cos tan sinh cosh tanh asin "
         "acos atan asinh acosh atanh sign logistic:sigmoid erf:smooth stop_gradient:detach "
-        "is_finite",
+        "is_finite erf_inv:erfinv",
         "x",
     ),
     **named_alike(
@@ -107,7 +107,7 @@ _ACTIVATIONS = {
 }
 
 _SPECIAL = {
-    **named_alike("expit:sigmoid erf:smooth erfc:smooth", "x"),
+    **named_alike("expit:sigmoid erf:smooth erfc:smooth erfinv", "x"),
     "xlogy(x, y)": "xlogy(x, y)",
     "xlog1py(x, y)": "xlogy(x, 1 + y)",
     "entr(x)": "-xlogy(x, x)",

@@ -81,7 +81,7 @@ _OPS = {
     **arrays.STRUCTURE,
     **_REDUCTIONS,
     **_ACTIVATIONS,
-    **named_alike("rsqrt log_sigmoid erf:smooth nan_to_num", "x"),
+    **named_alike("rsqrt log_sigmoid erf:smooth erfinv nan_to_num", "x"),
     **named_alike("divide_no_nan hypot", "x1, x2"),
     "amax(x, axis, keepdims)": f"max(x, {_ALONG})",
     "amin(x, axis, keepdims)": f"min(x, {_ALONG})",

@@ -86,6 +86,7 @@ _SOFTMAXES = {
 
 _MATH_ONLY = {
     **named_alike("xlogy divide_no_nan multiply_no_nan", "x, y"),
+    "erfinv(x)": "erfinv(x)",
     "xlog1py(x, y)": "xlogy(x, 1 + y)",
     "reciprocal_no_nan(x)": "divide_no_nan(1, x)",
     f"reduce_variance({_REDUCTION})": f"var(input_tensor, {_ALONG})",

@@ -49,8 +49,9 @@ FUNCTIONS_AND_METHODS = {
         "sqrt rsqrt reciprocal log log1p exp expm1 abs absolute:abs square neg negative:neg "
         "sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh arcsin:asin arccos:acos "
         "arctan:atan arcsinh:asinh arccosh:acosh arctanh:atanh angle sigmoid relu sign sgn:sign "
-        "floor:round ceil:round round trunc:round erf:smooth erfc:smooth detach clone:identity "
-        "isnan:is_nan isinf:is_inf isfinite:is_finite logical_not:not_ numel:size",
+        "floor:round ceil:round round trunc:round erf:smooth erfc:smooth erfinv "
+        "detach clone:identity isnan:is_nan isinf:is_inf isfinite:is_finite logical_not:not_ "
+        "numel:size",
         "input",
     ),
     **named_alike(
@@ -208,7 +209,7 @@ _LINALG = {
 }
 
 _SPECIAL = {
-    **named_alike("expit:sigmoid log1p expm1", "input"),
+    **named_alike("expit:sigmoid log1p expm1 erfinv", "input"),
     "xlogy(input, other)": "xlogy(input, other)",
     "xlog1py(input, other)": "xlogy(input, 1 + other)",
     "logit(input, eps)": _LOGIT,

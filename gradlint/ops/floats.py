@@ -31,3 +31,13 @@ def power(x: float, y: float) -> float:
 
 def softplus(x: float) -> float:
     return max(x, 0) + math.log1p(math.exp(-abs(x)))
+
+
+def erfinv(x: float) -> float:
+    from statistics import NormalDist  # slow to import
+
+    if abs(x) >= 1:
+        return math.copysign(inf, x) if abs(x) == 1 else nan
+    if abs(x) < 1e-8:  # `1 + x` would lose it
+        return x * math.sqrt(math.pi) / 2
+    return math.copysign(NormalDist().inv_cdf((1 - abs(x)) / 2), x) / math.sqrt(2)

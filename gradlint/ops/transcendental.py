@@ -123,6 +123,9 @@ ACOSH = increasing(
     zeros=Zeros.LOST,
     singular=Singular(Family.EDGE, "inverse cosh", (1.0,), _FROM_ONE, regular=2),
 )
+ERFINV = increasing(
+    "erfinv", floats.erfinv, SIGNED_UNIT, zeros=Zeros.SAME, singular=edges("inverse erf", order=0)
+)
 ATANH = increasing(
     "atanh",
     lambda x: math.atanh(x) if abs(x) < 1 else floats.log(floats.divide(1 + x, 1 - x)),
