@@ -78,6 +78,8 @@ class Finding:
     """The qualified name of the enclosing function, empty at module level."""
     trace: tuple[Step, ...] = ()
     fix: Fix | None = None
+    assumption: Step | None = None
+    """What the author could declare to rule the hazard out, and where its subject is read."""
 
     @property
     def filename(self) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 FIX_STYLES = ("epsilon", "exact")
@@ -29,10 +30,14 @@ class Settings:
     epsilon: float = 1e-12
     target_versions: Mapping[str, str] = field(default_factory=dict)
     module_aliases: Mapping[str, str] = field(default_factory=dict)
+    assume: Sequence[str] = ()
+    no_grad: Sequence[str] = ()
+    root: Path | None = field(default=None, compare=False)
+    """Where the patterns of `no_grad` start. It is no key: by default, the working directory."""
 
     def __post_init__(self) -> None:
         # Copies, so that the caller's lists and dictionaries cannot change what was checked.
-        for name in ("select", "extend_select", "ignore"):
+        for name in ("select", "extend_select", "ignore", "assume", "no_grad"):
             object.__setattr__(self, name, string_list(_key(name), getattr(self, name)))
         for name in ("target_versions", "module_aliases"):
             object.__setattr__(self, name, _string_table(_key(name), getattr(self, name)))

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from gradlint import Facts, Family, Hazard, Node, Op, Reason, Role, Rule, unwrap
+from gradlint import Cause, Facts, Family, Hazard, Node, Op, Reason, Role, Rule, unwrap
 from gradlint.ops import SIGNS, singular_operations
 
 
@@ -51,8 +51,11 @@ class PowerAtZero(Rule):
         exponent, trigger, doubt = node.inputs[1], facts.trigger(found), None
         if not facts.traits(exponent).is_constant:
             trigger += f" and {facts.quote(node, 1)} is below 1"
+            saturates = found.witness and found.witness.cause is Cause.SATURATION
             if not _is_setting(exponent, facts):
                 doubt = Reason.unlikely(exponent, "nothing shows that the exponent gets below 1")
+            elif _usual_value(exponent, facts) >= 1 and not saturates:
+                doubt = Reason.unlikely(exponent, "its default keeps the exponent at 1 or above")
         yield facts.describe(
             found,
             trigger=trigger,
@@ -60,6 +63,12 @@ class PowerAtZero(Rule):
             advice="Floor the base.",
             reason=doubt,
         )
+
+
+def _usual_value(exponent: Node, facts: Facts) -> float:
+    source = unwrap(exponent)
+    has_default = source.op is Op.INPUT and source.inputs
+    return (has_default and facts.bounds(source.inputs[0]).range.point) or 0
 
 
 def _is_setting(exponent: Node, facts: Facts) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from gradlint.analysis import patterns, singularities
 from gradlint.analysis.domains import Bounds
 from gradlint.analysis.domains.evidence import Cause, Witness, strongest
+from gradlint.analysis.evidence.sources import SUMMED
 from gradlint.analysis.evidence.zeros import zero_of
 from gradlint.analysis.exposure import Exposure, judge
 from gradlint.analysis.gradients.demand import Flow
@@ -14,6 +15,7 @@ from gradlint.analysis.singularities import Singularity
 from gradlint.analysis.traits import TraitAnalysis, Traits
 from gradlint.analysis.values.solver import BoundsAnalysis, conditions_at
 from gradlint.frameworks import differentiates
+from gradlint.frameworks.contracts import CONSTRUCTORS
 from gradlint.frameworks.table import Breakage, Framework
 from gradlint.ir.nodes import Graph, Kind, Node
 from gradlint.ir.reasons import Reason
@@ -114,6 +116,11 @@ class Analysis:
             self._judged[singularity.node] = judge(singularity, self)
         return self._judged[singularity.node]
 
+    @property
+    def exposed(self) -> list[Node]:
+        """The operations that have been judged so far, and not found safe."""
+        return [node for node, found in self._judged.items() if isinstance(found, Exposure)]
+
     def witness(self, singularity: Singularity, bounds: Bounds | None = None) -> Witness | None:
         """Return the best reason to believe that the operand reaches a singular point."""
         node, family = singularity.node, singularity.family
@@ -128,6 +135,14 @@ class Analysis:
         if family is Family.EXPONENTIAL:
             return reaches.get(INF)
         ends_at_zero = family in (Family.ROOT, Family.POWER, Family.LOG) and 0 in singularity.points
-        return strongest(
+        found = strongest(
             *map(reaches.get, singularity.points), below_zero if ends_at_zero else None
         )
+        is_of_data = found and found.cause in SUMMED and found.cause is not Cause.LITERAL
+        if found and is_of_data and _is_stored(found.origin) and not _is_stored(node):
+            return found.doubted(Reason.unlikely(found.origin, "a constructor fixes this once"))
+        return found
+
+
+def _is_stored(node: Node) -> bool:
+    return any(it.function and it.function.name in CONSTRUCTORS for it in node.frame.stack())

@@ -14,6 +14,7 @@ from gradlint.ir.nodes import Node, literal
 from gradlint.ir.reasons import Reason
 from gradlint.ir.roles import Role
 from gradlint.ops import CLAMPS, SELECTIONS, UNKNOWNS, VIEWS, Op
+from gradlint.ops.formats import FLOAT64
 
 if TYPE_CHECKING:
     from gradlint.analysis import Analysis
@@ -148,6 +149,8 @@ def overflow(exponential: Node, facts: Analysis) -> Reason:
             return Reason.ruled_out(each, "this shifts the operand")
         if is_shifted and (guess := facts.guess(each, Role.MAXIMUM)):
             return guess
+    if facts.float_format(exponential) is FLOAT64:
+        return Reason.unlikely(exponential, "the author has moved this to float64, to make room")
     doubts = (_bounded(each, facts) for each in sources)
     return (
         next(filter(None, doubts), None)

@@ -11,11 +11,12 @@ from gradlint.analysis.late_guards import LateGuard, late_guard
 from gradlint.analysis.search import nearby, reachable
 from gradlint.analysis.singularities import EUCLIDEAN, Singularity, norm_order
 from gradlint.analysis.traits import data_inputs
+from gradlint.analysis.values.solver import branches
 from gradlint.frameworks.table import Breakage
 from gradlint.ir.nodes import Kind, Node
 from gradlint.ir.reasons import Basis, Reason
 from gradlint.ir.roles import Role
-from gradlint.ops import ARITHMETIC, COPIES, SELECTIONS, Op
+from gradlint.ops import ARITHMETIC, COMPARISONS, COPIES, SELECTIONS, Op
 from gradlint.ops.singular import Family
 
 if TYPE_CHECKING:
@@ -50,7 +51,10 @@ def judge(singularity: Singularity, facts: Analysis) -> Exposure | Reason:
     needs_gradient = family not in (Family.DIVISION, Family.NORM)
     if operand.kind is Kind.NUMBER or (needs_gradient and not operand.has_gradient):
         return facts.trait_analysis.lacks_gradient(singularity.operand)
-    bounds, witness = facts.operand(node, singularity.position), facts.witness(singularity)
+    if guard := _guard_for_exponent(node, facts):
+        return guard
+    bounds = facts.operand(node, singularity.position)
+    witness = facts.witness(singularity) or _late_test(singularity, bounds, facts)
     if cleared := _dropped(singularity, bounds, witness, facts) or (
         None if witness else _kept_off(singularity, bounds, facts)
     ):
@@ -62,6 +66,38 @@ def judge(singularity: Singularity, facts: Analysis) -> Exposure | Reason:
     if breakage is None or (breakage.compiled_by and breakage.fixed_in):
         return _finite_here(node, facts, "drops the gradient of a result that is not used")
     return Exposure(singularity, bounds, witness, breakage, late)
+
+
+def _guard_for_exponent(node: Node, facts: Analysis) -> Reason | None:
+    """Return the guard of `if p < 1: x = x + eps` before `x ** p`."""
+    base = patterns.unwrap(node.inputs[0])
+    for value, side in zip(base.inputs, base.sides, strict=False) if node.op is Op.POW else ():
+        conditions = [(link.condition, link.holds) for link in branches(side, base.branch)]
+        exponent, there = (
+            facts.bounds_analysis.under(it, conditions) for it in (node.inputs[1], value)
+        )
+        if exponent.range.low < 1 and not there.avoids_zero:
+            return None
+    is_chosen = node.op is Op.POW and base.sides
+    return Reason.ruled_out(base, "the exponents below 1 get a guard") if is_chosen else None
+
+
+def _late_test(singularity: Singularity, bounds: Bounds, facts: Analysis) -> Witness | None:
+    """Code that compares the operand of `acos` with 1, and runs it anyway, expects that value."""
+    operand = singularity.operand
+    if (
+        singularity.family is not Family.EDGE
+        or bounds.guard
+        or singularity.is_excluded_by(bounds.range)
+    ):
+        return None
+    for test in facts.users(operand):
+        other = test.inputs[test.inputs[0] is operand] if test.op in COMPARISONS else None
+        edge = other and patterns.number(other.inputs[0] if other.op in (Op.ADD, Op.SUB) else other)
+        if edge in singularity.points and test.branch is singularity.node.branch:
+            reason = Reason.made(test, "this test shows that the code expects the value")
+            return Witness(Cause.COSINE, operand, reason, edge)
+    return None
 
 
 def _finite_here(node: Node, facts: Analysis, how: str) -> Reason:
@@ -90,7 +126,9 @@ def _dropped(
     is_masked = any(each.op in SELECTIONS for each in later)
     if is_masked and facts.breakage(node, discarded=True) is None:
         return _finite_here(node, facts, "drops the gradient of a result that is masked")
-    can_be_infinite = (family is Family.LOG and not is_masked) or _has_free_exponent(node, facts)
+    # The logarithm of what a mask has set to 0 is minus infinity on purpose.
+    is_meant = is_masked or (witness is not None and witness.cause is Cause.FILLED)
+    can_be_infinite = (family is Family.LOG and not is_meant) or _has_free_exponent(node, facts)
     if family is Family.DIVISION or (can_be_infinite and witness):
         return None
     # The norm of recent TensorFlow drops what comes back at 0, as a `relu` does elsewhere.

@@ -78,6 +78,16 @@ def is_self_product(node: Node, traits: TraitAnalysis) -> bool:
     return both_reshaped and traits.of(unwrap(left)).key == traits.of(unwrap(right)).key
 
 
+def is_pairwise(first: Node, second: Node, traits: TraitAnalysis) -> bool:
+    """Whether two operands are one tensor along two axes, as `x[:, None]` and `x[None]` are."""
+    is_same_text = traits.of(first).key == traits.of(second).key
+    sides = [unwrap(each) for each in (first, second)]
+    is_shifted = any((each.label or "").endswith(("roll", "flip")) for each in (first, second))
+    return (
+        not is_same_text and not is_shifted and traits.of(sides[0]).key == traits.of(sides[1]).key
+    )
+
+
 def has_squares(node: Node, traits: TraitAnalysis, depth: int = _DEEPEST_POLYNOMIAL) -> bool:
     """Whether a value is made of squares by sums and products."""
     node = unwrap(node, VIEWS | AVERAGES)

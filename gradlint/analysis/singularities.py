@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from gradlint.analysis.domains import Bounds
+from gradlint.analysis.patterns import unwrap
 from gradlint.analysis.traits import TraitAnalysis
 from gradlint.frameworks.table import Breakage, Framework
 from gradlint.ir.decisions import default_of
@@ -61,7 +62,8 @@ def singularity(node: Node, exponent: Bounds | None, traits: TraitAnalysis) -> S
         chosen = traits.of(node.inputs[1])
         power = None if chosen.is_chosen else exponent.range.point
         stays_above_one = exponent.range.low >= 1 and exponent.range.point is None
-        if power is None and (chosen.dtype == "int" or stays_above_one):
+        is_whole = chosen.dtype == "int" or unwrap(node.inputs[1]).options.whole
+        if power is None and (is_whole or stays_above_one):
             return None
     singular = rule and rule(Regime(format_of(traits.of(node).dtype), exponent=power))
     return singular and Singularity(node, *singular)

@@ -138,6 +138,9 @@ class TraitAnalysis:
             key = self.key_for((op, value))
             ancestry = 0 if op is Op.CONSTANT else _bit(key)
             return Traits(key, Kind.NUMBER, None, dtype, False, True, ancestry=ancestry)
+        if node in self._graph.counts:
+            key = self.key_for(node)
+            return Traits(key, Kind.NUMBER, None, None, False, is_chosen=True, ancestry=_bit(key))
         inputs = [known[each] for each in data_inputs(node) if not each.is_none]
         if op in UNKNOWNS:
             return self._unknown(node, inputs)
@@ -157,6 +160,7 @@ class TraitAnalysis:
             ancestry |= _bit(self.difference(*node.inputs))
         is_weight = op is Op.WEIGHT
         is_variable = is_weight or node in self.watched
+        is_weight &= is_constant or not node.options.of_data
         has_gradient = is_variable or (
             (is_fed and op not in NO_GRADIENT and node.builds_graph)
             and kind > Kind.ARRAY
@@ -186,17 +190,15 @@ class TraitAnalysis:
             kind, framework = default.kind, default.framework
         elif op is Op.INPUT and default and node.kind is not Kind.TENSOR:
             kind = default.kind
-        elif op is Op.CALL and node.framework:
+        elif op in (Op.CALL, Op.INPUT) and node.framework:
             kind, framework = self._kind(node, inputs)
         elif op is not Op.CARRIED and inputs and kind is None:
             kind = min(max(each.kind for each in inputs), Kind.ARRAY_LIKE)
             kind = min(kind, Kind.UNKNOWN) if op is Op.ATTRIBUTE else kind
         label = node.label or ""
-        if op is Op.CALL and self.guess(node, Role.LOGGING, Demand.NEVER):
-            kind = Kind.NUMBER
-        elif kind is None:
+        if kind is None:
             kind = Kind.NUMBER if self.guess(node, Role.CONSTANT, Demand.NEVER) else Kind.UNKNOWN
-        is_mask = self.guess(node, Role.MASK, Demand.NEVER) is not None
+        is_mask = node not in self.watched and bool(self.guess(node, Role.MASK, Demand.NEVER))
         derived = op in (Op.ATTRIBUTE, Op.CALL) and bool(inputs)
         has_gradient = (
             kind > Kind.ARRAY
@@ -204,7 +206,7 @@ class TraitAnalysis:
             and (not derived or any(each.has_gradient for each in inputs))
             and not is_mask
             and not self.guess(node, Role.EPSILON, Demand.NEVER)
-            and not self.guess(node, Role.LABELS, Demand.NEVER)
+            and not self.guess(node, Role.DATA, Demand.NEVER)
         )
         repeatable = label and op in (Op.ATTRIBUTE, Op.CALL)
         key = self.key_for((op, label, *[each.key for each in inputs]) if repeatable else node)
@@ -249,6 +251,8 @@ class TraitAnalysis:
             return True
         if node.op in _KEEPS_MASK:
             return bool(inputs) and inputs[0].is_mask
+        if node.op is Op.PAD:  # `triu(ones(n, n))`
+            return inputs[0].is_mask or [each.value for each in node.inputs[0].inputs] == [1]
         if node.op is Op.SUB and len(inputs) == 2:
             return node.inputs[0].value == 1 and inputs[1].is_mask
         if node.op is Op.FILL and node.in_place:  # `table = zeros(...)`, then `table[chosen] = 1`

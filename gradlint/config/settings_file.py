@@ -17,7 +17,9 @@ from gradlint.source.reading import absolute, display_name
 SETTINGS_FILENAMES = (".gradlint.toml", "gradlint.toml", "pyproject.toml")
 """In order of precedence within one folder."""
 
-_SETTINGS_KEYS = {entry.name.replace("_", "-"): entry.name for entry in fields(Settings)}
+_SETTINGS_KEYS = {
+    entry.name.replace("_", "-"): entry.name for entry in fields(Settings) if entry.name != "root"
+}
 KEYS = (*_SETTINGS_KEYS, "per-file-ignores", "exclude", "extend-exclude", "baseline")
 
 
@@ -104,8 +106,13 @@ def _interpret(table: Mapping[str, Any], path: Path, catalogue: Catalogue) -> Se
         if key not in KEYS:
             raise ConfigError(f"unknown key `{key}`. {suggestion(key, KEYS)}")
     settings = Settings(
-        **{name: table[key] for key, name in _SETTINGS_KEYS.items() if key in table}
+        root=path.parent,
+        **{name: table[key] for key, name in _SETTINGS_KEYS.items() if key in table},
     )
+    if settings.assume or settings.no_grad:
+        from gradlint.config.declared import declared_in
+
+        declared_in(settings)
     selected_codes(settings, catalogue)
     baseline = table.get("baseline")
     if baseline is not None and (not isinstance(baseline, str) or not baseline or "\0" in baseline):

@@ -17,7 +17,9 @@ from gradlint.config.selection import Catalogue
 from gradlint.driver.finding_data import from_data, to_data
 from gradlint.driver.fingerprint import tool_fingerprint
 from gradlint.driver.tasks import Result, Task
+from gradlint.outline.mentions import Mentions, asked_in
 from gradlint.source import file_digest
+from gradlint.source.reading import UNREADABLE
 from gradlint.source.text import digest_of
 
 _DAY = 24 * 60 * 60
@@ -41,7 +43,8 @@ class Cache:
     """Serves one run: it looks at each file on disk only once."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
+        self._mentions = Mentions({}, folder)
         self._tool = tool_fingerprint()
         # Findings name files relative to the working directory.
         self._context = (str(Path.cwd()), str(Path(__file__).parent))
@@ -84,8 +87,10 @@ class Cache:
             self._write(self._entry_of(task), data)
 
     def _holds(self, path: str, expected: str | None) -> bool:
+        if asked_in(path):
+            return self._mentions.holds(path, expected)
         if expected:
-            return self._digest(path) == expected
+            return (self._digest(path) or UNREADABLE) == expected
         if path not in self._presence:
             self._presence[path] = os.path.exists(path)  # noqa: PTH110 - Path.exists can raise.
         return self._presence[path] == (expected is not None)
@@ -100,7 +105,7 @@ class Cache:
         return self._entry(self._context, str(task.path), task.settings, accepted)
 
     def _entry(self, *key: object) -> Path:
-        return self._folder / f"{digest_of(ascii(key).encode())}.entry"
+        return self.folder / f"{digest_of(ascii(key).encode())}.entry"
 
     def _checksum(self, entry: Path, body: bytes) -> bytes:
         """Also ties the entry to its name, and to the code that computed it."""
@@ -130,13 +135,13 @@ class Cache:
         if self._prepared:
             return
         self._prepared = True
-        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        stamp = self._folder / "last-pruned"
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        stamp = self.folder / "last-pruned"
         now = time.time()
         with suppress(OSError):
             if stamp.exists() and now - stamp.stat().st_mtime < _DAY:
                 return
             stamp.touch()
-            for entry in self._folder.iterdir():
+            for entry in self.folder.iterdir():
                 if _ENTRY_NAME.fullmatch(entry.name) and now - entry.stat().st_mtime > _LIFETIME:
                     entry.unlink()

@@ -39,6 +39,7 @@ class Checker:
             return Result(error=f"internal error while checking {task.filename}:\n{details}")
 
     def run(self, task: Task) -> Result:
+        self._project.mentions.store = task.cache_folder
         try:
             source = _read(task)
         except UnreadableSource as error:

@@ -19,6 +19,7 @@ def from_data(data: dict[str, Any]) -> Finding:
         "place": _place(*data["place"]),
         "operation": _place(*data["operation"]),
         "trace": tuple(Step(message, _place(*place)) for message, place in data["trace"]),
+        "assumption": (step := data["assumption"]) and Step(step[0], _place(*step[1])),
         "fix": data["fix"] and _fix(*data["fix"]),
     }
     return Finding(**(data | structured))

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gradlint.config.selection import selected_codes
 from gradlint.driver.baseline import Accepted, without_accepted
-from gradlint.driver.own_findings import UNUSED_IGNORE, unreadable_source
+from gradlint.driver.own_findings import UNUSED_IGNORE, unread_declaration, unreadable_source
 from gradlint.driver.registry import load_catalogue, rules_for
 from gradlint.driver.suppression import Suppressions
 from gradlint.driver.unused_ignores import unused_ignores
-from gradlint.finding import Confidence, Finding
+from gradlint.finding import Confidence, Finding, Place
 from gradlint.policy.confidence import is_shown
 from gradlint.settings import Settings
 from gradlint.source import Source, UnreadableSource
@@ -46,7 +46,7 @@ def lint(
 def _lint(
     source: Source, settings: Settings, project: Project, accepted: Accepted | None
 ) -> Linted:
-    from gradlint.engine import analyse
+    from gradlint.engine import Analysed, analyse
 
     catalogue = load_catalogue()
     codes = selected_codes(settings, catalogue)
@@ -60,29 +60,39 @@ def _lint(
     def wanted(code: str, confidence: Confidence) -> bool:
         return code in codes and is_shown(confidence, strict=settings.strict)
 
-    findings: list[Finding] = []
-    dependencies: Mapping[str, str | None] = {}
+    analysis = Analysed()
     failure = None
     try:
         analysis = analyse(source, settings, rules, project, wanted, with_low=with_low)
-        findings, dependencies = list(analysis.findings), analysis.dependencies
     except UnreadableSource as error:
         failure = error
     except RecursionError:
         failure = UnreadableSource(TOO_DEEP)
     unreadable = [*source.skipped, *([failure] if failure else [])]
-    findings += [unreadable_source(source.filename, error) for error in unreadable]
-
+    findings = [*analysis.findings, *(unreadable_source(source.filename, it) for it in unreadable)]
     if findings or may_name_a_rule:
         suppressions = Suppressions(source)
-        findings = [finding for finding in findings if not suppressions.silences(finding)]
+        # An earlier release reported some hazards at a call. What silenced them there still does.
+        new = without_accepted(analysis.repeats, source, accepted)
+        moved = {
+            _cause(it) for it in analysis.repeats if suppressions.silences(it) or it not in new
+        }
+        findings = [
+            it for it in findings if not suppressions.silences(it) and _cause(it) not in moved
+        ]
+        own = [
+            unread_declaration(it.message, source.place(it.start, it.end)) for it in analysis.faults
+        ]
         # Code that was not read may hold the cause of what a comment silences.
-        if UNUSED_IGNORE in codes and not unreadable:
-            ran = {rule.code for rule in rules}
-            unused = list(unused_ignores(source, suppressions, catalogue, ran))
-            findings += [finding for finding in unused if not suppressions.silences(finding)]
+        if UNUSED_IGNORE in codes and not unreadable and analysis.has_read_all:
+            own += unused_ignores(source, suppressions, catalogue, {rule.code for rule in rules})
+        findings += [finding for finding in own if not suppressions.silences(finding)]
     findings = sorted((f for f in findings if wanted(f.code, f.confidence)), key=report_order)
-    return Linted(without_accepted(findings, source, accepted), dependencies, unreadable)
+    return Linted(without_accepted(findings, source, accepted), analysis.dependencies, unreadable)
+
+
+def _cause(finding: Finding) -> tuple[str, Place]:
+    return finding.code, finding.operation
 
 
 def report_order(finding: Finding) -> tuple[object, ...]:

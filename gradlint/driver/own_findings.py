@@ -20,6 +20,10 @@ def unused_ignore(message: str, place: Place, fix: Fix) -> Finding:
     return _certain(UNUSED_IGNORE, "unused-ignore", message, place, fix)
 
 
+def unread_declaration(message: str, place: Place) -> Finding:
+    return _certain(UNUSED_IGNORE, "unused-ignore", message, place, None)
+
+
 def _certain(code: str, name: str, message: str, place: Place, fix: Fix | None) -> Finding:
     return Finding(
         code=code,

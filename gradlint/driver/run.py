@@ -136,7 +136,8 @@ class Run:
             for index, result in enumerate(self.results)
             if result.rewritten is not None
         }
-        tasks = [unsaved.get(index, self.tasks[index]) for index in indices]
+        folder = self._cache.folder if self._cache else None
+        tasks = [replace(unsaved.get(at, self.tasks[at]), cache_folder=folder) for at in indices]
         useful = min(len(tasks), sum(map(_size, tasks)) // _BYTES_PER_WORKER)
         if useful > 1:
             from gradlint.driver.workers import run_in_workers

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from gradlint.driver.directives import Directive, read_directives, row_at
 from gradlint.driver.own_findings import UNREADABLE_SOURCE, UNUSED_IGNORE
 from gradlint.finding import Edit, Finding
-from gradlint.source import Replacement, Source
+from gradlint.outline.declarations import definitions_around, header_rows
+from gradlint.source import Replacement, Source, UnreadableSource, parse
 from gradlint.source.scanning import tokens
 
 
@@ -32,7 +34,8 @@ class Suppressions:
         if not self.directives:
             return False
         silenced = False
-        for directive in (*self._whole_file, *self.on_rows(_rows(self._source, finding))):
+        rows = _rows(self._source, finding)
+        for directive in (*self._whole_file, *self.on_rows(rows), *self._on_definitions(rows[0])):
             for name in (finding.code, finding.name):
                 if name in directive.names:
                     self.used.add((directive, name))
@@ -41,6 +44,23 @@ class Suppressions:
             if directive.kind == "noqa" and not directive.names:
                 silenced |= finding.code != UNREADABLE_SOURCE
         return silenced
+
+    def _on_definitions(self, row: int) -> Iterator[Directive]:
+        """Yield the comments on the `def` and `class` lines around a row."""
+        starts = [*self._source.line_starts, len(self._source.text)]
+        for definition in definitions_around(self._tree, row) if self._tree else ():
+            for each in self.on_rows(header_rows(definition)):
+                # One that a blank line follows lies between the signature and the body.
+                text = self._source.text[starts[each.row - 1] : starts[each.row]]
+                if each.kind == "ignore" and text.strip():
+                    yield each
+
+    @cached_property
+    def _tree(self) -> ast.Module | None:
+        try:
+            return parse(self._source)
+        except UnreadableSource:
+            return None
 
     def on_rows(self, rows: range) -> Iterator[Directive]:
         for row in rows:

@@ -26,6 +26,8 @@ class Task:
     accepted: Accepted
     content: bytes | None = None
     """Stands in for the file: standard input, or the result of earlier fixes."""
+    cache_folder: Path | None = None
+    """Where the index of its project may be kept."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
-from gradlint.engine.candidates import Candidates
+from gradlint.callers.inquiry import Inquiry
+from gradlint.config.declared import declared_in
 from gradlint.engine.checking import Checker
-from gradlint.engine.entries import callers_first
 from gradlint.engine.findings import FindingWriter
 from gradlint.finding import Confidence, Finding
 from gradlint.ir.nodes import Graph
 from gradlint.lower.lowering import Lowering
-from gradlint.outline.definitions import FunctionOutline
+from gradlint.outline.declarations import Fault
 from gradlint.outline.imports import Importer
 from gradlint.outline.module import Module
 from gradlint.outline.project import Project
 from gradlint.policy import names
+from gradlint.policy.callers import is_worth_asking
 from gradlint.policy.merging import precedence
 from gradlint.policy.placement import Owned, is_reportable
 from gradlint.rulebook.rule import Rule
@@ -28,9 +29,14 @@ __all__ = ["Analysed", "Project", "analyse", "hazards", "lowering_of"]
 
 
 class Analysed(NamedTuple):
-    findings: list[Finding]
-    dependencies: Mapping[str, str | None]
+    findings: Sequence[Finding] = ()
+    dependencies: Mapping[str, str | None] = {}
     """Each other path that mattered: its digest, "" if it had only to exist, None if missing."""
+    repeats: Sequence[Finding] = ()
+    """Findings at calls that are left out, because the helper has their cause."""
+    faults: Sequence[Fault] = ()
+    """The declarations that cannot be read."""
+    has_read_all: bool = False
 
 
 def analyse(
@@ -49,16 +55,22 @@ def analyse(
     module = project.outline(source)
     importer = Importer(project, module)
     writer = FindingWriter()
+    repeats: list[Owned] = []
     findings = [
         writer.finding(each, wanted is None or wanted(each.rule.code, each.verdict.confidence))
-        for each in hazards(module, importer, settings, rules, with_low=with_low)
+        for each in hazards(module, importer, settings, rules, with_low=with_low, repeats=repeats)
     ]
     findings.sort(key=lambda each: (each.cell or 0, each.location, each.end_location, each.code))
-    return Analysed(findings, importer.dependencies)
+    repeated = [writer.finding(each, with_fix=False) for each in repeats]
+    return Analysed(
+        findings, importer.dependencies, repeated, module.declarations.faults, importer.has_read_all
+    )
 
 
 def lowering_of(module: Module, importer: Importer, settings: Settings) -> Lowering:
-    return Lowering(module, importer, settings.module_aliases, names.suggests)
+    return Lowering(
+        module, importer, settings.module_aliases, declared_in(settings), names.suggests
+    )
 
 
 def hazards(
@@ -69,31 +81,27 @@ def hazards(
     *,
     with_low: bool = True,
     observe: Callable[[Graph, list[Owned]], None] | None = None,
+    repeats: list[Owned] | None = None,
 ) -> list[Owned]:
-    """Return the hazards that belong to a file. `observe` sees those of each graph unmerged."""
-    checker, merger = Checker(module, rules, settings), precedence(tuple(rules))
+    """Return the hazards that belong to a file.
+
+    `observe` sees those of each graph unmerged. `repeats` gets those that only repeat a helper's.
+    """
+    merger = precedence(tuple(rules))
     best: dict[object, Owned] = {}
     with closing(lowering_of(module, importer, settings)) as lowering:
-        for graph in _graphs(lowering, Candidates(lowering, rules, with_low=with_low)):
-            found = checker.hazards(graph, with_low=with_low)
+        checker = Checker(lowering, rules, settings, with_low=with_low)
+        for graph, found in checker.graphs():
             if observe:
                 observe(graph, found)
             for each in merger.one_for_each_cause(found):
                 key = (each.rule.code, each.site(each.hazard.node))
-                is_best = key not in best or each.verdict.rank > best[key].verdict.rank
+                is_best = key not in best or each.merit > best[key].merit
                 if is_best and is_reportable(each.owner, module):
                     best[key] = each
-    return merger.without_repeats(list(best.values()))
-
-
-def _graphs(lowering: Lowering, candidates: Candidates) -> Iterator[Graph]:
-    """Lower each function. A private one is judged in its callers, if it has any here."""
-    seen: set[FunctionOutline | None] = set()
-    functions = list(callers_first(lowering.checked))
-    public = [each for each in functions if not each.is_private]
-    for function in (*public, None, *functions[len(public) :]):
-        judged = function and function.is_private and function in seen
-        if (not judged or function in lowering.leaked) and function in candidates:
-            graph = lowering.lower(function)
-            seen.update(frame.function for frame in graph.frames)
-            yield graph
+        kept, repeated = merger.without_repeats(list(best.values()), checker.hazards_alone)
+        if repeats is not None:
+            repeats += repeated
+        inquiry = Inquiry(lowering, settings)
+        settled = (inquiry.settle(each) if is_worth_asking(each) else each for each in kept)
+        return list(filter(None, settled))

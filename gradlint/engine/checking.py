@@ -1,49 +1,99 @@
-"""Runs the rules on one graph, leaving out the calls in which nothing new can be found."""
+"""Runs the rules on the graphs of a file, except in calls where nothing new can be found."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from gradlint.ir.nodes import Frame, Graph, Node
+from gradlint.callers.deepening import calls_that_matter
+from gradlint.engine.entries import callers_first
+from gradlint.ir.nodes import Frame, Graph, Node, Syntax
+from gradlint.lower.lowering import Lowering
+from gradlint.lower.relevance import Relevance
 from gradlint.ops import GRADIENTS, UNKNOWNS, Op
+from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.module import Module
+from gradlint.outline.vocabulary import vocabulary
 from gradlint.policy import names
-from gradlint.policy.placement import Owned, hidden_by_guess, is_reportable, own
+from gradlint.policy.context import is_test_file
+from gradlint.policy.placement import Owned, hidden_by_guess, is_reportable, own, starts_at_root
 from gradlint.rulebook.facts import Facts
 from gradlint.rulebook.rule import Rule, needs_of
 from gradlint.settings import Settings
 
 Rules = Mapping[Op, Sequence[Rule]]
+_MOST_ROUNDS = 4
+"""Each follows one more level of long helpers."""
 
 
 class Checker:
-    def __init__(self, module: Module, rules: Sequence[Rule], settings: Settings) -> None:
-        self._module = module
+    """Serves one file."""
+
+    def __init__(
+        self, lowering: Lowering, rules: Sequence[Rule], settings: Settings, *, with_low: bool
+    ) -> None:
+        self._lowering = lowering
+        self._module = lowering.checked
         self._settings = settings
         self._rules = rules
+        self._with_low = with_low
         self._needed = needs_of(rules)
+        self._relevance = Relevance(lowering, vocabulary(self._needed))
+        self._alone: dict[FunctionOutline | None, list[Owned]] = {}
 
-    def hazards(self, graph: Graph, *, with_low: bool) -> list[Owned]:
-        """Return the hazards of a graph, with those in other files that may be their causes."""
-        present = self._needed.intersection([node.op for node in graph.nodes])
+    def graphs(self) -> Iterator[tuple[Graph, list[Owned]]]:
+        """Lower and check each function. A private one is judged in its callers here, if any."""
+        relevance = self._relevance
+        if is_test_file(self._module) and not self._with_low:  # all else is of low confidence there
+            needed = needs_of(filter(starts_at_root, self._rules))
+            relevance = Relevance(self._lowering, vocabulary(needed))
+        seen: set[FunctionOutline | None] = set()
+        functions = list(callers_first(self._module))
+        public = [each for each in functions if not each.is_private]
+        for function in (*public, None, *functions[len(public) :]):
+            is_judged = function and function.is_private and function in seen
+            is_due = not is_judged or function in self._lowering.leaked
+            if is_due and relevance.is_candidate(self._module, function):
+                graph, found = self._check(function)
+                seen.update(frame.function for frame in graph.frames)
+                yield graph, found
+
+    def hazards_alone(self, helper: Frame) -> list[Owned]:
+        """Return what is found in a function of another file, when that file is checked."""
+        module, function = helper.module, helper.function
+        if function not in self._alone:
+            shared = self._lowering.shared._replace(checked=module, leaked=set())
+            is_own = function is not None and not function.is_private
+            graph = self._lowering.lower_in(shared, function) if is_own else Graph()
+            found = self._found(Facts(graph, self._settings, names.suggests), module)
+            self._alone[function] = [each for each in found if is_reportable(each.owner, module)]
+        return self._alone[function]
+
+    def _check(self, function: FunctionOutline | None) -> tuple[Graph, list[Owned]]:
+        """Return the hazards of a function, with those in other files that may be their causes."""
+        calls: set[Syntax] = set()
+        for _ in range(_MOST_ROUNDS):
+            facts = Facts(self._lowering.lower(function, calls), self._settings, names.suggests)
+            found = self._found(facts, self._module)
+            if (more := calls_that_matter(facts, found, self._relevance)) <= calls:
+                break
+            calls |= more
+        if self._with_low and facts.trait_analysis.guesses:
+            # A guess never silences: what shows only without the guesses is left to --strict.
+            unguessed = Facts(facts.graph, self._settings, names.suggests_beyond_doubt)
+            found += hidden_by_guess(self._found(unguessed, self._module), found, facts)
+        return facts.graph, found
+
+    def _found(self, facts: Facts, module: Module) -> list[Owned]:
+        present = self._needed.intersection([node.op for node in facts.graph.nodes])
         if not present:
             return []
-        facts = Facts(graph, self._settings, names.suggests)
-        found = self._found(facts, present)
-        if with_low and facts.trait_analysis.guesses:
-            # A guess never silences: what shows only without the guesses is left to --strict.
-            unguessed = Facts(graph, self._settings, names.suggests_beyond_doubt)
-            found += hidden_by_guess(self._found(unguessed, present), found, facts)
-        return found
-
-    def _found(self, facts: Facts, present: frozenset[Op]) -> list[Owned]:
         rules: dict[Op, list[Rule]] = defaultdict(list)
         for rule in self._rules:
             if rule.needs is None or not present.isdisjoint(rule.needs):
                 for op in rule.operations:
                     rules[op].append(rule)
-        frames = _Frames(self._module, facts)
+        frames = _Frames(module, facts)
         found: list[Owned] = []
         for node in facts.graph.nodes:
             if node.op not in rules or frames.is_left_out(node.frame):

@@ -17,6 +17,13 @@ def place_of(module: Module, syntax: Syntax) -> Place:
     return module.source.place(*module.span(syntax))
 
 
+def _assumption(owned: Owned) -> Step | None:
+    if owned.hazard.assumption is None:
+        return None
+    text, (frame, read) = owned.hazard.assumption
+    return Step(text, place_of(frame.module, read)) if frame is owned.owner else None
+
+
 class FindingWriter:
     def __init__(self) -> None:
         self._codemods: Codemods | None = None
@@ -32,6 +39,7 @@ class FindingWriter:
         if hazard.node.frame is not owner:
             steps.append(Step(label, place_of(hazard.node.frame.module, hazard.node.syntax)))
             label = "through this call"
+        steps += [Step(text, place_of(at.frame.module, at.syntax)) for at, text in owned.path]
         fix = self._fix(owned) if with_fix else None
         advice = f" {hazard.advice}" if hazard.advice and with_fix and fix is None else ""
         return Finding(
@@ -46,6 +54,7 @@ class FindingWriter:
             scope=owner.function.qualified_name if owner.function else "",
             trace=tuple(step for step in dict.fromkeys(steps) if step.place != place),
             fix=fix,
+            assumption=_assumption(owned),
         )
 
     def _fix(self, owned: Owned) -> Fix | None:

@@ -60,8 +60,7 @@ def explanation(view: View, obstacle: Obstacle) -> Iterator[str]:
 def _demand(view: View) -> Reason:
     node, facts = view.node, view.facts
     if view.hazard:
-        weighed = (each for each in view.hazard.verdict.reasons if isinstance(each.says, Demand))
-        return next(weighed, None) or view.hazard.facts.flow.demand(node)
+        return view.hazard.demand
     demand = facts.flow.demand(node)
     if demand.says is not Demand.NEVER and not facts.traits(node).has_gradient:
         return facts.trait_analysis.lacks_gradient(node)

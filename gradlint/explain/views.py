@@ -44,7 +44,7 @@ def views_at(
         load_rules(),
         observe=lambda *seen: graphs.append(seen),
     )
-    kept = {id(each.verdict) for each in found}
+    kept = {(each.rule, each.hazard.node): each for each in found}
     views = []
     for graph, owned in graphs:
         facts = Facts(graph, settings, names.suggests)
@@ -53,7 +53,8 @@ def views_at(
             *((node, each) for each in owned for node in (each.hazard.node, *each.operations)),
         ]
         for node, hazard in subjects:
-            is_kept = hazard is not None and id(hazard.verdict) in kept
+            settled = hazard and kept.get((hazard.rule, hazard.hazard.node))
+            hazard, is_kept = settled or hazard, settled is not None
             # A finding at a call is about an operation in the callee.
             sites = {node.syntax} if node.frame.module is module else set()
             sites |= {hazard.site(node)} if hazard and is_kept else set()

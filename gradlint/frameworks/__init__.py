@@ -22,7 +22,7 @@ OBJECT_METHODS = {
 
 PACKAGES: dict[str, Framework] = {
     "torch": torch.TORCH,
-    **dict.fromkeys(("jax", "flax", "optax", "haiku", "equinox"), jax.JAX),
+    **dict.fromkeys(("jax", "flax", "optax", "haiku", "equinox", "chex"), jax.JAX),
     "tensorflow": tensorflow.TENSORFLOW,
     "keras": keras.KERAS,
     **dict.fromkeys(("numpy", "scipy", "pandas", "sklearn"), python.NUMPY),

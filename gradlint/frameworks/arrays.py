@@ -10,6 +10,19 @@ _ALONG = "axis=axis, keepdims=keepdims"
 LOGADDEXP = "maximum({0}, {1}) + softplus(-abs({0} - {1}))"
 HUBER = "square(clip({0}, -{1}, {1})) / 2 + {1} * abs({0} - clip({0}, -{1}, {1}))"
 
+BINARY_CROSS_ENTROPY = "-(log_sigmoid({0}) * {1} + log_sigmoid(-{0}) * (1 - {1}))"
+DENSE = "call({0}, weight(random()))"
+
+
+def transforms(gradients: str, with_values: str) -> dict[str, str]:
+    """Return rows for functions like `jax.grad`, and for those like `jax.value_and_grad`."""
+    signature = "(fun|f|func, argnums, *rest, has_aux)"
+    return {
+        f"{gradients}{signature}": "differentiated(fun, has_aux=has_aux)",
+        f"{with_values}{signature}": "differentiated(fun, has_aux=has_aux, with_value=True)",
+    }
+
+
 ELEMENTWISE = {
     **named_alike(
         "sqrt reciprocal log log1p exp expm1 abs absolute:abs square negative:neg sin cos tan "
@@ -54,7 +67,17 @@ STRUCTURE = {
     "zeros zeros_like(shape|a|x, dtype)": "filled(0, dtype=dtype)",
     "ones ones_like(shape|a|x, dtype)": "filled(1, dtype=dtype)",
     "full full_like(shape|a|x, fill_value, dtype)": "filled(fill_value, dtype=dtype)",
-    "arange linspace logspace eye identity tri(*rest)": "fixed()",
+    "linspace logspace eye identity tri(*rest)": "fixed()",
+    "arange(*limits)": "counted(limits)",
+    "meshgrid(*arrays, indexing)": "join(arrays)",
+    "triu tril diag(m|x|v, k)": "pad(m)",
+    "pad(array|x, pad_width, mode='constant', *rest, constant_values=0)": (
+        "(pad(array) if constant_values == 0 else join(array, constant_values)) "
+        "if mode == 'constant' else call(array)"
+    ),
+    "cumprod(a|x, axis)": "prod(a, pooled=True)",
+    "tensordot(a|x1, b|x2, axes)": "matmul(a, b, outer=True)",
+    "searchsorted(a|sorted_sequence, v|values, *rest)": "indices(v)",
     "shape size ndim(a|x)": "size(a)",
 }
 

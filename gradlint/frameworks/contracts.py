@@ -1,5 +1,6 @@
 """Names that a framework gives a meaning to. Unlike a custom, code has no choice in these."""
 
+import ast
 import re
 
 FORWARD_METHODS = frozenset({"forward", "call", "__call__"})
@@ -21,3 +22,34 @@ OPTIMIZER_STATE = re.compile(r"GradientTransformation")
 TENSOR_TYPES = re.compile(r"Tensor|\bArray|jnp\.|jax\.|\bFloat\[")
 ARRAY_TYPES = re.compile(r"\bo?np\.ndarray|numpy\.ndarray|NDArray|DataFrame")
 NUMBER_TYPES = re.compile(r"\b(float|int|bool|str)\b")
+
+BOUNDED_TYPES: dict[str, type[ast.cmpop]] = {
+    **dict.fromkeys(("Gt", "greater_than"), ast.Gt),
+    **dict.fromkeys(("Ge", "greater_than_eq"), ast.GtE),
+    **dict.fromkeys(("Lt", "less_than"), ast.Lt),
+    "Le": ast.LtE,
+}
+"""Those of `annotated_types`, and the constraints of a distribution."""
+POSITIVE_CONSTRAINTS = frozenset({"PositiveFloat", "PositiveInt", "positive", "Softplus", "Exp"})
+CONSTRAINT_WORDS = (
+    *("annotated_types", "PositiveFloat", "PositiveInt", "arg_constraints"),
+    *("register_parametrization", "TransformedVariable", "PyroParam"),
+)
+"""A file that has none of these states no constraint."""
+
+DIFFERENTIATING_METHODS = frozenset(
+    {"minimize", "compute_gradients", "manual_backward", "add_loss"}
+)
+"""Of optimizers, trainers and layers. Each differentiates its first argument."""
+DIFFERENTIATING_DECORATORS = frozenset(
+    {"grad", "value_and_grad", "filter_grad", "filter_value_and_grad", "jacfwd", "jacrev"}
+)
+TRAINING_HOOKS = frozenset({"training_step", "compute_loss", "train_step"})
+"""A trainer differentiates what these return, unless they do so themselves."""
+EVALUATION_HOOKS = frozenset({"validation_step", "test_step", "predict_step", "prediction_step"})
+UNTRAINED_HOOKS = {
+    **dict.fromkeys(("__getitem__", "__iter__"), ("Dataset", "PyDataset")),
+    **dict.fromkeys(("step", "update_step"), ("Optimizer",)),
+}
+"""Methods whose results nobody differentiates, with the ends of the names of their base classes."""
+TRAINING_FLAGS = frozenset({"training", "is_training"})

@@ -62,6 +62,7 @@ _NUMPY = {
     "select(condlist, choicelist, default=0)": "select(condlist, choicelist, default)",
     "piecewise(x, condlist, funclist)": "piecewise(x, condlist, funclist)",
     "finfo(dtype)": "finfo()",
+    "fft.fftfreq fft.rfftfreq(n, d)": "pad(fixed()) / d if d else pad(fixed())",
     "linalg.norm(x, ord, axis, keepdims)": f"norm(x, ord=ord, {_ALONG}, matrix=True)",
     "linalg.vector_norm(x, axis, keepdims, ord)": f"norm(x, ord=ord, {_ALONG})",
     "linalg.matrix_norm(x, keepdims, ord)": (
@@ -91,6 +92,8 @@ _LAX = {
     "convert_element_type(operand, new_dtype)": "cast(operand, dtype=new_dtype)",
     "reshape transpose squeeze expand_dims(operand|array, *rest)": "reshape(operand)",
     "full_like(x, fill_value)": "filled(fill_value)",
+    "top_k(operand, k)": "(index(operand, indices(operand)), indices(operand))",
+    "psum pmean(x, axis_name)": "blend(x)",
     "select(pred, on_true, on_false)": "where(pred, on_true, on_false)",
     "cond(pred, true_fun, false_fun, *operands)": "cond(pred, true_fun, false_fun, operands)",
 }
@@ -118,6 +121,11 @@ _SPECIAL = {
 }
 
 _TOP_LEVEL = {
+    **arrays.transforms("grad jacfwd jacrev jacobian", "value_and_grad"),
+    "hessian(fun, *rest)": "differentiated(differentiated(fun))",
+    "vjp linearize(fun, *primals)": "apply(differentiated(fun, with_value=True), primals)",
+    "jvp(fun, primals, tangents)": "apply(differentiated(fun, with_value=True), primals)",
+    "experimental.checkify.check(pred, *rest)": "assertion(pred)",
     "ops.segment_sum(data, segment_ids, num_segments)": "sum(data, pooled=True)",
     "scipy.linalg.svd(a, full_matrices, compute_uv)": (
         "spectrum(a) if compute_uv == False else (decomposition(a), spectrum(a), decomposition(a))"
@@ -126,6 +134,8 @@ _TOP_LEVEL = {
         "spectrum(a) if eigvals_only == True else (spectrum(a), decomposition(a))"
     ),
     "jit vmap pmap checkpoint remat(fun, *rest)": "fun",
+    "tree.map tree_util.tree_map(f, *trees)": "apply(f, trees)",
+    "tree.leaves tree_util.tree_leaves(tree)": "tree",
     "random.normal random.uniform random.truncated_normal random.bernoulli random.randint "
     "random.exponential random.gumbel random.rademacher(key, *rest)": "random()",
 }
@@ -142,6 +152,9 @@ _OPTAX_LOSSES = {
     ),
     "softmax_cross_entropy_with_integer_labels(logits, labels)": (
         "-index(log_softmax(logits, axis=-1), indices(labels))"
+    ),
+    "sigmoid_binary_cross_entropy(logits, labels)": (
+        arrays.BINARY_CROSS_ENTROPY.format("logits", "labels")
     ),
     "cosine_similarity(predictions, targets, epsilon=0.0)": (
         "cosine(predictions, targets, epsilon=epsilon)"
@@ -161,6 +174,13 @@ _OPTAX = {
     ),
 }
 
+_CHEX = {
+    "assert_scalar_positive(x)": "assertion(gt(x, 0))",
+    "assert_scalar_non_negative(x)": "assertion(ge(x, 0))",
+    "assert_scalar_negative(x)": "assertion(lt(x, 0))",
+    "assert_scalar_in(x, min_, max_)": "assertion(and_(ge(x, min_), le(x, max_)))",
+}
+
 ROWS = [
     *expand(JAX, "jax", _TOP_LEVEL),
     *expand(JAX, "jax.numpy", _NUMPY),
@@ -169,6 +189,15 @@ ROWS = [
     *expand(JAX, "jax.scipy.special", _SPECIAL),
     *expand(JAX, "optax optax.losses", _OPTAX_LOSSES),
     *expand(JAX, "optax", _OPTAX),
+    *expand(JAX, "flax.nnx", arrays.transforms("grad", "value_and_grad")),
+    *expand(JAX, "equinox", arrays.transforms("filter_grad", "filter_value_and_grad")),
+    *expand(JAX, "", {"flax.nnx.jit equinox.filter_jit equinox.filter_vmap(fun, *rest)": "fun"}),
+    *expand(JAX, "chex", _CHEX),
+    *expand(
+        JAX,
+        "",
+        {"flax.nnx.Linear(*rest)": f"lambda x: {arrays.DENSE.format('x')}"},
+    ),
     *expand(JAX, "flax.nnx", {"Param(value)": "weight(value)"}),
     *expand(JAX, "flax.linen flax.nnx", {"avg_pool(inputs, *rest)": "mean(inputs, pooled=True)"}),
 ]

@@ -157,16 +157,20 @@ _LOSSES = {
 
 _ACTIVATED = (
     "softmax({0}, axis=-1) if activation == 'softmax' else "
-    "sigmoid({0}) if activation == 'sigmoid' else {0}"
+    "sigmoid({0}) if activation == 'sigmoid' else tanh({0}) if activation == 'tanh' else "
+    "relu({0}) if activation == 'relu' else softplus({0}) if activation == 'softplus' else {1}"
 )
+_DENSE_LAYER = f"lambda inputs: {_ACTIVATED.format(*[arrays.DENSE.format('inputs')] * 2)}"
 _TOP_LEVEL = {
     "backend.epsilon config.epsilon()": "1e-7",
     "random.normal random.uniform random.truncated_normal(shape, *rest)": "random()",
     "layers.Softmax(axis=-1)": "lambda inputs: softmax(inputs, axis=axis)",
-    "layers.Activation(activation)": f"lambda inputs: {_ACTIVATED.format('smooth(inputs)')}",
-    "layers.Dense(units, activation)": (
-        f"lambda inputs: {_ACTIVATED.format('call(inputs, weight(random()))')}"
+    "layers.Activation(activation)": (
+        f"lambda inputs: {_ACTIVATED.format('inputs', 'smooth(inputs)')}"
     ),
+    "layers.Dense(units, activation)": _DENSE_LAYER,
+    "layers.Conv1D layers.Conv2D layers.Conv3D(filters, *rest, activation)": _DENSE_LAYER,
+    "layers.Dropout(*rest)": "lambda inputs: blend(inputs)",
     "metrics.mean_squared_error metrics.mse(y_true, y_pred)": _SQUARED_ERROR,
     "layers.Lambda(function)": "function",
     "utils.multi_gpu_model utils.training_utils.multi_gpu_model "

@@ -146,6 +146,7 @@ _TOP_LEVEL = {
     "to_int32 to_int64(x)": "cast(x, dtype='int')",
     "constant(value, dtype)": "rebuild(value, dtype=dtype)",
     "Variable(initial_value, trainable, dtype)": "weight(cast(initial_value, dtype=dtype))",
+    "placeholder(*rest)": "input()",
     "get_variable(*rest)": "weight(random())",
     "reshape squeeze expand_dims transpose tile broadcast_to repeat "
     "reverse(tensor|input|a, *rest)": "reshape(tensor)",
@@ -153,7 +154,16 @@ _TOP_LEVEL = {
     "zeros zeros_like(shape|input, dtype)": "filled(0, dtype=dtype)",
     "ones ones_like(shape|input, dtype)": "filled(1, dtype=dtype)",
     "fill(dims, value)": "filled(value)",
-    "range linspace(*rest)": "fixed()",
+    "linspace(*rest)": "fixed()",
+    "range(*limits)": "counted(limits)",
+    "meshgrid(*tensors, indexing)": "join(tensors)",
+    "pad(tensor, paddings, mode='CONSTANT', constant_values=0)": (
+        "(pad(tensor) if constant_values == 0 else join(tensor, constant_values)) "
+        "if mode == 'CONSTANT' else index(tensor, None)"
+    ),
+    "linalg.band_part linalg.diag(input|diagonal, *rest)": "pad(input)",
+    "tensordot(a, b, axes)": "matmul(a, b, outer=True)",
+    "math.cumprod(x, axis)": "prod(x, pooled=True)",
     "one_hot(indices, depth)": "cast(test(indices), dtype='float32')",
     "sequence_mask(lengths, maxlen, dtype)": "cast(test(lengths), dtype=dtype)",
     "random.normal random.uniform random.truncated_normal random_normal random_uniform "
@@ -176,6 +186,10 @@ _NN = {
     "sparse_softmax_cross_entropy_with_logits(labels, logits)": (
         "-index(log_softmax(logits, axis=-1), indices(labels))"
     ),
+    "sigmoid_cross_entropy_with_logits(labels, logits)": (
+        arrays.BINARY_CROSS_ENTROPY.format("logits", "labels")
+    ),
+    "dropout(x, *rest)": "blend(x)",
     "l2_loss(t)": "sum(square(t)) / 2",
     "moments(x, axes, shift, keepdims|keep_dims)": (
         "(mean(x, axis=axes, keepdims=keepdims), var(x, axis=axes, keepdims=keepdims))"
@@ -187,6 +201,21 @@ _NUMPY = {
     "maximum(x1, x2)": "relu(x1) if x2 == 0 else maximum(x1, x2)",
     "hypot(x1, x2)": "hypot(x1, x2, fixed_in='2.22')",
     "finfo(dtype)": "finfo()",
+}
+
+_ASSERTIONS = {
+    **{
+        f"assert_{name}(x, *rest)": f"assertion({test}(x, 0))"
+        for name, test in (("positive", "gt"), ("negative", "lt"), ("non_negative", "ge"))
+    },
+    **{
+        f"assert_{name}(x, y, *rest)": f"assertion({test}(x, y))"
+        for name, test in (
+            *(("greater", "gt"), ("greater_equal", "ge"), ("none_equal", "ne")),
+            *(("less", "lt"), ("less_equal", "le")),
+        )
+    },
+    "Assert(condition, *rest)": "assertion(condition)",
 }
 
 _TAPE_GRADIENT = "tape_gradient(target, sources, tape, zero_filled=unconnected_gradients)"
@@ -205,6 +234,7 @@ ROWS = [
     *expand(TENSORFLOW, "tensorflow.linalg", _LINALG_ONLY),
     *expand(TENSORFLOW, "tensorflow", _TOP_LEVEL),
     *expand(TENSORFLOW, "tensorflow.nn", _NN),
+    *expand(TENSORFLOW, "tensorflow tensorflow.debugging", _ASSERTIONS),
     *expand(TENSORFLOW, "tensorflow.experimental.numpy", _NUMPY),
 ]
 

@@ -2,7 +2,7 @@
 
 import math
 
-from gradlint.frameworks.arrays import HUBER, LOGADDEXP
+from gradlint.frameworks.arrays import BINARY_CROSS_ENTROPY, DENSE, HUBER, LOGADDEXP, transforms
 from gradlint.frameworks.table import Framework, expand, named_alike
 from gradlint.ops import Op
 
@@ -105,6 +105,10 @@ FUNCTIONS_AND_METHODS = {
         "record(values=index(input, indices(input)), indices=indices(input))"
     ),
     "cumsum(input, dim|axis)": "sum(input, pooled=True)",
+    "cumprod(input, dim)": "prod(input, pooled=True)",
+    "triu tril diag diag_embed(input, *rest)": "pad(input)",
+    "lerp(input, end, weight)": "input * (1 - weight) + end * weight",
+    "addmm(input, mat1, mat2, *rest, beta=1, alpha=1)": "input * beta + matmul(mat1, mat2) * alpha",
     "trace(input)": "sum(index(input, None))",
     "allclose(input, other)": "all(is_close(input, other))",
     "argmax argmin argsort nonzero multinomial(input, *rest)": "indices(input)",
@@ -147,7 +151,9 @@ METHODS = {
     "zero_(input)": "filled(0)",
     "fill_(input, value)": "filled(value)",
     "normal_ uniform_ exponential_(input, *rest)": "random()",
-    "requires_grad_(input, requires_grad)": "weight(input)",
+    "requires_grad_(input, requires_grad)": (
+        "detach(input) if requires_grad == False else weight(input, of_data=True)"
+    ),
     "backward(input, *rest)": "backward(input)",
 }
 
@@ -169,7 +175,13 @@ _FUNCTIONS = {
         "weight(filled(1, dtype=dtype)) if requires_grad == True else filled(1, dtype=dtype)"
     ),
     "full full_like(size|input, fill_value, dtype)": "filled(fill_value, dtype=dtype)",
-    "arange linspace logspace eye empty empty_like hann_window(*rest)": "fixed()",
+    "linspace logspace eye empty empty_like hann_window(*rest)": "fixed()",
+    "arange(*limits, start, end)": "counted((end,)) if end else counted(limits)",
+    "fft.fftfreq fft.rfftfreq(n, d)": "pad(fixed()) / d if d else pad(fixed())",
+    "meshgrid(*tensors, indexing)": "join(tensors)",
+    "bucketize(input, *rest)": "indices(input)",
+    "searchsorted(sorted_sequence, input, *rest)": "indices(input)",
+    "tensordot(a, b, dims)": "matmul(a, b, outer=True)",
     "rand rand_like randn randn_like randint randperm(*size, requires_grad)": (
         "weight(random()) if requires_grad == True else random()"
     ),
@@ -188,7 +200,22 @@ _FUNCTIONS = {
     "set_grad_enabled(mode)": "grad_mode(mode)",
     "compile vmap func.vmap jit.script(function|model|func|obj, *rest)": "function",
     "utils.checkpoint.checkpoint(function, *arguments)": "apply(function, arguments)",
-    "autograd.Variable(data, requires_grad)": "weight(data) if requires_grad == True else data",
+    "autograd.Variable(data, requires_grad)": (
+        "weight(data, of_data=True) if requires_grad == True else data"
+    ),
+    **transforms("func.grad func.jacfwd func.jacrev", ""),
+    "func.grad_and_value(func, *rest)": "differentiated(func)",
+    "func.hessian(func, *rest)": "differentiated(differentiated(func))",
+    "func.vjp(func, *primals)": "apply(differentiated(func, with_value=True), primals)",
+    "func.jvp(func, primals, tangents)": "apply(differentiated(func, with_value=True), primals)",
+    "autograd.functional.jacobian(func, inputs)": "apply(differentiated(func), inputs)",
+    "autograd.functional.vjp autograd.functional.jvp(func, inputs)": (
+        "apply(differentiated(func, with_value=True), inputs)"
+    ),
+    "autograd.functional.hessian(func, inputs)": (
+        "apply(differentiated(differentiated(func)), inputs)"
+    ),
+    "_assert _assert_async _check(condition|input|cond, *rest)": "assertion(condition)",
     "autograd.backward(tensors, *rest)": "backward(tensors)",
     "autograd.grad(outputs, inputs, grad_outputs, retain_graph, create_graph, only_inputs, "
     "allow_unused, is_grads_batched, materialize_grads)": (
@@ -239,6 +266,9 @@ _SMOOTH_L1 = _loss(
 _SOFTPLUS = "softplus(input * beta) / to_number(beta) if beta else softplus(input)"
 _CROSS_ENTROPY = _loss("-index(log_softmax(input, axis=1), indices(target))")
 
+_NEGATIVE_LIKELIHOOD = _loss("-index(input, indices(target))")
+_BINARY_ENTROPY = _loss(f"({BINARY_CROSS_ENTROPY.format('input', 'target')})")
+
 _FUNCTIONAL = {
     **named_alike("sigmoid tanh logsigmoid:log_sigmoid", "input"),
     "relu(input, inplace)": "relu(input)",
@@ -265,6 +295,17 @@ _FUNCTIONAL = {
         "call(input) if return_indices else max(input, pooled=True)"
     ),
     "one_hot(tensor, num_classes)": "cast(test(tensor), dtype='int')",
+    "pad(input, pad, mode='constant', value=0)": (
+        "(pad(input) if value == 0 else join(input, value)) if mode == 'constant' "
+        "else index(input, None)"
+    ),
+    "interpolate(input, size, scale_factor, mode)": (
+        "call(input) if mode == 'bicubic' else blend(input)"
+    ),
+    "dropout dropout2d(input, *rest)": "blend(input)",
+    "gumbel_softmax(logits, tau, hard, eps, dim=-1)": "softmax(logits + random(), axis=dim)",
+    f"nll_loss(input, target, weight, {_CLASS_OPTIONS})": _NEGATIVE_LIKELIHOOD,
+    f"binary_cross_entropy_with_logits(input, target, weight, {_LOSS_OPTIONS})": _BINARY_ENTROPY,
     f"mse_loss(input, target, {_LOSS_OPTIONS})": _SQUARED_ERROR,
     f"l1_loss(input, target, {_LOSS_OPTIONS})": _ABSOLUTE_ERROR,
     f"smooth_l1_loss(input, target, {_LOSS_OPTIONS}, beta=1.0)": _SMOOTH_L1,
@@ -279,6 +320,9 @@ _MODULES = {
     "Sequential(*layers)": "lambda input: chain(layers, input)",
     "Flatten(*rest)": "lambda input: reshape(input)",
     "Identity()": "lambda input: input",
+    "Dropout Dropout2d(*rest)": "lambda input: blend(input)",
+    "Linear Conv1d Conv2d Conv3d LayerNorm(*rest)": f"lambda input: {DENSE.format('input')}",
+    f"BCEWithLogitsLoss(weight, {_LOSS_OPTIONS})": f"lambda input, target: {_BINARY_ENTROPY}",
     "ReLU(inplace)": "lambda input: relu(input)",
     "ReLU6(inplace)": "lambda input: clip(input, 0, 6, flat_on_bounds=True)",
     "Hardtanh(min_val=-1, max_val=1, inplace)": (

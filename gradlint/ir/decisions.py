@@ -17,6 +17,7 @@ _COMPARE: dict[Op, Callable[[Any, Any], bool]] = {
     Op.EQ: operator.eq,
     Op.NE: operator.ne,
 }
+_NONZERO_WITH_FIRST = frozenset({Op.POW, Op.SQRT, Op.DIV, Op.TO_NUMBER})
 _MAY_BE_NONE = UNKNOWNS | GRADIENTS | {Op.MERGE, Op.INDEX, Op.SIZE}
 
 
@@ -38,6 +39,8 @@ def decide(node: Node, *, by_default: bool = False, depth: int = 8) -> bool | No
             return None if parts[0] is None else not parts[0]
         decisive = op is Op.OR
         return decisive if decisive in parts else None if None in parts else not decisive
+    if depth and by_default and op in _NONZERO_WITH_FIRST:  # `if eps**2:`
+        return decide(node.inputs[0], by_default=True, depth=depth - 1) or None
     if op is not Op.IS_NONE and op not in _COMPARE:
         return None
     operands = [default_of(each) for each in node.inputs] if by_default else node.inputs

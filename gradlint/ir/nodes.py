@@ -11,11 +11,12 @@ from typing import NamedTuple
 from gradlint.frameworks.table import Framework
 from gradlint.ir.options import NO_OPTIONS, Options
 from gradlint.ops import Op
+from gradlint.outline.assumptions import Assumption
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.module import Module
 from gradlint.outline.slices import Slice
 
-Syntax = ast.expr | ast.stmt
+Syntax = ast.expr | ast.stmt | ast.arg
 Literal = str | bytes | float | complex | None
 
 
@@ -43,6 +44,10 @@ class Frame:
     """The conditions under which the call is made."""
     is_callback = False
     """Whether a framework makes the call, so that the user wrote no line for it."""
+    is_handed_on = False
+    """Whether the caller only stores the function or passes it on, for other code to call."""
+    is_guessed = False
+    """Whether only the method's name says that this is the function that is called."""
 
     def __init__(
         self,
@@ -111,6 +116,8 @@ class Node:
     in_place: bool = False
     chosen_for: Frame | None = None
     """The call that was passed the function which computes this."""
+    assumption: Assumption | None = None
+    """What the user declares of the value that this node passes on."""
     sides: tuple[Branch | None, ...] = ()
     """For a merge, the conditions under which each input is the one."""
 
@@ -147,9 +154,15 @@ class Graph:
         self.returned: dict[Node, Frame] = {}
         self.hints: dict[Node, tuple[Kind, Framework | None]] = {}
         """What unknown values must be, given how they are used."""
+        self.counts: set[Node] = set()
+        """Values that are used as a length, and so are numbers."""
         self.pure_calls: set[ast.AST] = set()
         """Calls that may be repeated or moved."""
         self.reducing_calls: set[ast.AST] = set()
         """Those of them that are too costly to repeat."""
         self.reads_gradients: set[Frame] = set()
         self.calls_framework = False
+        self.discarded: set[Node] = set()
+        """Unknown calls whose results are not used."""
+        self.unfollowed: dict[Node, tuple[FunctionOutline, Module]] = {}
+        """Calls of the project's own functions that were left unknown to save time."""

@@ -51,6 +51,10 @@ class Options(NamedTuple):
     """False for a `where` whose condition must have the shape of its sides."""
     outer: bool = False
     """Whether a product pairs each vector with every other."""
+    whole: bool = False
+    """Whether a tensor of constants holds only whole numbers."""
+    of_data: bool = False
+    """Whether a variable may be data that is made a leaf to get its gradient, and no weight."""
     of_tensor: bool = False
     """Whether only a tensor has this method."""
 

@@ -14,6 +14,7 @@ class Basis(Enum):
 
     DERIVED = auto()  # from what the code computes
     DECLARED = auto()  # by a test, an assertion, a default or a docstring
+    CALLERS = auto()  # true of all of the function's callers
     LIBRARY = auto()  # from how a framework behaves
     GUESSED = auto()  # from a name
 

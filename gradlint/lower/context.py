@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from gradlint.ir.decisions import decide
 from gradlint.ir.nodes import Branch, Frame, Graph, Literal, Node, Syntax
 from gradlint.ir.roles import Guesser
-from gradlint.lower.following import Budget
+from gradlint.lower.following import Budget, Wanted
 from gradlint.lower.heap import Heap
 from gradlint.lower.trail import Trail
-from gradlint.lower.values import Alternative, Function, Scope, Value
+from gradlint.lower.values import Alternative, Call, Function, Scope, Value
 from gradlint.ops import Op
-from gradlint.outline.definitions import FunctionOutline
+from gradlint.outline.assumptions import Declared
+from gradlint.outline.definitions import ClassOutline, FunctionOutline
 from gradlint.outline.module import Module
 
 if TYPE_CHECKING:
@@ -26,8 +28,11 @@ class Shared(NamedTuple):
     names: Names
     heap: Heap
     guesser: Guesser
-    leaked: set[FunctionOutline]
-    """Functions that were handed to code that is not followed."""
+    invoke: Callable[[Context, Value, Call], Value]
+    declared: Declared
+    wanted: Wanted
+    leaked: set[FunctionOutline | ClassOutline]
+    """Functions, and classes of objects, that were handed to code that is not followed."""
 
     def new_graph(self, module: Module, scope: Scope | None = None, depth: int = 0) -> Context:
         """Return the context at the top of a module, with an empty graph."""

@@ -1,17 +1,22 @@
 """Lowers the functions of one file, each into a graph of its own."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
+from dataclasses import replace
 
-from gradlint.ir.nodes import Graph
+from gradlint.ir.nodes import Graph, Syntax
 from gradlint.ir.roles import Guesser
+from gradlint.lower.calls.dispatch import invoke
 from gradlint.lower.calls.inlining import run_alone
 from gradlint.lower.context import Context, Shared
+from gradlint.lower.declared import entering
+from gradlint.lower.following import Wanted
 from gradlint.lower.heap import Heap
 from gradlint.lower.objects import classes
 from gradlint.lower.objects.names import Names
 from gradlint.lower.operands import escape_unused
 from gradlint.lower.syntax.statements import execute
-from gradlint.lower.values import Function
+from gradlint.lower.values import Class, Function
+from gradlint.outline.assumptions import Declared
 from gradlint.outline.custom_gradients import has_custom_gradient
 from gradlint.outline.definitions import ClassOutline, FunctionOutline
 from gradlint.outline.imports import Importer
@@ -22,33 +27,44 @@ class Lowering:
     """Holds what the functions of a file share: its constants, classes and imports."""
 
     def __init__(
-        self, module: Module, importer: Importer, aliases: Mapping[str, str], guesser: Guesser
+        self,
+        module: Module,
+        importer: Importer,
+        aliases: Mapping[str, str],
+        declared: Declared,
+        guesser: Guesser,
     ) -> None:
         self.checked = module
-        self.leaked: set[FunctionOutline] = set()
-        self.shared = Shared(module, Names(importer, aliases), Heap(), guesser, self.leaked)
+        self.importer = importer
+        self.leaked: set[FunctionOutline | ClassOutline] = set()
+        names = Names(importer, aliases)
+        self.shared = Shared(
+            module, names, Heap(), guesser, invoke, declared, Wanted(), self.leaked
+        )
 
-    def lower(self, outline: FunctionOutline | None) -> Graph:
-        """Return the graph of a function or method, or of the top level of the file."""
-        ctx, heap = self.shared.new_graph(self.checked), self.shared.heap
+    def lower(self, outline: FunctionOutline | None, calls: Set[Syntax] = frozenset()) -> Graph:
+        """Return the graph of a function of this file, or of its top level, following `calls`."""
+        return self.lower_in(self.shared._replace(wanted=Wanted(calls)), outline)
+
+    def lower_in(
+        self, shared: Shared, outline: FunctionOutline | None, class_: Class | None = None
+    ) -> Graph:
+        """Lower a function of `shared.checked`; a method as one of `class_`, which inherits it."""
+        module, heap = shared.checked, shared.heap
+        ctx = shared.new_graph(module)
         try:
             if outline is None:
                 ctx = _lower_top_level(ctx)
             elif isinstance(outline.parent, ClassOutline):
-                class_ = heap.class_of(self.checked, outline.parent)
-                run_alone(ctx, classes.method_alone(heap, class_, outline))
+                class_ = class_ or heap.class_of(module, outline.parent)
+                run_alone(ctx, replace(classes.method_alone(heap, class_, outline), module=module))
             else:
-                run_alone(ctx, Function(outline, self.checked))
+                run_alone(ctx, Function(outline, module))
             _lower_closures(ctx)
         finally:
             ctx.closures.clear()  # they and their contexts refer to each other
         ctx.trail.undo()  # the next method must find `self` as its constructor left it
         return ctx.graph
-
-    def base_names(self, outline: ClassOutline) -> list[str]:
-        """Return the names of all that a class of this file inherits from."""
-        class_ = self.shared.heap.class_of(self.checked, outline)
-        return classes.base_names(self.shared.new_graph(self.checked), class_)
 
     def close(self) -> None:
         """Break the cycles among values, which would keep whole syntax trees in memory."""
@@ -58,7 +74,7 @@ class Lowering:
 def _lower_top_level(ctx: Context) -> Context:
     ctx.graph.frames.append(ctx.frame)
     scope = ctx.shared.heap.new_scope(None)
-    end = execute(ctx._replace(scope=scope), ctx.frame.module.tree.body)
+    end = execute(entering(ctx, 0)._replace(scope=scope), ctx.frame.module.tree.body)
     escape_unused(ctx, scope.variables)
     return end or ctx
 

@@ -8,7 +8,19 @@ from gradlint.frameworks.python import CONSTANTS, DTYPES
 from gradlint.frameworks.table import Framework
 from gradlint.ir.nodes import Kind, Node, Syntax
 from gradlint.lower.context import Context
-from gradlint.lower.values import Argument, Container, External, Function, Partial, Value, parts_of
+from gradlint.lower.values import (
+    Argument,
+    Call,
+    Class,
+    Container,
+    Differentiated,
+    External,
+    Function,
+    Instance,
+    Partial,
+    Value,
+    parts_of,
+)
 from gradlint.ops import UNKNOWNS, Op
 
 OPERATORS = {ast.Add: Op.ADD, ast.Sub: Op.SUB, ast.Mult: Op.MUL, ast.Div: Op.DIV, ast.Pow: Op.POW}
@@ -34,13 +46,34 @@ def as_node(ctx: Context, value: Value, syntax: Syntax) -> Node:
     if isinstance(value, Container):
         inputs = tuple([as_node(ctx, part, syntax) for part in parts_of(value)])
         return ctx.emit(Op.JOIN, inputs, syntax) if inputs else ctx.unknown(None, syntax)
+    if _is_called_unseen(ctx, value):
+        # `scan(step, ...)` calls `step` with something, and its result is made of what that gives.
+        first_frame = len(ctx.graph.frames)
+        result = ctx.shared.invoke(ctx, value, Call(syntax, is_open=True))
+        for frame in ctx.graph.frames[first_frame : first_frame + 1]:
+            frame.is_handed_on = True
+        if not isinstance(result, Node | Container):
+            return ctx.unknown(None, syntax)
+        node = as_node(ctx, result, syntax)
+        ctx.graph.escaping.add(node)
+        return node
     if isinstance(value, Function):
         ctx.shared.leaked.add(value.outline)
+    elif isinstance(value, Instance | Class):
+        ctx.shared.leaked.add((value.of if isinstance(value, Instance) else value).outline)
     elif isinstance(value, Partial):
         as_node(ctx, value.callee, syntax)
         for argument in value.call.arguments():
             escape(ctx, argument.value, syntax)
     return ctx.unknown(None, syntax)
+
+
+def _is_called_unseen(ctx: Context, value: Value) -> bool:
+    """Whether it matters what becomes of a function that is handed to unknown code."""
+    while isinstance(value, Partial):
+        value = value.callee
+    is_wanted = isinstance(value, Function) and value.outline in ctx.shared.wanted.functions
+    return is_wanted or isinstance(value, Differentiated)
 
 
 def _external_node(ctx: Context, external: External, syntax: Syntax) -> Node:
@@ -67,6 +100,8 @@ def escape_unused(ctx: Context, variables: Mapping[str, Value]) -> None:
     for name, value in variables.items():
         if isinstance(value, Node) and value not in used and name != "_":
             ctx.graph.escaping.add(value)
+        elif isinstance(value, Differentiated):
+            escape(ctx, value, value.syntax)
 
 
 def hint(ctx: Context, node: Node, kind: Kind, framework: Framework | None = None) -> None:

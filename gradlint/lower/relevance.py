@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gradlint.frameworks import contracts, differentiates, framework_of
-from gradlint.lower.following import is_numerical, is_worth_following
+from gradlint.lower.following import can_follow, is_numerical
 from gradlint.lower.lowering import Lowering
 from gradlint.lower.objects import classes
 from gradlint.lower.values import Class, External, Function, Package, Value
@@ -60,6 +60,9 @@ class Relevance:
         code = _Code(contents, module, function.owner if function else None)
         return self._tensors._reaches(code, _DEEPEST)
 
+    def may_hold(self, function: FunctionOutline, module: Module) -> bool:
+        return self._function_reaches(function, module, _DEEPEST_FROM_HELPER)
+
     @cached_property
     def _tensors(self) -> Relevance:
         return Relevance(self._lowering, ANY_TENSOR)
@@ -101,9 +104,7 @@ class Relevance:
                 return True
             value = self._names.follow(self._ctx, value)
         if isinstance(value, Function):
-            followed = value.outline.name != "__init__" and is_worth_following(
-                value, self._lowering.checked, max(_DEEPEST - 1 - depth, 0)
-            )
+            followed = value.outline.name != "__init__" and can_follow(value)
             return followed and self._function_reaches(value.outline, value.module, depth)
         if isinstance(value, Class):
             lineage = classes.lineage(self._ctx, value)

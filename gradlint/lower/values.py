@@ -121,6 +121,17 @@ class Partial:
 
 
 @dataclass(slots=True)
+class Differentiated:
+    """What `jax.grad(f)` and its like return."""
+
+    callee: Value
+    syntax: Syntax
+    framework: Framework | None
+    with_value: bool
+    has_aux: bool
+
+
+@dataclass(slots=True)
 class Layer:
     """A framework's layer: the lambda of a table row, with the arguments it was built with."""
 
@@ -131,7 +142,7 @@ class Layer:
 
 Container = Items | Entries
 Object = Function | Class | Instance | Super
-Value: TypeAlias = Node | External | Package | Object | Container | Partial | Layer
+Value: TypeAlias = Node | External | Package | Object | Container | Partial | Differentiated | Layer
 Alternative = tuple[Value, Branch | None]
 """One of several values, and the conditions under which it is the one."""
 

@@ -62,7 +62,7 @@ TRUTHS = of_sort(Sort.COMPARISON, Sort.FINITENESS_TEST, Sort.TEST)
 SINGULAR = singular_operations()
 NO_GRADIENT = those(lambda record: not record.passes_gradient)
 GRADIENTS = frozenset({Op.GRAD, Op.TAPE_GRADIENT, Op.SYMBOLIC_GRADIENT})
-ROOTS = GRADIENTS | {Op.BACKWARD}
+ROOTS = GRADIENTS | {Op.BACKWARD, Op.DERIVATIVE}
 """These differentiate their first input."""
 ARITHMETIC = frozenset({Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.NEG})
 CLAMPS = frozenset({Op.MAXIMUM, Op.MINIMUM, Op.CLIP})

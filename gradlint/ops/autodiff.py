@@ -8,6 +8,8 @@ _step = partial(opaque, sort=Sort.DIFFERENTIATION)
 
 GRAD = _step("grad")  # (outputs, inputs)
 BACKWARD = _step("backward")
+# Of a function's result, by an optimizer or a trainer, or from a `watch` on, as by `jax.grad`.
+DERIVATIVE = _step("derivative")
 TAPE_GRADIENT = _step("tape_gradient")  # (target, sources, tape)
 SYMBOLIC_GRADIENT = _step("symbolic_gradient")  # (target, sources)
 TAPE = _step("tape", passes_gradient=False, identity=Identity.NEVER)

@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable
 
 from gradlint.ops.intervals import UNIT, Range
-from gradlint.ops.record import Identity, Operation, Sort, Zeros, always
+from gradlint.ops.record import Identity, Operation, Sort, Zeros, always, opaque
 
 
 def _truth(
@@ -51,3 +51,6 @@ TEST = _truth("test", None, identity=Identity.NEVER)  # any other truth value
 
 WHERE = _selection("where")
 FILL = _selection("fill")  # spelled as overwriting some elements
+
+# A call after which its operand holds.
+ASSERTION = opaque("assertion", Sort.TEST, passes_gradient=False, identity=Identity.NEVER)

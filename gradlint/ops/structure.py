@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from gradlint.ops import intervals
-from gradlint.ops.intervals import INF, NON_NEGATIVE, Range
+from gradlint.ops.intervals import INF, NON_NEGATIVE, ZERO, Range
 from gradlint.ops.record import Identity, Operation, Sort, Zeros, opaque, same
 
 # An argument. Its one input, if any, is its default.
@@ -44,6 +44,27 @@ TO_NUMBER = _moves("to_number", Sort.COPY, passes_gradient=False)
 TO_ARRAY = _moves("to_array", Sort.COPY, passes_gradient=False)
 REBUILD = _moves("rebuild", Sort.COPY, passes_gradient=False)  # a new tensor, with no history
 INDEX = _moves("index", Sort.ARRANGEMENT, value=None)  # (tensor, index)
+
+# Its operand, with zeros around it or in place of a part: `pad`, `triu`, `diag_embed`.
+PAD = _moves(
+    "pad",
+    Sort.ARRANGEMENT,
+    value=None,
+    interval=ZERO.join,
+    zeros=Zeros.KEPT,
+    identity=Identity.BY_TEXT,
+)
+# Sums of some elements, with weights that are not negative: `interpolate`, `dropout`.
+BLEND = Operation(
+    "blend",
+    Sort.ARRANGEMENT,
+    None,
+    lambda x: intervals.total(ZERO.join(x)),
+    Zeros.KEPT,
+    None,
+    is_linear=True,
+    identity=Identity.NEVER,
+)
 
 _gathers = partial(
     Operation,

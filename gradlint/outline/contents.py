@@ -40,6 +40,10 @@ class Contents:
     size: int
     """The number of nodes."""
 
+    def uses(self, names: Set[str]) -> bool:
+        """Whether it reads one of some variables, or an attribute of one."""
+        return any(each.partition(".")[0] in names for each in self.references)
+
     def mentioned(self, names: Set[str]) -> Set[str]:
         """Return those of some names that it uses, plainly or as attributes."""
         return names & self.references | names & self.attributes

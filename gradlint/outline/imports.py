@@ -4,25 +4,11 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
 
+from gradlint.outline.mentions import answer, question
 from gradlint.outline.module import Module
+from gradlint.outline.paths import INSTALL_FOLDERS, PROJECT_MARKERS, inside, upward
 from gradlint.outline.project import Project
-
-_PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
-_INSTALL_FOLDERS = ("site-packages", "dist-packages")
-
-
-# Paths are plain strings here: `pathlib` would take a fifth of the whole run.
-def inside(folder: str, *names: str) -> str:
-    return os.sep.join((folder.rstrip(os.sep), *names))  # noqa: PTH118
-
-
-def upward(folder: str) -> Iterator[str]:
-    """Yield a folder and those around it, without the file system's root."""
-    while os.sep in folder:
-        yield folder
-        folder = folder.rpartition(os.sep)[0]
 
 
 class Importer:
@@ -33,12 +19,33 @@ class Importer:
 
     def __init__(self, project: Project, checked: Module) -> None:
         self.dependencies: dict[str, str | None] = {}
+        self.has_read_all = True
+        """False once a file that mattered could not be read or parsed."""
         self._project = project
         self._checked = checked
         self._modules: dict[str, Module | None] = {}
         self._roots: dict[str, str] = {}
         self._packages: dict[tuple[str, str], str | None] = {}
-        checked.packages = self.package_name(checked.folder).split(".") if checked.folder else []
+        self._place(checked)
+
+    def _place(self, module: Module) -> None:
+        module.packages = self.package_name(module.folder).split(".") if module.folder else []
+
+    def mentioning(self, name: str) -> list[str] | None:
+        """Return the project's other files that hold a word, or None if there are too many."""
+        path = self._checked.path
+        if path is None:
+            return []
+        found = self._project.mentions.others(path, name)
+        self.dependencies[question(path, name)] = answer(found)
+        return found
+
+    def text(self, path: str) -> bytes:
+        data, self.dependencies[path] = self._project.read(path)
+        return data
+
+    def module_at(self, path: str) -> Module | None:
+        return self.load(path.removesuffix(".py").removesuffix(f"{os.sep}__init__"))
 
     def load(self, stem: str) -> Module | None:
         """Return the module at a stem, if there is a readable one."""
@@ -69,7 +76,7 @@ class Importer:
         if is_standard and root != folder:
             return None
         own_package = next((each for each in upward(folder) if each.endswith(os.sep + name)), None)
-        if any(each.endswith(_INSTALL_FOLDERS) for each in upward(root)):
+        if any(each.endswith(INSTALL_FOLDERS) for each in upward(root)):
             # The neighbours of an installed package are other people's projects.
             return own_package
         stems = [inside(each, name) for each in (root, *self._project_roots(root))]
@@ -90,7 +97,7 @@ class Importer:
     def _project_roots(self, root: str) -> tuple[str, ...]:
         """Return where scripts and tests find the packages of the project around them."""
         for folder in upward(root):
-            if any(self._exists(inside(folder, marker)) for marker in _PROJECT_MARKERS):
+            if any(self._exists(inside(folder, marker)) for marker in PROJECT_MARKERS):
                 return folder, inside(folder, "src")
         return ()
 
@@ -100,6 +107,9 @@ class Importer:
                 return self._checked
             if self._exists(path):
                 module, self.dependencies[path] = self._project.load(path)
+                self.has_read_all &= module is not None
+                if module:
+                    self._place(module)
                 return module
         return None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from gradlint.frameworks import FOREIGN_ARRAYS, differentiates, framework_of
@@ -13,12 +13,13 @@ from gradlint.frameworks.python import NUMPY
 from gradlint.frameworks.table import Framework
 from gradlint.frameworks.tensorflow import TENSORFLOW
 from gradlint.outline.contents import Contents, contents_of
+from gradlint.outline.declarations import Declarations
 from gradlint.outline.definitions import ClassOutline, FunctionOutline, FunctionSyntax
 from gradlint.outline.syntax import DEFINITIONS, bindings, imported_name, imported_path, statements
 from gradlint.source import Source
 
 Parent = FunctionOutline | ClassOutline | None
-Located = ast.expr | ast.stmt | ast.keyword
+Located = ast.expr | ast.stmt | ast.keyword | ast.arg
 
 _GLOBAL = re.compile(r"global(?<!\wglobal) +(\w+(?: *, *\w+)*) *(?:[\r\n#;]|$)")
 _DOUBLE_PRECISION = re.compile(r"float64|\.double\b|_x64")
@@ -33,11 +34,13 @@ class Module:
         self.path = str(source.path) if source.path else None
         self.folder = str(source.path.parent) if source.path else None
         self.packages: list[str] = []
-        """The names of the packages around it, outermost first; known once it is being checked."""
+        """The names of the packages around it, outermost first; known once it is imported."""
         self.bindings = bindings(tree.body)
         self._functions: dict[ast.AST, FunctionOutline] = {}
         self._classes: dict[ast.AST, ClassOutline] = {}
         self._bound: dict[str, Contents] = {}
+        self.verdicts: dict[object, bool] = {}
+        """Answers about the whole file that later stages keep here."""
 
     def function(self, syntax: FunctionSyntax, parent: Parent) -> FunctionOutline:
         """Return the one outline of a function."""
@@ -62,6 +65,30 @@ class Module:
                 yield self.function(statement, owner)
             elif isinstance(statement, ast.ClassDef):
                 yield from self._functions_in(self.class_(statement, owner))
+
+    @cached_property
+    def classes(self) -> list[ClassOutline]:
+        """Those at the top level."""
+        found = statements(self.tree.body)
+        return [self.class_(each, None) for each in found if isinstance(each, ast.ClassDef)]
+
+    @cached_property
+    def class_constants(self) -> Contents:
+        """What the assignments in the bodies of classes mention."""
+        members = (each for owner in self.classes for each in owner.syntax.body)
+        assigned = (it.value for it in members if isinstance(it, ast.Assign | ast.AnnAssign))
+        return contents_of(filter(None, assigned))
+
+    def functions_that_spell(self, names: Iterable[str]) -> Iterator[FunctionOutline]:
+        """Yield the functions whose text holds one of some names. That is quicker than a walk."""
+        find = self.source.text.find
+        for function, (start, end) in zip(self.functions, self._function_spans, strict=True):
+            if any(find(name, start, end) >= 0 for name in names):
+                yield function
+
+    @cached_property
+    def _function_spans(self) -> list[tuple[int, int]]:
+        return [self.span(each.syntax) for each in self.functions]
 
     def contents_bound_to(self, name: str) -> Contents:
         if name not in self._bound:
@@ -148,6 +175,10 @@ class Module:
         if KERAS_BACKEND in self.frameworks:
             return KERAS_BACKEND
         return KERAS if self.frameworks else None
+
+    @cached_property
+    def declarations(self) -> Declarations:
+        return Declarations(self.source, self.tree)
 
     @cached_property
     def uses_numpy(self) -> bool:

@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from gradlint.outline.mentions import Mentions
 from gradlint.outline.module import Module
 from gradlint.source import Source, UnreadableSource, parse, read_source
-from gradlint.source.reading import file_digest
+from gradlint.source.reading import UNREADABLE, file_digest, read_bytes
+from gradlint.source.text import digest_of
 
 # A syntax tree takes about 35 bytes for each character of source.
 _MOST_CHARACTERS = 8_000_000
@@ -31,10 +33,12 @@ class Project:
         self._entries: OrderedDict[str, _Entry] = OrderedDict()
         self._characters = 0
         self._existing: dict[str, bool] = {}
+        self.mentions = Mentions(self._overlays)
 
     def refresh(self) -> None:
         """Forget whatever has changed on disk or in the overlays."""
         self._existing.clear()
+        self.mentions.refresh()
         for path, entry in list(self._entries.items()):
             if entry.stamp != self._stamp(Path(path)):
                 self._forget(path)
@@ -74,6 +78,16 @@ class Project:
         entry = self._entries[path]
         return entry.module, entry.digest
 
+    def read(self, path: str) -> tuple[bytes, str]:
+        """Return the content of a file, which is empty if it cannot be read, and its digest."""
+        if overlay := self._overlays.get(Path(path)):
+            return overlay.to_bytes(), overlay.digest
+        try:
+            data = read_bytes(Path(path))
+        except UnreadableSource:
+            return b"", UNREADABLE
+        return data, digest_of(data)
+
     def _read(self, path: Path) -> _Entry:
         stamp, digest = self._stamp(path), ""
         try:
@@ -82,7 +96,7 @@ class Project:
             return _Entry(Module(source, parse(source)), digest, stamp, len(source.text))
         except UnreadableSource:
             # The file gets its own finding when it is checked.
-            return _Entry(None, digest or file_digest(path) or "", stamp, 0)
+            return _Entry(None, digest or file_digest(path) or UNREADABLE, stamp, 0)
 
     def _stamp(self, path: Path) -> object:
         if path in self._overlays:

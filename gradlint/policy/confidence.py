@@ -16,7 +16,7 @@ _TABLE = {
     Occurrence.UNLIKELY: (_LOW, _LOW, _LOW, None),
     Occurrence.RULED_OUT: (None, None, None, None),
 }
-_PRECEDENCE = (Demand.ROOT, Demand.NEVER, Demand.INFERENCE, Demand.UNKNOWN)
+_PRECEDENCE = (Demand.ROOT, Demand.INFERENCE, Demand.NEVER, Demand.UNKNOWN)
 _RANK = {_LOW: 0, _MEDIUM: 1, _HIGH: 2}
 
 CERTAIN = _HIGH

@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Container
-from functools import lru_cache
+from collections.abc import Callable, Container
+from itertools import pairwise
 from pathlib import PurePath
 
 from gradlint.analysis.search import reachable
 from gradlint.analysis.values.solver import branches
-from gradlint.frameworks.contracts import CONSTRUCTORS, FORWARD_METHODS, OPTIMIZER_STATE
+from gradlint.frameworks.contracts import (
+    CONSTRUCTORS,
+    EVALUATION_HOOKS,
+    FORWARD_METHODS,
+    OPTIMIZER_STATE,
+    UNTRAINED_HOOKS,
+)
+from gradlint.frameworks.torch import TORCH
 from gradlint.ir.nodes import Frame, Graph, Node
 from gradlint.ir.reasons import Basis, Demand, Reason, Site
 from gradlint.ops import Op
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.module import Module
+from gradlint.outline.paths import shared_depth
 from gradlint.outline.syntax import dotted_name
 from gradlint.policy import words
 
@@ -24,52 +32,90 @@ _LONGEST_WRAPPER = 12
 """In nodes of the syntax tree: one call."""
 
 
-def sign_of_inference(operation: Node, owner: Frame, graph: Graph) -> Reason | None:
-    """Return the first sign for a hazard that is reported in the frame `owner`."""
+def context_of(operation: Node, owner: Frame, flow: Reason, graph: Graph) -> Reason:
+    """Return the demand for an operation, given where its gradient flows and the code around it."""
+    site = Site(owner, owner.function.syntax) if owner.function else operation
+    if flow.says is Demand.NEVER:
+        return flow
+    if is_test_file(owner.module):
+        return Reason(Demand.INFERENCE, site, "the file is a test", Basis.GUESSED)
+    if flow.says is Demand.ROOT:
+        return flow
+    for frame in owner.stack():
+        if frame.function and _is_never_trained(frame.function, frame):
+            text = f"nobody differentiates what `{frame.function.name}` returns"
+            return Reason(Demand.NEVER, Site(frame, frame.function.syntax), text, Basis.LIBRARY)
     if query := _asks_for_no_gradient(operation):
         return Reason(Demand.INFERENCE, query, "it runs only if this is false", Basis.DECLARED)
-    if owner.function and _only_forwards(owner.function, operation):
+    if owner.function and not owner.caller and _only_forwards(owner.function, operation):
         text = "the function only forwards to the operation that it is named after"
-        return Reason(Demand.INFERENCE, Site(owner, owner.function.syntax), text, Basis.GUESSED)
-    sign = sign_in_call(owner, graph.reads_gradients)
-    site = Site(owner, owner.function.syntax) if owner.function else operation
-    return sign and Reason(Demand.INFERENCE, site, *sign)
+        return Reason(Demand.INFERENCE, site, text, Basis.GUESSED)
+    frames = [*owner.stack()]
+    top = frames[-1].function
+    if top and top.name in FORWARD_METHODS:  # a layer may train through whatever it calls
+        frames = frames[-1:]
+    for inner, frame in pairwise([owner, *frames]):
+        if inner is not frame and inner.function and words.TRAINED.end(inner.function.name):
+            break  # a loss is there to be differentiated, whoever holds it
+        is_constructor = frame.function and frame.function.name in CONSTRUCTORS
+        if is_constructor and inner.is_handed_on:  # what it stores is called later
+            continue
+        if sign := _sign_in_call(frame, graph.reads_gradients):
+            site = Site(frame, frame.function.syntax) if frame.function else operation
+            return Reason(Demand.INFERENCE, site, *sign)
+    return flow
 
 
-def sign_in_call(owner: Frame, read_gradients: Container[Frame] = ()) -> Sign | None:
-    """Return a sign that holds for every finding in a frame, whatever its operation."""
-    if is_test_file(owner.module):
-        return "the file is a test", Basis.GUESSED
-    frames = list(owner.stack())
-    root = frames[-1].function
-    if root and root.name in FORWARD_METHODS and _is_layer(root, frames[-1]):
-        return None
-    functions = [
-        (function, frame)
-        for frame in frames
-        for function in (frame.function.lineage() if frame.function else ())
-    ]
-    for function, frame in functions:
+def _is_never_trained(function: FunctionOutline, frame: Frame) -> bool:
+    if function.owner is None:
+        return False
+    bases = (*_own_bases(function), *frame.base_names)
+    ends = UNTRAINED_HOOKS.get(function.name, ())
+    return function.name in EVALUATION_HOOKS or any(each.endswith(ends) for each in bases)
+
+
+def _sign_in_call(frame: Frame, read_gradients: Container[Frame]) -> Sign | None:
+    """Return a sign that holds for all that one call computes."""
+    functions = list(frame.function.lineage()) if frame.function else []
+    for function in functions:
         if sign := _sign_in_function(function, frame, frame in read_gradients):
             return sign
-    if not _is_untrained_file(owner.module):
+    if not functions and not words.DEMO_FOLDERS.isdisjoint(_path(frame.module).parent.parts[-2:]):
+        return "a demo's own lines are differentiated there or nowhere", Basis.GUESSED
+    names = (each for function in functions for each in function.qualified_name.split("."))
+    if not _is_untrained_file(frame.module) or any(map(words.TRAINED.end, names)):
         return None
-    trained = words.IMAGE_METRICS if _path(owner.module).stem == "metrics" else words.TRAINED
-    if any(trained.in_(function.qualified_name) for function, _ in functions):
-        return None
-    return "the file belongs to an optimizer, a sampler, a metric or the like", Basis.GUESSED
+    return "the file belongs to an optimizer, a sampler, a dataset or the like", Basis.GUESSED
 
 
-def may_be_trained(name: str) -> bool:
-    """Whether a function's name alone outweighs the signs around it."""
-    return name in FORWARD_METHODS or words.TRAINED.in_(name)
+def counts_as_caller(path: str, hazardous: str) -> bool:
+    """Tests and demos neither confirm nor clear a hazard, except one in the same demo."""
+    parts = PurePath(path).parent.parts
+    shared = shared_depth(path, hazardous)
+    folders = words.TEST_FOLDERS | words.DEMO_FOLDERS
+    return not words.TEST_FILES.fullmatch(PurePath(path).stem) and folders.isdisjoint(
+        parts[shared:]
+    )
+
+
+def is_registration(decorator: ast.expr) -> bool:
+    return words.REGISTRIES.in_(dotted_name(decorator))
 
 
 def _path(module: Module) -> PurePath:
     return module.source.path or PurePath(module.source.filename)
 
 
-@lru_cache(maxsize=1)
+def _once_for_each_file(test: Callable[[Module], bool]) -> Callable[[Module], bool]:
+    def remembered(module: Module) -> bool:
+        if test not in module.verdicts:
+            module.verdicts[test] = test(module)
+        return module.verdicts[test]
+
+    return remembered
+
+
+@_once_for_each_file
 def is_test_file(module: Module) -> bool:
     path = _path(module)
     return (
@@ -77,7 +123,7 @@ def is_test_file(module: Module) -> bool:
     )
 
 
-@lru_cache(maxsize=1)
+@_once_for_each_file
 def _is_untrained_file(module: Module) -> bool:
     names = (_path(module).stem, *module.packages[1:])
     return any(map(words.UNTRAINED_MODULES.in_, names)) or any(
@@ -101,11 +147,6 @@ def _parts(condition: Node) -> list[Node]:
     return reachable(condition, lambda at: at.inputs if at.op in (Op.NOT, Op.AND, Op.OR) else ())
 
 
-def _is_layer(function: FunctionOutline, frame: Frame) -> bool:
-    """Whether a `forward` or `__call__` belongs to a model, not to a transform or a schedule."""
-    return function.name != "__call__" or not _untrained_class(function, frame)
-
-
 def _own_bases(function: FunctionOutline) -> list[str]:
     return [dotted_name(base) for base in function.owner.syntax.bases] if function.owner else []
 
@@ -114,12 +155,18 @@ def _untrained_class(function: FunctionOutline, frame: Frame) -> str | None:
     """Return the name of a method's class, or of a base of it, that says so."""
     if function.owner is None:
         return None
-    if words.OPTIMIZERS.end(function.owner.name):
-        return function.owner.name
     bases = (*_own_bases(function), *frame.base_names)
-    return next(
-        (it for it in bases if words.UNTRAINED_BASES.end(it) or it.endswith("TestCase")), None
-    )
+    if base := next(filter(words.PREPROCESSORS.search, bases), None):
+        return base
+    # A layer may well be called a sampler or a processor, and be trained.
+    is_layer = function.name != "__call__" and any(map(words.LAYER_BASES.end, bases))
+    for name in (
+        () if is_layer and function.name in FORWARD_METHODS else (*bases, function.owner.name)
+    ):
+        is_foreign_metric = "." in name and name.endswith("Metric")  # a project's own may be a loss
+        if words.UNTRAINED_CLASSES.end(name) or name.endswith("TestCase") or is_foreign_metric:
+            return name
+    return None
 
 
 def _sign_in_function(
@@ -136,10 +183,11 @@ def _sign_in_function(
     if _says_no_gradient(function):
         return f"the docstring of `{name}` says that no gradient flows", Basis.DECLARED
     # A training step reads `.grad` too, but it also calls `backward`.
-    if reads_gradients and "backward" not in function.contents.attributes:
+    is_torch = frame.module.framework in (TORCH, None)
+    if reads_gradients and is_torch and "backward" not in function.contents.attributes:
         return f"`{name}` reads `.grad`, as an optimizer does", Basis.DERIVED
     if name in CONSTRUCTORS:
-        is_layer = any(map(words.LAYER_BASES.end, frame.base_names))
+        is_layer = function is frame.function and any(map(words.LAYER_BASES.end, frame.base_names))
         return ("a layer's constructor runs before training", Basis.GUESSED) if is_layer else None
     is_untrained = words.UNTRAINED_FUNCTIONS.in_(name) and not words.LOSSES.in_(name)
     if is_untrained or name.startswith("test_"):

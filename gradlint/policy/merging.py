@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import compress, takewhile
 
-from gradlint.ir.nodes import Node, Syntax
+from gradlint.ir.nodes import Frame, Node, Syntax
 from gradlint.policy.placement import Owned
 from gradlint.rulebook.rule import Rule
 
@@ -31,7 +32,7 @@ class Precedence:
         claimed: dict[tuple[str, Node], Owned] = {}
         # A helper's own hazard comes first, as mending it mends its callers.
         for each in sorted(
-            found, key=lambda it: (it.is_low, -it.owner.depth, -self._rank[it.rule])
+            found, key=lambda it: (not it.is_likely, -it.owner.depth, -self._rank[it.rule])
         ):
             claims = [(self._group[each.rule], node) for node in each.operations]
             # A mask that hides several operations stands as long as one of them is left to it.
@@ -41,34 +42,53 @@ class Precedence:
                 kept.append(each)
         for each in kept:
             earlier = (claimed.get((self._group[each.rule], node)) for node in each.hazard.follows)
-            causes = [it for it in earlier if it and it is not each and it.is_low <= each.is_low]
+            causes = [
+                it for it in earlier if it and it is not each and it.is_likely >= each.is_likely
+            ]
             if not causes:
                 yield each
             elif all(cause.owner.module is not each.owner.module for cause in causes):
                 advice = "Guard the helper that computes it."
                 yield each._replace(hazard=replace(each.hazard, repair=None, advice=advice))
 
-    def without_repeats(self, found: Sequence[Owned]) -> list[Owned]:
-        """Drop what only repeats another finding on one operation, as seen from another caller."""
+    def without_repeats(
+        self, found: Sequence[Owned], alone: Callable[[Frame], Sequence[Owned]]
+    ) -> tuple[list[Owned], list[Owned]]:
+        """Part the findings from their repeats. `alone` checks a helper without a caller."""
         in_helper: dict[tuple[str, Syntax], bool] = {}
-        by_default: set[tuple[str, Syntax]] = set()
+        likely: set[tuple[str, Syntax]] = set()
         for each in found:
             group = self._group[each.rule]
-            if not each.is_low:
-                by_default.add((group, each.operation.syntax))
+            if each.is_likely:
+                likely.add((group, each.operation.syntax))
             for node in each.operations if each.operation.frame is each.owner else ():
                 in_helper[group, node.syntax] = (
-                    in_helper.get((group, node.syntax)) or not each.is_low
+                    in_helper.get((group, node.syntax)) or each.is_likely
                 )
 
         def is_repeat(each: Owned) -> bool:
             key = (self._group[each.rule], each.operation.syntax)
-            is_at_call = each.operation.frame is not each.owner and key in in_helper
-            return (
-                (is_at_call or key in by_default) if each.is_low else is_at_call and in_helper[key]
+            if each.operation.frame is each.owner:
+                return not each.is_likely and key in likely
+            if not each.is_likely:
+                return key in in_helper or key in likely
+            helpers = takewhile(lambda frame: frame is not each.owner, each.operation.frame.stack())
+            others = (
+                it
+                for frame in helpers
+                if frame.module is not each.owner.module
+                for it in alone(frame)
+            )
+            return in_helper.get(key, False) or any(
+                it.is_likely and (self._group[it.rule], node.syntax) == key
+                for it in others
+                for node in it.operations
             )
 
-        return [each for each in found if not is_repeat(each)]
+        repeats = list(map(is_repeat, found))
+        return [it for it, again in zip(found, repeats, strict=True) if not again], list(
+            compress(found, repeats)
+        )
 
 
 precedence = lru_cache(maxsize=8)(Precedence)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from gradlint.frameworks.contracts import FORWARD_METHODS
 from gradlint.ir.nodes import Node
 from gradlint.ir.roles import Role
-from gradlint.ops import UNKNOWNS
+from gradlint.ops import UNKNOWNS, Op
 from gradlint.outline.syntax import dotted_name
 from gradlint.policy import words
 from gradlint.policy.words import Words
@@ -41,6 +41,23 @@ def _any_name(test: Callable[[str], object]) -> Matcher:
 
 def _ends_in(vocabulary: Words) -> Matcher:
     return _any_name(lambda name: vocabulary.end(name) and not words.LOGARITHMS.in_(name))
+
+
+def _is_positive(name: str) -> bool:
+    return (words.POSITIVES.end(name) or words.MASSES.in_(name)) and not words.LOGARITHMS.in_(name)
+
+
+@lru_cache(maxsize=8192)
+def _is_data(name: str) -> bool:
+    return words.DATA.fullmatch(name) is not None
+
+
+def _is_target(node: Node) -> bool:
+    """In a loss, `y` is the target, unless it is one of a pair with `x`."""
+    function = node.frame.function
+    if node.label != "y" or function is None or not _is_in_loss(node):
+        return False
+    return all(parameter.arg != "x" for parameter, _ in function.parameters)
 
 
 def _is_constant(node: Node) -> bool:
@@ -85,7 +102,12 @@ _MATCHERS: dict[Role, Matcher] = {
     Role.CONSTANT: _is_constant,
     Role.EPSILON: _any_name(lambda it: words.EPSILONS.in_(it) and not words.NOT_EPSILONS.in_(it)),
     Role.GUARDED: _ends_in(words.GUARDED),
-    Role.LABELS: lambda node: node.label in words.LABELS,
+    Role.DATA: lambda node: (
+        node.op is not Op.CALL and (_is_data(node.label or "") or _is_target(node))
+    ),
+    Role.ACTIVATION: _ends_in(words.ACTIVATIONS),
+    Role.PADDING: _any_name(words.PADDINGS.in_),
+    Role.SAMPLE_WEIGHTS: _ends_in(words.SAMPLE_WEIGHTS),
     Role.LOGGING: _only_reports,
     Role.MASK: _ends_in(words.MASKS),
     Role.NOISE: lambda call: words.NOISE.in_(call.label),
@@ -94,7 +116,7 @@ _MATCHERS: dict[Role, Matcher] = {
     Role.VARIANCE: _ends_in(words.VARIANCES),
     Role.COVARIANCE: _ends_in(words.COVARIANCES),
     Role.PRESCRIBED: _any_name(words.PRESCRIBED.in_),
-    Role.POSITIVE: _ends_in(words.POSITIVES),
+    Role.POSITIVE: _any_name(_is_positive),
     Role.COUNT: _ends_in(words.COUNTS),
     Role.DIRECTION: _ends_in(words.DIRECTIONS),
     Role.DIAGONAL: lambda node: words.DIAGONALS.in_(node.name),

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from gradlint.analysis.search import search
 from gradlint.ir.nodes import Frame, Node, Syntax
-from gradlint.ir.reasons import Demand, Occurrence, Reason
+from gradlint.ir.reasons import Demand, Occurrence, Reason, Site
 from gradlint.ops import ROOTS, Op
 from gradlint.outline.module import Module
 from gradlint.policy.confidence import Verdict, verdict
-from gradlint.policy.context import sign_of_inference
+from gradlint.policy.context import context_of
 from gradlint.rulebook.facts import Facts
 from gradlint.rulebook.hazard import Hazard
 from gradlint.rulebook.rule import Rule, needs_of
@@ -25,6 +25,12 @@ class Owned(NamedTuple):
     owner: Frame
     verdict: Verdict
     facts: Facts
+    path: Sequence[tuple[Site, str]] = ()
+    """The calls from the operation up to where its gradient is taken, if that is known."""
+
+    @property
+    def demand(self) -> Reason:
+        return next(each for each in self.verdict.reasons if isinstance(each.says, Demand))
 
     @property
     def operation(self) -> Node:
@@ -37,6 +43,22 @@ class Owned(NamedTuple):
     @property
     def is_low(self) -> bool:
         return not self.verdict.is_default
+
+    @property
+    def is_likely(self) -> bool:
+        """Whether the singular value is believed to occur, whoever takes the gradient."""
+        says = (each.says for each in self.verdict.reasons if isinstance(each.says, Occurrence))
+        return all(each >= Occurrence.ORDINARY for each in says) and self.hazard.confidence != "low"
+
+    @property
+    def merit(self) -> tuple[int, ...]:
+        """Of several views of one hazard, that with the most is reported."""
+        return (
+            self.verdict.rank,
+            self.is_likely,
+            self.demand.says is not Demand.NEVER,
+            bool(self.path),
+        )
 
     def site(self, node: Node) -> Syntax:
         """Return the owner's code for a node: its own, or the call that leads to it."""
@@ -60,13 +82,21 @@ def own(rule: Rule, hazard: Hazard, facts: Facts) -> Owned | None:
     owner = stack[max(_first_holder(node, stack) for node in needed)]
     if operation.chosen_for is owner and owner.caller is not None:
         owner = owner.caller
-    demand = (
-        Reason(Demand.ROOT, operation, "a gradient is taken here")
-        if starts_at_root(rule)
-        else sign_of_inference(operation, owner, facts.graph)
-    )
-    weighed = verdict([*hazard.reasons, *([demand] if demand else [])], hazard.confidence)
-    return weighed and Owned(rule, hazard, owner, weighed, facts)
+    if starts_at_root(rule):
+        demand, path = Reason(Demand.ROOT, operation, "a gradient is taken here"), []
+    else:
+        demand = context_of(operation, owner, facts.flow.demand(hazard.node), facts.graph)
+        path = path_to(demand, owner) if demand.says is Demand.ROOT else []
+    weighed = verdict([*hazard.reasons, demand], hazard.confidence)
+    return weighed and Owned(rule, hazard, owner, weighed, facts, path)
+
+
+def path_to(root: Reason, frame: Frame) -> list[tuple[Site, str]]:
+    calls = [
+        (Site(it.caller, it.call), "called here") for it in frame.stack() if it.caller and it.call
+    ]
+    end = Site(root.site.frame, root.site.syntax)
+    return [*(each for each in calls if each[0] != end), (end, "and differentiated here")]
 
 
 def hidden_by_guess(unguessed: list[Owned], found: Sequence[Owned], facts: Facts) -> list[Owned]:

@@ -3,13 +3,13 @@
 import re
 from functools import lru_cache
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_WORD = re.compile(r"(?:pre|post)_process|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
 @lru_cache(maxsize=8192)
 def words(name: str) -> tuple[str, ...]:
     """Split a snake_case or CamelCase name into lower-case words, without its digits."""
-    return tuple(word.lower() for word in _WORD.findall(name) if not word.isdigit())
+    return tuple(word.lower().replace("_", "") for word in _WORD.findall(name))
 
 
 class Words(frozenset[str]):
@@ -30,7 +30,13 @@ EPSILONS = _list("eps epsilon tiny jitter small fuzz tol tolerance atol smooth n
 NOT_EPSILONS = _list("is use has mask pred predicted hat model theta angle noise")
 """As in `use_eps`, and in the `eps_pred` of a diffusion model."""
 GUARDED = _list("safe")
-LABELS = frozenset({"y_true", "labels", "label"})
+DATA = re.compile(
+    r"y_true|labels?|advantages?|gt_\w+|(\w+_)?(ids|idx|indices|lens?)"
+    r"|(seq|input|target)_lengths|\w+_shapes?"
+)
+ACTIVATIONS = _list("features embedding embeddings embeds")
+PADDINGS = _list("attention padding")
+SAMPLE_WEIGHTS = _list("weights")
 MASKS = _list("mask masks valid visible visibility keep")
 NOISE = _list("random rand randn normal uniform noise")
 WEIGHTS = _list("weight kernel gamma bias params parameters variables")
@@ -43,9 +49,11 @@ COVARIANCES = _list("cov covariance covar")
 PRESCRIBED = _list("noise prior scale observation likelihood running moving")
 POSITIVES = _list(
     "scale scales sigma std stddev temperature temp tau rate concentration lengthscale bandwidth "
-    "df dof alpha beta gamma delta lam lambda radius width height size dim dims mass period dt "
+    "df dof alpha beta gamma delta lam lambda radius width height size dim dims period dt "
     "precision amplitude weights"
 )
+MASSES = _list("mass masses")
+"""Anywhere in a name, as a unit often follows: `mass_kg`."""
 COUNTS = _list("n k m d num total")
 DIRECTIONS = _list("quat quaternion unit normalized normalised probs eigenvector")
 DIAGONALS = _list("diag diagonal")
@@ -59,7 +67,8 @@ EXPONENTS = _list("p q t power pow exponent gamma alpha beta order ord pval")
 GRADIENT_LISTS = _list("grads updates")
 
 # Calls, functions and classes.
-LOSSES = _list("loss losses penalty regularizer regularization regulariser reg gp objective cost")
+TRAINED = _list("loss losses penalty regularizer regularization regulariser objective")
+LOSSES = _list("reg gp cost", TRAINED)
 PENALTIES = _list("penalty gp regularizer regularization regulariser")
 LOGGING = _list(
     "print logger logging debug warn warning summary histogram plot plt imshow assert wandb writer"
@@ -67,27 +76,33 @@ LOGGING = _list(
 LOGGING_CALLS = re.compile(r"(self|logger|wandb|run|accelerator|mlflow)\.log(_dict|_metrics?)?$")
 """Calls that record a value, though their name could be a logarithm's."""
 _DATA = _list("dataset datasets dataloader augment augmentation preprocessing preprocess")
+_INFERENCE = _list("eval evaluation inference sampler tracker assigner matcher planner", _DATA)
 UNTRAINED_FUNCTIONS = _list(
-    "init initialize initialise initializer reset sample sampler metric metrics eval evaluation "
-    "validate validation plot visualize visualise accuracy auc nms postprocess",
-    _DATA,
-)
-UNTRAINED_BASES = _list(
-    "optimizer optimiser scheduler schedule metric callback evaluator meter sampler constraint "
-    "initializer",
-    _DATA,
+    "init initialize initialise initializer reset sample validate validation predict plot "
+    "visualize visualise accuracy auc nms postprocess load test",
+    _INFERENCE,
 )
 OPTIMIZERS = _list("optimizer optimiser")
-UNTRAINED_MODULES = _list(
-    "optim optimizer optimizers optimiser optimisers schedules schedulers metric metrics "
-    "evaluation callbacks initializer initializers quantizers dataset datasets preprocessing "
-    "sampler samplers mcmc hmc gibbs ransac visualization plotting"
+UNTRAINED_CLASSES = _list(
+    "scheduler schedule callback evaluator meter constraint initializer processor preprocessor",
+    OPTIMIZERS,
+    _INFERENCE,
 )
-IMAGE_METRICS = _list("psnr ssim msssim lpips dice")
-"""These are filed under metrics, and trained on all the same."""
-TRAINED = _list("", LOSSES, IMAGE_METRICS)
+UNTRAINED_MODULES = _list(
+    "optim optimizers optimisers schedules schedulers callbacks initializer initializers "
+    "quantizers samplers sampling trackers assigners planners mcmc hmc gibbs ransac visualization "
+    "plotting scripts envs mcts minimize",
+    OPTIMIZERS,
+    _INFERENCE,
+)
+PREPROCESSORS = re.compile(r"Preprocess|FeatureExtractor$")
+"""The base classes that libraries give to what turns raw data into a model's input."""
 LAYER_BASES = _list("module layer model")
 TEST_FILES = re.compile(r"test_.*|.*_test|conftest|tests|testing")
+REGISTRIES = _list("register registry export")
+DEMO_FOLDERS = frozenset(
+    {"examples", "example", "demos", "demo", "tutorials", "docs", "benchmarks"}
+)
 TEST_FOLDERS = frozenset({"tests", "test"})
 GRADIENT_QUERIES = re.compile(r"(requires|needs)_grad$|is_grad_enabled")
 NO_GRADIENT_PHRASES = re.compile(

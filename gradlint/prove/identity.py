@@ -50,7 +50,7 @@ def _function(node: Node) -> tuple[str, int]:
 
 def _description(node: Node) -> tuple[Hashable, ...]:
     text = None
-    # The syntax of a parameter is its whole function, which holds the fix.
+    # The syntax of `*rest` is its whole function, which holds the fix.
     is_parameter = node.op is Op.INPUT and isinstance(node.syntax, ast.Lambda)
     if node.op in _KNOWN_BY_TEXT and isinstance(node.syntax, ast.expr) and not is_parameter:
         text = "".join(node.frame.module.text(node.syntax).split())

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, TextIO
 
+from gradlint.driver.own_findings import UNREADABLE_SOURCE, UNUSED_IGNORE
 from gradlint.finding import Applicability, Confidence, Finding, Place
 from gradlint.report.concise import headline
 from gradlint.report.content import Report, address, line_at
@@ -39,10 +40,13 @@ def _draw(finding: Finding, sources: Sources) -> Iterator[Line]:
     marks.append(Mark(finding.place, finding.label, "^", HAZARD))
     margin = max(2, *(len(str(mark.last_row)) for mark in marks))
 
-    yield headline(finding)
+    is_judged = finding.code not in (UNREADABLE_SOURCE, UNUSED_IGNORE)
+    yield [*headline(finding), *([(f" [{finding.confidence} confidence]", GUTTER)] * is_judged)]
     yield from _evidence(finding.place, marks, sources, margin)
     if finding.confidence is Confidence.LOW:
-        yield _note(margin, "low confidence: the input that breaks this may never occur")
+        yield _note(
+            margin, "the input that breaks this may never occur, or never be differentiated"
+        )
     if fix := finding.fix:
         style = SAFE if fix.applicability is Applicability.SAFE else UNSAFE
         yield [(f"fix ({fix.applicability})", style), (": ", PLAIN), *prose(fix.message)]

@@ -78,6 +78,7 @@ class Facts(Analysis):
             repair=guards.guard(singularity, witness, self),
             advice=advice,
             follows=carriers(found, self),
+            assumption=phrases.assumption(singularity, witness),
         )
 
     def hidden_by(self, mask: Node, *, where: str, label: str) -> Iterator[Hazard]:

@@ -11,7 +11,7 @@ from gradlint.frameworks.table import ALWAYS, Breakage, Framework
 if TYPE_CHECKING:
     from gradlint.finding import Confidence
     from gradlint.ir.nodes import Node
-    from gradlint.ir.reasons import Reason
+    from gradlint.ir.reasons import Reason, Site
     from gradlint.rulebook.repairs import Repair
 
 
@@ -63,6 +63,8 @@ class Hazard:
     """The singular operation, if it is not `node`."""
     covers: Sequence[Node] = ()
     """Other operations that this hazard accounts for."""
+    assumption: tuple[str, Site] | None = None
+    """An `assume` that would rule it out, and where its subject is read."""
     follows: Sequence[Node] = ()
     """Earlier operations that the same zero passes through, whose own hazard is the cause."""
 

@@ -8,7 +8,9 @@ from gradlint.analysis import Analysis, patterns
 from gradlint.analysis.domains.evidence import Cause, Witness
 from gradlint.analysis.singularities import Singularity
 from gradlint.ir.nodes import Kind, Node, Syntax
+from gradlint.ir.reasons import Site
 from gradlint.ops import SIGNS, UNKNOWNS, Op
+from gradlint.ops.singular import Family
 
 _PACKING = SIGNS | {Op.JOIN}
 _LONGEST_QUOTE = 48
@@ -69,6 +71,8 @@ def trigger(witness: Witness) -> str:
         return f"{quote(origin)} is {'true' if witness.value else 'false'} everywhere"
     if cause is Cause.MASK:
         return f"{quote(origin)} is {'true' if witness.value else 'false'}"
+    if cause is Cause.FILLED:
+        return f"{operand(origin)} is true"
     if cause is Cause.SATURATION:
         return f"{quote(origin)} saturates to {value}"
     if cause is Cause.COSINE:
@@ -91,6 +95,7 @@ _AT_ORIGIN = {
     Cause.COSINE: "exactly {value} for parallel vectors",
     Cause.CANCELLATION: "0 on paper, and rounding can make it negative",
     Cause.CLAMP: "the bound lets exactly {value} through",
+    Cause.FILLED: "the masked elements are exactly {value}",
     Cause.LITERAL: "starts at {value}",
     Cause.LITERAL_ELEMENT: "an element starts at {value}",
     Cause.EPSILON: "the epsilon changes nothing here",
@@ -119,3 +124,27 @@ def evidence(witness: Witness, facts: Analysis) -> list[tuple[Node, str]]:
             if point is not None:
                 steps.append((each, f"this is {point:.12g}"))
     return steps
+
+
+def assumption(singularity: Singularity, witness: Witness | None) -> tuple[str, Site] | None:
+    """Return a declaration about a named value that keeps the operand off its points."""
+    own = {(0.0,): "{} > 0", (1.0,): "{} > 1", (-1.0,): "{} > -1", (1.0, -1.0): "-1 < {} < 1"}
+    is_vector = singularity.family is Family.NORM
+    form = (
+        "nonzero({})"
+        if is_vector or singularity.family is Family.DIVISION
+        else own.get(singularity.points)
+    )
+    choices = [(singularity.node, singularity.position, form)]
+    if witness and witness.cause is Cause.ENERGY and witness.origin.op not in UNKNOWNS:
+        choices.append((witness.origin, 0, "nonzero({})"))
+    elif witness and witness.cause is Cause.COUNT and witness.through:
+        choices.append((witness.through[-1], 0, "nonempty({})"))
+    for node, index, text in choices:
+        read = node.operand_syntax(index)
+        is_plain = isinstance(read, ast.Name | ast.Attribute) and not any(
+            isinstance(each, ast.Call | ast.Subscript) for each in ast.walk(read)
+        )
+        if text and read and is_plain and node.op is not Op.STD:
+            return text.format(ast.unparse(read)), Site(node.frame, read)
+    return None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from gradlint.driver.declaring import declarations_for
 from gradlint.driver.merging import compatible_fixes
 from gradlint.driver.suppression import suppression_edit
 from gradlint.finding import Applicability, Edit, Finding
@@ -52,6 +53,8 @@ def _quick_fixes(checked: Checked, finding: Finding) -> Iterator[tuple[str, Sequ
             yield title, edits, is_configured and is_safe
     if edit := suppression_edit(checked.source, finding):
         yield f"Ignore {finding.name} on this line ({finding.code})", [edit], False
+        for title, comment in declarations_for(checked.source, checked.tree, finding):
+            yield f"{title} ({finding.code})", [comment], False
 
 
 def _fix_all_kinds(checked: Checked, question: CodeActions, here: Sequence[Finding]) -> list[str]:

@@ -29,6 +29,8 @@ class Analyser:
             self._open.update(changes)
             for closed in self._configurations.keys() - self._open.by_uri.keys():
                 del self._configurations[closed]
+        if isinstance(question, Diagnose):  # perhaps for a new caller, which no stamp shows
+            self._checked.pop(question.document, None)
         checked = self._check(question.document, client.encoding)
         match question:
             case Diagnose():
@@ -55,4 +57,6 @@ def _diagnosis(checked: Checked) -> Diagnosis:
     diagnostics = defaultdict(list)
     for finding in checked.findings:
         diagnostics[checked.buffer_of(finding)].append(checked.translator.diagnostic(finding))
-    return Diagnosis(dict(diagnostics), checked.inputs, checked.configuration.problem)
+    return Diagnosis(
+        dict(diagnostics), checked.inputs, checked.configuration.problem, checked.sought
+    )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -11,9 +13,11 @@ from gradlint.driver.fixing import fix_all
 from gradlint.driver.lint import Linted, lint
 from gradlint.engine import Project
 from gradlint.finding import Finding, Fix, Place
+from gradlint.outline.mentions import asked_in
 from gradlint.report.lsp import Translator
 from gradlint.server.configuration import Configuration
 from gradlint.server.messages import Document
+from gradlint.server.new_callers import Sought
 from gradlint.server.stamps import take_stamps
 from gradlint.settings import Settings
 from gradlint.source import Source
@@ -33,8 +37,11 @@ class Checked:
         self.configuration = configuration
         self.translator = translator
         self._project = project
+        started_ns = time.time_ns()
         self.findings, dependencies, _ = self._lint(configuration.settings)
-        self.inputs = {**take_stamps(map(Path, dependencies)), **configuration.stamps}
+        read = (Path(each) for each in dependencies if not asked_in(each))
+        self.inputs = {**take_stamps(read), **configuration.stamps}
+        self.sought = Sought.of(dependencies, started_ns)
 
     def buffer_of(self, finding: Finding) -> str:
         return self.translator.uri(finding.filename, finding.cell)
@@ -56,6 +63,10 @@ class Checked:
         other = self._other_style.get((finding.code, finding.place, finding.operation))
         if other and (finding.fix is None or other.edits != finding.fix.edits):
             yield other, False
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        return self._project.outline(self.source).tree
 
     @cached_property
     def safely_fixed(self) -> Source:

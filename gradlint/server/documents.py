@@ -50,6 +50,10 @@ class Documents:
         notebooks = self._notebook_cells.items()
         return next((uri for uri, cells in notebooks if buffer_uri in cells), buffer_uri)
 
+    def text_of(self, uri: str) -> str:
+        """Return the text of an open file, and nothing for a notebook or a closed one."""
+        return self._buffers[uri].text if uri in self._buffers else ""
+
     def snapshot(self) -> dict[str, Document]:
         """Return every open notebook and Python file, as values that later edits leave alone."""
         documents = {}

@@ -11,6 +11,7 @@ from gradlint.source.columns import Encoding
 
 if TYPE_CHECKING:
     from gradlint.report.json import JsonObject
+    from gradlint.server.new_callers import Sought
     from gradlint.server.stamps import Stamps
 
 QUICK_FIX = "quickfix"
@@ -72,6 +73,7 @@ class Diagnosis(NamedTuple):
     """The other files, present or missing, on which this result depends."""
     problem: str = ""
     """Why the settings could not be used."""
+    sought: Sought | None = None
 
 
 class Hover(NamedTuple):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Iterable, Sequence
 
 from lsprotocol import converters, types
@@ -12,6 +13,7 @@ from gradlint.driver.own_findings import UNREADABLE_SOURCE
 from gradlint.report.json import JsonObject
 from gradlint.server.documents import Documents, local_path
 from gradlint.server.messages import Diagnose, Diagnosis, Document, Failure, names_of
+from gradlint.server.new_callers import mentioned_on_disk
 from gradlint.server.stamps import take_stamps
 from gradlint.server.worker import Worker
 
@@ -67,7 +69,13 @@ class Publisher:
 
     def _dependents(self, uri: str) -> list[str]:
         names = names_of(local_path(uri))
-        readers = [other for other, last in self._latest.items() if names & last.inputs.keys()]
+        text = self._documents.text_of(uri)
+        readers = [
+            other
+            for other, last in self._latest.items()
+            if not names.isdisjoint(last.inputs)
+            or (other != uri and last.sought and any(last.sought.is_in(it, text) for it in names))
+        ]
         # What a failed analysis read is not known, but a file that fails may be why others do.
         return [*readers, *(self._failed if uri in self._failed else ())]
 
@@ -97,6 +105,15 @@ class Publisher:
                 and self._latest.get(uri) is last
                 and not last.inputs.items() <= now
             )
+            await self._poll_for_callers()
+
+    async def _poll_for_callers(self) -> None:
+        latest, now_ns = dict(self._latest), time.time_ns()
+        searches = {uri: last.sought for uri, last in latest.items() if last.sought}
+        self._enqueue(await asyncio.to_thread(list, mentioned_on_disk(searches)))
+        for uri, sought in searches.items():
+            if self._latest.get(uri) is latest[uri]:
+                self._latest[uri] = latest[uri]._replace(sought=sought._replace(since_ns=now_ns))
 
     async def _refresh(self, uri: str) -> None:
         snapshot = self._documents.snapshot()

@@ -11,11 +11,14 @@ from gradlint.source.errors import UnreadableSource
 from gradlint.source.limits import MAX_CODE_SIZE, MAX_NOTEBOOK_SIZE, too_large
 from gradlint.source.text import Source, digest_of
 
+UNREADABLE = "unreadable"
+"""Stands for the digest of a file that exists and cannot be read."""
+
 
 def read_source(path: Path) -> Source:
     """Read a Python file or a notebook."""
     path = absolute(path)
-    source = bytes_source(_read_bytes(path), display_name(path), path)
+    source = bytes_source(read_bytes(path), display_name(path), path)
     source.is_from_disk = True
     return source
 
@@ -38,7 +41,7 @@ def text_source(text: str, filename: str, path: Path | None = None) -> Source:
 def file_digest(path: Path) -> str | None:
     """Return the `Source.digest` of a file without decoding it, or None if it cannot be read."""
     try:
-        return digest_of(_read_bytes(path))
+        return digest_of(read_bytes(path))
     except UnreadableSource:
         return None
 
@@ -65,7 +68,7 @@ def display_name(path: Path) -> str:
         return path.as_posix()
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
     try:
         status = path.stat()
         # Opening a named pipe would wait for ever.

@@ -110,3 +110,20 @@ def test_only_old_entries_are_pruned(project):
         os.utime(path, (0, 0))
     project.check()
     assert (old.exists(), foreign.exists()) == (False, True)
+
+
+def test_a_new_caller_in_another_file_reaches_the_cache(project):
+    project.write({"pyproject.toml": "", "shape.py": HAZARD})
+    assert project.found("shape.py") == ["shape.py:3 GRD101"]
+    project.write({"pick.py": "from shape import f\ndef best(x):\n    return f(x).argmax()\n"})
+    assert project.found("shape.py") == []
+    (project.root / "pick.py").unlink()
+    assert project.found("shape.py") == ["shape.py:3 GRD101"]
+
+
+@pytest.mark.parametrize("unreadable", [b"def measure(:\n", b"\xff\xfe\x00"])
+def test_a_mended_helper_reaches_the_cache(project, unreadable):
+    project.write({"loss.py": CALLER, "helper.py": unreadable})
+    assert project.found("loss.py") == []
+    project.write({"helper.py": HELPER})
+    assert project.found("loss.py") == ["loss.py:4 GRD101"]

@@ -141,3 +141,10 @@ def test_ignores_are_added_to_a_notebook(project, notebook):
     line = "sqrt(measure(x))"
     expected = notebook.replace(line, f"{line}  # gradlint: ignore[sqrt-at-zero]")
     assert project.read("n.ipynb") == expected
+
+
+def test_a_suppression_is_kept_while_a_helper_cannot_be_read(project):
+    silenced = CALLER.replace("(x))", "(x))  # gradlint: ignore[sqrt-at-zero] never flat")
+    project.write({"loss.py": silenced, "helper.py": "def measure(:\n"})
+    assert project.check("--fix", "loss.py").returncode == 0
+    assert project.read("loss.py") == silenced

@@ -12,7 +12,17 @@ from gradlint import Op, ops
 ROOT = Path(__file__).parents[2]
 LAYERS = [
     *("collector", "settings", "finding", "source", "ops", "frameworks", "outline", "ir", "lower"),
-    *("analysis", "rulebook", "policy", "codemods", "engine", "config", "driver", "report"),
+    *(
+        "analysis",
+        "rulebook",
+        "policy",
+        "callers",
+        "codemods",
+        "config",
+        "engine",
+        "driver",
+        "report",
+    ),
     *("prove", "explain", "server", "api", "codemod", "cli", "__main__"),
 ]
 SOURCES = sorted(set((ROOT / "gradlint").rglob("*.py")) - {ROOT / "gradlint" / "__init__.py"})

@@ -4,8 +4,8 @@ import pytest
 from fixture_format import all_cases
 
 import gradlint
-from gradlint.engine.candidates import Candidates
 from gradlint.lower.lowering import Lowering
+from gradlint.lower.relevance import Relevance
 
 CASE_FILES = sorted({case.path.stem for case in all_cases()})
 LENGTH = "def length(x): return torch.sqrt((x * x).sum())\n"
@@ -31,7 +31,7 @@ def checker(name, tmp_path_factory):
 def lowered(monkeypatch):
     names, lower = [], Lowering.lower
     monkeypatch.setattr(
-        Lowering, "lower", lambda self, it: names.append(it.name) or lower(self, it)
+        Lowering, "lower", lambda self, it, calls: names.append(it.name) or lower(self, it, calls)
     )
     return names
 
@@ -40,7 +40,7 @@ def lowered(monkeypatch):
 def test_findings_are_the_same_with_the_filter_off(name, tmp_path_factory, monkeypatch):
     check_all = checker(name, tmp_path_factory)
     filtered = check_all(strict=True), check_all(strict=False)
-    monkeypatch.setattr(Candidates, "__contains__", lambda *_: True)
+    monkeypatch.setattr(Relevance, "is_candidate", lambda *_: True)
     assert (check_all(strict=True), check_all(strict=False)) == filtered
 
 

@@ -57,6 +57,8 @@ def _reduction(function, x, axis=None, keepdims=False, pooled=False, where=None,
     if pooled or where is not None or isinstance(x, Among):
         if function is np.sum:
             return between(x[x < 0].sum(), x[x > 0].sum())
+        if function is np.prod:
+            return between(0, 1) if 0 <= x.min() <= x.max() <= 1 else _anything()
         if function in (np.mean, np.max, np.min):
             return between(x.min(), x.max())
     axis = tuple(axis) if isinstance(axis, list) else axis
@@ -85,7 +87,9 @@ def _distances(x, y):
     return among(_norm(x[:, None] - y[None], axis=-1))
 
 
-def _matmul(x, y):
+def _matmul(x, y, outer=False):
+    if outer:
+        return among(np.tensordot(x, y, 1))
     return x @ (np.asarray(y).T if isinstance(y, Among) else y)
 
 
@@ -98,7 +102,7 @@ def _cast(x, dtype=None):
 
 
 def _softmax(function, x, axis, where=None):
-    if isinstance(x, Between):
+    if isinstance(x, Between) or np.isinf(x).any():
         return between(0, 1)
     return function(x if where is None else np.where(where, x, -np.inf), axis=axis)
 
@@ -151,6 +155,9 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "finfo": lambda: Satisfying(_has_limits),
     "filled": lambda value, dtype=None: among([_cast(value, dtype)]),
     "reshape": among,
+    "pad": lambda x: x if isinstance(x, Between) else among([0, *_flat(x)]),
+    "blend": lambda x: between(0 if x.min() >= 0 else -np.inf, np.inf),
+    "counted": lambda _: _WHOLE,
     "index": lambda x, _: among(x),
     "join": lambda *parts: among(_flat(parts)),
     "log": lambda x, base=math.e: np.log(x) / math.log(base),
@@ -178,7 +185,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "piecewise": np.piecewise,
     "zipped": lambda iterables: Satisfying(lambda x: np.shape(x)[1] == len(iterables)),
 }
-_ABOUT_GRADIENTS = ("flat_on_bounds", "fixed_in", "finite", "rewritable")
+_ABOUT_GRADIENTS = ("flat_on_bounds", "fixed_in", "finite", "rewritable", "of_data")
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow"}
 
 

@@ -5,7 +5,7 @@ import pkgutil
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,13 +86,17 @@ def _homes(path: str) -> list[tuple[str, str | None]]:
         return [(f"tf_keras.{rest}", "backend")]
     if package == "keras":
         return [(path, package), (f"tf_keras.{rest}", "backend")]
-    by_package = {"torch": "torch", "einops": "torch", "jax": "jax", "optax": "jax", "flax": "jax"}
+    by_package = {"torch": "torch", "einops": "torch"}
+    by_package |= dict.fromkeys(("jax", "optax", "flax", "equinox"), "jax")
     return [(path, by_package.get(package))]
 
 
 def real_functions(path: str) -> list[Real]:
     """Return what a row stands for: the current function first, then that of an older API."""
     kind, _, name = path.partition(".")
+    if path in ("jax.lax.psum", "jax.lax.pmean"):  # they run only under a named axis
+        mapped = partial(_lookup("jax.vmap"), axis_name="batch")
+        return [Real(lambda x: mapped(lambda row: _lookup(path)(row, "batch"))(x), runtime("jax"))]
     if kind == "attribute":
         owner = Plain() if name == "size" else runtime("torch")
         return [Real(lambda a: getattr(a, name), owner)]

@@ -6,6 +6,7 @@ then added by the tests.
 """
 
 import itertools
+import pkgutil
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
@@ -62,6 +63,16 @@ _EXAMPLES = {
     "MSELoss L1Loss SmoothL1Loss HuberLoss CrossEntropyLoss": "; reduction='none'; reduction='sum'",
     "Activation": "'softmax'; 'sigmoid'; 'relu'; 'gelu'",
     "Dense": "2; 2, 'softmax'; 2, 'sigmoid'",
+    "torch.nn.Linear": "3, 2",
+    "flax.nnx.Linear": "3, 2, rngs=rngs",
+    "torch.nn.Conv?d": "2, 2, 1",
+    "Conv?D": "2, 1; 2, 1, activation='sigmoid'",
+    "LayerNorm": "3",
+    "Dropout*": "0.5",
+    "dropout*": "X, 0.5",
+    "filter_jit filter_vmap": "double",
+    "jax.tree.map tree_map": "double, X",
+    "leaves tree_leaves": "[X]",
     "torch.compile": "double, backend='eager'",
     "torch.utils.checkpoint.checkpoint": "double, X, use_reentrant=False",
     "Lambda jit vmap pmap checkpoint remat script function": "double",
@@ -75,6 +86,19 @@ _EXAMPLES = {
     "torch.randint": "5, (2,)",
     "eye *numpy.identity keras.ops.identity tri arange range randperm hann_window": "3",
     "linspace logspace": "0.0, 1.0, 3",
+    "*fftfreq": "4; 4, 0.5",
+    "gumbel_softmax": "X[:, :2]",
+    "meshgrid": "X[0], Y[0]",
+    "torch.*.pad": "X, (1, 1); X, (1, 1), value=2.0; X, (1, 1), 'reflect'",
+    "pad": "X, [[1, 1], [0, 0]]; X, [[1, 1], [0, 0]], constant_values=2.0",
+    "band_part": "X, 0, 0",
+    "triu tril diag diag_embed": "X",
+    "interpolate": "X[None], 5; X[None], 5, mode='linear'",
+    "bucketize searchsorted": "X[0], X[0]",
+    "tensordot": "X, Y.T, 1",
+    "addmm": "S, X, Y.T; S, X, Y.T, beta=2, alpha=3",
+    "lerp": "X, Y, 0.3",
+    "torch.*cumprod": "X, 1",
     "empty zeros ones rand randn *.random.* random_* truncated_normal": "(2, 3)",
     "get_variable": "'weights', (2,)",
     "*_like": "X",
@@ -181,7 +205,8 @@ _EXAMPLES = {
         "X, 4 * Y; X, Y, reduction='none'; X, Y, reduction='sum'"
     ),
     "huber optax.*huber_loss": "X, 4 * Y; X, Y, delta=0.2",
-    "cross_entropy": "X, I; X, I, reduction='none'; X, I, reduction='sum'",
+    "binary_cross_entropy_with_logits": "X, Y; X, Y, reduction='none'",
+    "cross_entropy nll_loss": "X, I; X, I, reduction='none'; X, I, reduction='sum'",
     "optax.*squared_error optax.*l2_loss": "X, Y; X",
     "optax.*cosine_*": "X, Y; X, Y, epsilon=1e-6",
     "sparse_softmax_cross_entropy_with_logits": "I, X",
@@ -227,6 +252,7 @@ def _names() -> dict[str, Any]:
         "YES": np.True_,
         "F32": np.dtype("float32"),
         "key": Made(lambda: runtime("jax").jax.random.key(0)),
+        "rngs": Made(lambda: pkgutil.resolve_name("flax.nnx.Rngs")(0)),
         "module": lambda name, same: Made(lambda: getattr(runtime("torch").torch.nn, name)(), same),
         "expit": lambda x: 1 / (1 + np.exp(-x)),
         "double": double,
@@ -253,6 +279,8 @@ def layer_inputs(path: str, count: int) -> tuple[Any, ...]:
     """Return what to call a layer with, once it is built."""
     if "CrossEntropy" in path:
         return X, np.array([0, 1])
+    if "Conv" in path:
+        return (np.full((2,) * (int(path[-2]) + 2), 0.5),)
     rank = int(path[-2]) if "Pool" in path else 1
     first = X[:1] if path == "jax.pmap" else X[(None,) * (rank - 1)]
     return (first, 4 * Y)[:count]

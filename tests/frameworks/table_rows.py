@@ -27,6 +27,9 @@ TAPE_GRADIENTS = ("tape.gradient", "tape.jacobian", "tape.batch_jacobian")
 SYMBOLIC_GRADIENTS = ("tensorflow.gradients", "keras.backend.gradients")
 WITHDRAWN = tuple(path for path in ROWS if path.endswith(".multi_gpu_model"))
 
+TRANSFORMS = tuple(path for path, row in ROWS.items() if "differentiated(" in row.formula)
+ASSERTIONS = tuple(path for path, row in ROWS.items() if row.formula.startswith("assertion("))
+
 ABOUT_DIFFERENTIATION = {
     *GRADIENT_MODES,
     *BACKWARDS,
@@ -34,8 +37,8 @@ ABOUT_DIFFERENTIATION = {
     *SYMBOLIC_GRADIENTS,
     *WITHDRAWN,
     *("torch.autograd.grad", "tensorflow.GradientTape", "tape.watch", "tape.stop_recording"),
-    "replicate.compile",
+    *("replicate.compile", "tensorflow.placeholder"),
 }
 """Rows with no value to compare. test_differentiation_rows.py has a test for each."""
 
-COMPUTING = sorted(ROWS.keys() - ABOUT_DIFFERENTIATION)
+COMPUTING = sorted(ROWS.keys() - ABOUT_DIFFERENTIATION - {*TRANSFORMS, *ASSERTIONS})

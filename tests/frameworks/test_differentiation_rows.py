@@ -1,12 +1,13 @@
 """The rows that control differentiation, and have no value to compare with a formula."""
 
+import ast
 import inspect
 
 import pytest
 import table_rows
 from table_rows import ROWS
 
-from gradlint.lower.signatures import parse_signature
+from gradlint.lower.signatures import parse_formula, parse_signature
 
 pytestmark = [pytest.mark.frameworks, pytest.mark.filterwarnings("ignore")]
 
@@ -92,3 +93,62 @@ def test_multi_gpu_model_no_longer_ships(path):
     from real_functions import real_functions
 
     assert real_functions(path) == []
+
+
+def test_a_placeholder_is_an_input_that_gets_a_gradient():
+    import tensorflow as tf
+
+    with tf.Graph().as_default():
+        x = real("tensorflow.placeholder")(tf.float32)
+        assert tf.gradients(2 * x, x) != [None]
+
+
+@pytest.mark.parametrize("path", table_rows.TRANSFORMS)
+def test_a_transform_gives_the_derivative_where_its_row_says(path):
+    import numpy as np
+    from real_functions import real_functions
+
+    transform, formula = real_functions(path)[0], ROWS[path].formula
+    x, one = transform.convert((np.array(2.0), np.array(1.0)))
+    name = path.rpartition(".")[2]
+
+    def cube(x):
+        return x**3
+
+    if name == "jvp":
+        result = transform.function(cube, (x,), (one,))
+    elif formula.startswith("apply"):
+        result = transform.function(cube, x)
+    else:
+        result = transform.function(cube)(x)
+    if name == "grad_and_value":
+        result = result[0]
+    if "with_value" in formula:
+        value, result = result
+        assert float(value) == 8
+    result = result(one) if callable(result) else result
+    slope = result[0] if isinstance(result, tuple) else result
+    assert float(slope) == 12  # both the first and the second derivative at 2
+
+
+@pytest.mark.parametrize("path", table_rows.ASSERTIONS)
+@pytest.mark.parametrize("value", [-1.0, 0.0, 0.5, 2.0])
+def test_an_assertion_raises_unless_its_formula_holds(path, value):
+    import numpy as np
+    from formula_values import evaluate
+    from real_functions import bind, real_functions
+
+    check, formula = real_functions(path)[0], parse_formula(ROWS[path].formula).args[0]
+    count = len(parse_signature(ROWS[path].signature).positional)
+    arguments = (value, 0.0, 1.0)[:count]
+    if isinstance(formula, ast.Name):
+        is_plain = path in ("torch._check", "torch._assert")
+        message = () if path == "torch._check" else ([0] if "Assert" in path else "failed",)
+        arguments = (value > 0 if is_plain else np.array(value > 0), *message)
+    try:
+        check(*arguments)
+    except Exception:
+        passes = False
+    else:
+        passes = True
+    assert passes == bool(evaluate(formula, bind(path, arguments, {}), []))

@@ -34,6 +34,7 @@ def rows_with(wanted, without=frozenset()):
         for path in COMPUTING
         if differentiates(ROWS[path].framework)
         and operations(path) & wanted
+        and operations(path).isdisjoint(ops("fixed random"))
         and not operations(path) & without
     ]
 

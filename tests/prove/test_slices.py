@@ -46,10 +46,10 @@ def test_a_finding_without_a_fix_has_one_function():
 
 def test_an_unknown_call_becomes_an_input():
     source = "import secret\n" + function(
-        "torch", "x", "features = secret.encode(x)", "return torch.sqrt((features ** 2).sum())"
+        "torch", "x", "edges = secret.filter(x)", "return torch.sqrt((edges ** 2).sum())"
     )
     script = proof(source).script
-    assert "def as_written(features):" in script
+    assert "def as_written(edges):" in script
     assert "secret" not in script
 
 
@@ -83,7 +83,7 @@ def test_the_trigger_is_found_among_the_constants():
 
 
 def test_a_default_is_kept_unless_it_is_the_exponent():
-    source = function("torch", "x, gamma=2.0, gain=3.0", "return (gain * x.abs()) ** gamma")
+    source = function("torch", "x, gamma=2.0, gain=3.0", "return (gain * x).sigmoid() ** gamma")
     assert "def as_written(x, gain=3.0, gamma=0.5):" in proof(source).script
 
 
@@ -149,7 +149,7 @@ def test_what_cannot_be_sliced_is_refused(line, low, reason):
 
 
 def test_a_long_history_is_cut_off():
-    steps = [f"x = torch.tanh(x * {step} + y)" for step in range(1, 60)]
+    steps = [f"x = torch.tanh(x * {step} - y)" for step in range(1, 60)]
     source = function("torch", "x, y", *steps, "return torch.sqrt((x * x).sum())")
     assert len(definition(proof(source).script, "as_written").splitlines()) < 12
 

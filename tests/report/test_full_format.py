@@ -25,7 +25,8 @@ def body(*samples):
 
 def test_code_evidence_and_fix():
     assert render("full", *penalty()) == dedent("""\
-        loss.py:14:12: GRD101 sqrt-at-zero: the gradient is NaN when `slopes` is all zeros
+        loss.py:14:12: GRD101 sqrt-at-zero: the gradient is NaN when `slopes` is all zeros \
+[medium confidence]
            |
         13 |     total = K.sum(K.square(slopes), axis=1)
            |             ------------------------------- exactly 0 for such a sample
@@ -191,4 +192,4 @@ def test_file_that_cannot_be_read_gets_only_a_headline():
 def test_low_confidence_is_said():
     source = text_source("sqrt(x)", "a.py")
     finding = finding_at(place_of(source, "sqrt(x)"), confidence=Confidence.LOW)
-    assert body(source, finding)[-1].startswith("   = low confidence")
+    assert body(source, finding)[-1].startswith("   = the input that breaks this may never occur")

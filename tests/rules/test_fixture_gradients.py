@@ -46,7 +46,8 @@ def test_hazard_breaks_and_its_fix_holds(case, folder):
 
     unfixed = framework.differentiator(original, modes[0])
     before = unfixed(*regular, dtype=dtype)
-    assert finite(before), "not finite at the regular input"
+    assert finite(before) != case.options.always, "at the regular input"
+    compared = slice(1 if case.options.always else None)
     at_trigger = unfixed(*singular, dtype=dtype)
     for mode in modes:
         if is_claimed(message, case, mode):
@@ -66,7 +67,7 @@ def test_hazard_breaks_and_its_fix_holds(case, folder):
         for mode in modes:
             run = framework.differentiator(function, mode)
             after = run(*regular, dtype=dtype)
-            runs.assert_same(before, after, 2e-2 if "16" in dtype else 1e-4)
+            runs.assert_same(before[compared], after[compared], 2e-2 if "16" in dtype else 1e-4)
             if style == "exact" and mode == EAGER and keeps_bits:
                 runs.assert_same(before[:1], after[:1], 0)
             # TorchScript has by now left its profiling run behind.

@@ -5,16 +5,19 @@ from lsprotocol import types
 pytestmark = pytest.mark.asyncio
 
 
-async def test_both_styles_and_a_suppression_each_clear_the_finding(editor):
+async def test_each_fix_and_each_comment_clears_the_finding(editor):
     [diagnostic] = await editor.open("loss.py", HAZARD)
     actions = await editor.actions("loss.py", 2, only=["quickfix"])
-    assert [list(action.diagnostics) for action in actions] == [[diagnostic]] * 3
-    assert len({action.title for action in actions}) == 3
-    epsilon, exact, silenced = (editor.preview(each)[editor.uri("loss.py")] for each in actions)
+    assert [list(action.diagnostics) for action in actions] == [[diagnostic]] * 5
+    assert len({action.title for action in actions}) == 5
+    texts = [editor.preview(each)[editor.uri("loss.py")] for each in actions]
+    epsilon, exact, silenced, assumed, untrained = texts
+    assert "\n    # gradlint: assume[nonzero(x)]\n    return" in assumed
+    assert "\n    # gradlint: no-grad\n    return" in untrained
     assert epsilon == FIXED
     assert "torch.where" in exact
     assert "# gradlint: ignore[sqrt-at-zero]" in silenced
-    for text in (epsilon, exact, silenced):
+    for text in texts:
         assert await editor.change("loss.py", text) == []
 
 
@@ -28,7 +31,7 @@ async def test_configured_style_is_preferred(editor):
 async def test_fix_that_is_the_same_in_both_styles_is_offered_once(editor):
     text = "import torch\ndef f(a, b):\n    return torch.where(b != 0, a / b, 0.0)\n"
     assert codes(await editor.open("loss.py", text)) == ["GRD201"]
-    fix, suppression = await editor.actions("loss.py", 2, only=["quickfix"])
+    fix, suppression, _ = await editor.actions("loss.py", 2, only=["quickfix"])
     assert "Ignore" in suppression.title
     assert await editor.apply("loss.py", fix) == []
 

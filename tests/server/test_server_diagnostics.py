@@ -98,11 +98,33 @@ async def test_callers_follow_a_helper_on_disk(editor):
 
 
 async def test_unrelated_documents_are_not_analysed_again(editor):
-    await editor.open("other.py", HAZARD)
+    await editor.open("other.py", HAZARD.replace("def f", "def unrelated"))
     await editor.open("loss.py", HAZARD)
     await editor.change("loss.py", FIXED)
     await editor.hover("loss.py", 0, 0)
     assert editor.uri("other.py") not in editor.client.diagnostics
+
+
+LENGTH = HAZARD.replace("def f", "def length")
+UNTRAINED = (
+    "import torch\nfrom ops import length\n@torch.no_grad()\ndef show(x): return length(x)\n"
+)
+
+
+async def test_a_new_caller_on_disk_reaches_an_open_document(editor):
+    assert codes(await editor.open("ops.py", LENGTH)) == ["GRD101"]
+    editor.client.diagnostics.clear()
+    (editor.root / "view.py").write_text(UNTRAINED)
+    assert await editor.published("ops.py") == []
+
+
+async def test_an_unsaved_caller_reaches_an_open_document(editor):
+    (editor.root / "ops.py").write_text(LENGTH)
+    await editor.open("view.py", "")
+    assert codes(await editor.open("ops.py", LENGTH)) == ["GRD101"]
+    editor.client.diagnostics.clear()
+    await editor.change("view.py", UNTRAINED)
+    assert await editor.published("ops.py") == []
 
 
 async def test_hover_explains_the_rule(editor):

@@ -51,7 +51,7 @@ def with_faulty_pack(tmp_path_factory):
 async def test_fault_costs_one_answer(start_editor, with_faulty_pack, fault, reason):
     editor = await start_editor(variables=with_faulty_pack, timeoutMs=10_000)
     (editor.root / "fault").write_text("")
-    assert codes(await editor.open("other.py", HAZARD)) == ["GRD101"]
+    assert codes(await editor.open("other.py", HAZARD.replace("def f", "def g"))) == ["GRD101"]
 
     (editor.root / "fault").write_text(fault)
     [diagnostic] = await editor.open("loss.py", HAZARD)

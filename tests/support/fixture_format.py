@@ -48,6 +48,7 @@ class Options:
     only: str | None = None
     breaks_on: str = "jax"
     rounds: bool = False
+    always: bool = False
     says: str = ""
     strict: bool = False
     settings: dict[str, Any] = field(default_factory=dict)

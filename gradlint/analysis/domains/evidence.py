@@ -28,6 +28,7 @@ class Cause(Enum):
     COSINE = auto()  # of parallel vectors
     CANCELLATION = auto()  # a difference of squares
     CLAMP = auto()  # a bound that lies on the point
+    FILLED = auto()  # an element that a mask sets to it
     LITERAL = auto()  # a variable that starts on it
     LITERAL_ELEMENT = auto()  # one of whose elements does
     EPSILON = auto()  # a guard that fails to keep it off

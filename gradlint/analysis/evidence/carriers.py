@@ -10,11 +10,14 @@ from gradlint.analysis.domains.evidence import NO_EVIDENCE, Cause, Evidence, Wit
 from gradlint.analysis.domains.structure import Structure
 from gradlint.analysis.evidence import sources
 from gradlint.analysis.evidence.sums import of_sum
+from gradlint.analysis.evidence.vanishing import why_zero
 from gradlint.analysis.evidence.zeros import zero_of
 from gradlint.analysis.step import Step
 from gradlint.ir.nodes import Kind
 from gradlint.ir.reasons import Reason
+from gradlint.ir.roles import Role
 from gradlint.ops import CLAMPS, COPIES, Op, those
+from gradlint.ops.record import Sort, Zeros
 
 # The square of such a zero is still about that vector or mask, and not about one element.
 _OUTLIVE_SQUARING = (Cause.ENERGY, Cause.VARIANCE, Cause.COUNT, Cause.MASK)
@@ -24,8 +27,25 @@ def evidence_of(step: Step, structure: Structure) -> Evidence:
     op = step.node.op
     if op is Op.ADD or op is Op.SUB:
         return of_sum(step, structure)
-    rule = _RULES.get(op)
-    return rule(step) if rule else NO_EVIDENCE
+    return _RULES.get(op, _kept)(step)
+
+
+def _kept(step: Step) -> Evidence:
+    """The rule of every operation that has no other: if it keeps zeros, it keeps their evidence."""
+    record = step.node.op.record
+    if record.zeros is Zeros.LOST or not record.passes_gradient or not step.inputs:
+        return NO_EVIDENCE
+    x = step.inputs[0]
+    is_arranged = record.sort is Sort.ARRANGEMENT
+    return (
+        x.evidence.within(step.range)
+        if is_arranged
+        else Evidence.of_zero(x.zero).within(step.range)
+    )
+
+
+def _also_kept(rule: Callable[[Step], Evidence]) -> Callable[[Step], Evidence]:
+    return lambda step: _kept(step).join(rule(step))
 
 
 def _mapped(step: Step) -> Evidence:
@@ -62,6 +82,8 @@ def _even(step: Step) -> Evidence:
     zero = reaches.pop(0.0, None)
     if zero is None or zero.cause not in _OUTLIVE_SQUARING:
         zero = sources.vanishing(step, Cause.MAGNITUDE if is_abs else Cause.SQUARE)
+    elif zero.cause is Cause.MASK and step.node.inputs[0].op is Op.MUL:
+        zero = zero._replace(reason=why_zero(step.node.inputs[0], step.analysis))
     return Evidence({**reaches, 0.0: zero} if zero else reaches)
 
 
@@ -119,10 +141,13 @@ def _reduce(step: Step) -> Evidence:
     witness = x.zero
     if witness and witness.cause is Cause.SATURATION and operand.op is Op.MUL:
         return Evidence({0.0: witness, 1.0: witness})  # one class's probability
+    witness = witness or sources.of_weights(step)
     if witness is None or any(x.structure):
         return Evidence.of_zero(None, x.evidence.below_zero)
     if witness.cause is Cause.MASK and node.op is Op.MEAN and node.options.pooled:
         witness = witness.doubted(Reason.unlikely(node, "a window holds at least its own centre"))
+    if witness.cause is Cause.MASK and (guess := step.analysis.guess(witness.origin, Role.PADDING)):
+        witness = witness.doubted(guess)
     if witness.cause in sources.SUMMED:
         witness = witness._replace(cause=sources.SUMMED[witness.cause])
     elif witness.cause not in (Cause.CANCELLATION, Cause.EPSILON):
@@ -142,18 +167,19 @@ def _complex(step: Step) -> Evidence:
 
 _RULES: dict[Op, Callable[[Step], Evidence]] = {
     **dict.fromkeys(COPIES | {Op.FILLED}, lambda step: step.inputs[0].evidence),
-    **dict.fromkeys(those(lambda record: record.saturates), sources.of_saturating),
+    **dict.fromkeys(those(lambda record: record.saturates), _also_kept(sources.of_saturating)),
     **dict.fromkeys(CLAMPS, sources.of_clamp),
     **dict.fromkeys((Op.SQRT, Op.NEG), _mapped),
     **dict.fromkeys((Op.ABS, Op.SQUARE), _even),
     **dict.fromkeys((Op.SUM, Op.MEAN, Op.MAX), _reduce),
     **dict.fromkeys((Op.VAR, Op.STD), sources.of_spread),
     **dict.fromkeys((Op.HYPOT, Op.DISTANCE), sources.of_two_zeros),
-    **dict.fromkeys((Op.COSINE, Op.SIN, Op.COS), sources.of_cosine),
+    **dict.fromkeys((Op.COSINE, Op.COS), sources.of_cosine),
+    Op.SIN: _also_kept(sources.of_cosine),
     Op.NORM: sources.of_norm,
     Op.MATMUL: sources.of_matmul,
     Op.RELU: sources.of_relu,
-    Op.LOG_SOFTMAX: sources.of_log_softmax,
+    **dict.fromkeys((Op.LOG_SOFTMAX, Op.LOG_SIGMOID), sources.of_log_softmax),
     Op.INDEX: _index,
     Op.JOIN: _join,
     Op.POW: _power,

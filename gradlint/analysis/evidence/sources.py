@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable
 
 from gradlint.analysis import patterns
@@ -11,8 +12,9 @@ from gradlint.analysis.evidence.zeros import zero_of
 from gradlint.analysis.search import nearby, reachable
 from gradlint.analysis.step import Step
 from gradlint.analysis.traits import known_inputs
+from gradlint.frameworks.contracts import CONSTRUCTORS
 from gradlint.ir.nodes import Kind
-from gradlint.ir.reasons import Reason, weakest
+from gradlint.ir.reasons import Occurrence, Reason, weakest
 from gradlint.ir.roles import Role
 from gradlint.ops import COMPARISONS, FINITENESS_TESTS, Op
 
@@ -46,6 +48,17 @@ def of_norm(step: Step) -> Evidence:
     return Evidence.of_zero(vanishing(step, Cause.ENERGY))
 
 
+def of_weights(step: Step) -> Witness | None:
+    """The sum of an argument's weights is a count, as that of a mask is."""
+    weights = patterns.unwrap(step.node.inputs[0])
+    is_argument = isinstance(weights.syntax, ast.arg) and not step.inputs[0].avoids_zero
+    if step.node.op is not Op.SUM or not is_argument or weights.frame.function is None:
+        return None
+    is_stored = weights.frame.function.name in CONSTRUCTORS
+    guess = step.analysis.guess(weights, Role.SAMPLE_WEIGHTS, Occurrence.ORDINARY)
+    return Witness(Cause.COUNT, weights, guess) if guess and not is_stored else None
+
+
 def of_spread(step: Step) -> Evidence:
     """`var` and `std` are 0 for constant data, which need not be 0."""
     data = step.operand(0)
@@ -59,6 +72,8 @@ def of_two_zeros(step: Step) -> Evidence:
     """`hypot` and pairwise distances."""
     operands = zip(step.node.inputs, step.inputs, strict=True)
     first, second = (zero_of(node, bounds, step.analysis) for node, bounds in operands)
+    if step.node.op is Op.DISTANCE and step.operand(0).key == step.operand(1).key:
+        first = second = Reason.made(step.node, "each point is paired with itself too")
     return (
         _at(step, [0.0], Cause.ENERGY, weakest(first, second)) if first and second else NO_EVIDENCE
     )
@@ -78,7 +93,7 @@ def of_cosine(step: Step) -> Evidence:
 
 
 def _saturation(step: Step) -> Reason:
-    return step.traits.learned or Reason.ordinary(step.node, "a large input saturates this")
+    return Reason.ordinary(step.node, "a large input saturates this")
 
 
 def of_saturating(step: Step) -> Evidence:
@@ -92,7 +107,8 @@ def of_saturating(step: Step) -> Evidence:
 def of_log_softmax(step: Step) -> Evidence:
     if step.traits.is_constant:
         return NO_EVIDENCE
-    return _at(step, [0.0], Cause.SATURATION, _saturation(step))
+    # It rounds to 0, which no range shows for `log_sigmoid`.
+    return Evidence.of_zero(Witness(Cause.SATURATION, step.node, _saturation(step)))
 
 
 def _on_bound(step: Step, point: float) -> Witness:
@@ -149,11 +165,16 @@ def _seldom_empty(step: Step) -> Reason | None:
     for test in reachable(step.node, lambda at: at.inputs if at.op in (Op.NOT, Op.CAST) else ()):
         if test.op is Op.TEST:
             return Reason.unlikely(test, "a one-hot row, or a mask like it, is never empty")
+        if guess := step.analysis.guess(test, Role.PADDING):
+            return guess
         if test.op in FINITENESS_TESTS:
             return Reason.unlikely(test, "a mean of nothing but NaN is NaN on purpose")
+    is_ordered = step.node.op in COMPARISONS - {Op.EQ, Op.NE}
+    if is_ordered and any(patterns.unwrap(each).options.whole for each in step.node.inputs):
+        return Reason.unlikely(step.node, "the mask of a sequence's length keeps its start")
     for each in nearby(step.node, known_inputs) if step.node.op in COMPARISONS else ():
         if each.op in (Op.MAX, Op.MIN):
             return Reason.unlikely(each, "the mask picks an extreme, of which there is always one")
-        if guess := step.analysis.guess(each, Role.RANK):
+        if guess := step.analysis.guess(each, Role.RANK) or step.analysis.guess(each, Role.PADDING):
             return guess
     return None

@@ -8,6 +8,7 @@ from gradlint.analysis.domains.evidence import NO_EVIDENCE, Cause, Evidence, Wit
 from gradlint.analysis.domains.structure import Structure
 from gradlint.analysis.evidence.rounding import offset
 from gradlint.analysis.evidence.sources import SUMMED
+from gradlint.analysis.evidence.zeros import positive_by_contract
 from gradlint.analysis.search import nearby
 from gradlint.analysis.step import Step
 from gradlint.analysis.traits import TraitAnalysis, data_inputs
@@ -58,8 +59,15 @@ def _cancellation(step: Step, evidence: Evidence) -> Evidence | None:
     if any(map(_is_clip_with_margin, nearby(step.node, data_inputs))):
         return None
     reason = Reason.ordinary(step.node, "a difference of squares cancels for ordinary inputs")
-    witness = Witness(Cause.CANCELLATION, step.node, step.traits.learned or reason)
+    doubt = step.traits.learned or _square_of_setting(step)
+    witness = Witness(Cause.CANCELLATION, step.node, doubt or reason)
     return Evidence.of_zero(witness, witness)
+
+
+def _square_of_setting(step: Step) -> Reason | None:
+    """In `E**2 - mass**2` the contract keeps the two apart."""
+    base = patterns.squared(patterns.unwrap(step.node.inputs[1]), step.analysis)
+    return positive_by_contract(base, step.analysis) if base else None
 
 
 def _is_clip_with_margin(node: Node) -> bool:

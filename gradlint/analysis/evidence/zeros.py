@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import ast
+
 from gradlint.analysis import patterns
 from gradlint.analysis.domains import Bounds
 from gradlint.analysis.domains.evidence import Cause
+from gradlint.analysis.evidence.vanishing import why_zero
 from gradlint.analysis.search import search
 from gradlint.analysis.traits import TraitAnalysis, data_inputs
 from gradlint.frameworks.contracts import CONSTRUCTORS
@@ -32,7 +35,7 @@ def zero_of(node: Node, bounds: Bounds, analysis: TraitAnalysis) -> Reason | Non
         traits.learned
         or positive_by_contract(node, analysis)
         or _built_nonzero(node, analysis)
-        or Reason.ordinary(node, "an ordinary input makes this 0")
+        or why_zero(node, analysis)
     )
 
 
@@ -47,7 +50,10 @@ def positive_by_contract(
         return guess
     if node.op is Op.ATTRIBUTE or node.op is Op.INPUT:
         function = node.frame.function
-        is_stored = node.op is Op.ATTRIBUTE or function is None or function.name in CONSTRUCTORS
+        is_global = function is None and not isinstance(node.syntax, ast.arg)
+        is_stored = (
+            node.op is Op.ATTRIBUTE or is_global or (function and function.name in CONSTRUCTORS)
+        )
         text = "an attribute that is never used as a tensor is a setting"
         return Reason.unlikely(node, text) if is_stored and kind is Kind.UNKNOWN else None
     count = None if node.op in _POSITIVE_IF_ALL_ARE else int(node.op in _POSITIVE_IF_FIRST_IS)
@@ -86,8 +92,9 @@ def _rescaled(divisor: Node, analysis: TraitAnalysis) -> Reason | None:
 
 def _found_by_search(node: Node, analysis: TraitAnalysis) -> Reason | None:
     for each in search(node, _sources, _FARTHEST_SOLVER).nodes:
-        if each.op in (Op.DECOMPOSITION, Op.CARRIED):
-            return Reason.unlikely(each, "this comes from a decomposition or an iteration")
+        is_iterate = each.op is Op.CARRIED and analysis.of(each.inputs[0]).is_noisy
+        if each.op is Op.DECOMPOSITION or is_iterate:
+            return Reason.unlikely(each, "this comes from a decomposition or a random start")
         if each.op is Op.INDEX and _is_best_index(each.inputs[1]):
             return Reason.unlikely(each, "this is chosen as the largest")
         if each.op is Op.CALL and (guess := analysis.guess(each, Role.SOLUTION)):

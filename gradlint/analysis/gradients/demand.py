@@ -5,17 +5,30 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from gradlint.analysis.search import reachable
 from gradlint.analysis.singularities import is_plainly_regular
 from gradlint.analysis.traits import TraitAnalysis, data_inputs
-from gradlint.ir.nodes import Graph, Node
+from gradlint.analysis.values.solver import branches
+from gradlint.frameworks.contracts import TRAINING_FLAGS
+from gradlint.ir.nodes import Branch, Graph, Node
 from gradlint.ir.reasons import Basis, Demand, Reason
 from gradlint.ir.roles import Role
 from gradlint.ops import GRADIENTS, NO_GRADIENT, ROOTS, SINGULAR, UNKNOWNS, Op
 
 # A mask more operations than this after a singular one is not there to hide it.
 _FARTHEST_MASK = 16
+
+
+class Root(NamedTuple):
+    node: Node
+    order: int
+    """1 for a gradient, 2 for the gradient of one."""
+    start: int = 0
+    """The position of its variable in the graph. What comes before that is a constant to it."""
+    outer: Root | None = None
+    """The root that differentiates this one's result."""
 
 
 class Flow:
@@ -46,6 +59,61 @@ class Flow:
         return live
 
     @cached_property
+    def _roots(self) -> dict[Node, Root]:
+        """For each value that is differentiated in this graph, the root of the highest order."""
+        roots: dict[Node, Root] = {}
+        nodes = self._graph.nodes
+        for position in reversed(range(len(nodes))):
+            node = nodes[position]
+            root = roots.pop(node, None)
+            while root and position < root.start:
+                root = root.outer
+            if root:
+                roots[node] = root
+            if node.op in ROOTS:  # `backward` works under `no_grad` too
+                root, inputs = self._root_at(node, root), node.inputs[:1]
+            elif root and self.passes_gradient(node):
+                inputs = data_inputs(node)
+            else:
+                continue
+            for each in inputs:
+                if each not in roots or roots[each].order <= root.order:
+                    roots[each] = root
+        return roots
+
+    def _root_at(self, node: Node, outer: Root | None) -> Root:
+        if node.tapes is None or not node.builds_graph or node.op is Op.BACKWARD:
+            outer = None
+        elif node.op is Op.GRAD:  # `create_graph=True` is there for a second derivative
+            outer = outer or Root(node, 1)
+        variable = node.inputs[-1] if node.op is Op.DERIVATIVE else None
+        is_known = variable is not None and variable.op is Op.WATCH
+        start = self._graph.nodes.index(variable) if variable and is_known else 0
+        return Root(node, outer.order + 1 if outer else 1, start, outer)
+
+    @cached_property
+    def _exits(self) -> dict[Node, Node]:
+        """For each value that leaves the graph during training, a place where it does."""
+        exits = {each: each for each in self._graph.escaping}
+        known: dict[int, bool] = {}
+
+        def is_evaluation(branch: Branch | None) -> bool:
+            if id(branch) not in known:
+                known[id(branch)] = evaluation_only(branch) is not None
+            return known[id(branch)]
+
+        for node in reversed(self._graph.nodes):
+            if node in exits and self.passes_gradient(node) and not is_evaluation(node.branch):
+                inputs = data_inputs(node)
+                for each, side in zip(inputs, node.sides or [None] * len(inputs), strict=True):
+                    if not is_evaluation(side):
+                        exits[each] = exits[node]
+        return exits
+
+    def root(self, node: Node) -> Root | None:
+        return self._roots.get(node)
+
+    @cached_property
     def _distance_from_singularity(self) -> dict[Node, int]:
         distances: dict[Node, int] = {}
         for node in self._graph.nodes:
@@ -73,20 +141,43 @@ class Flow:
         return node.op not in NO_GRADIENT and node.tapes is not None and not self._logs(node)
 
     def _logs(self, node: Node) -> Reason | None:
-        return self._traits.guess(node, Role.LOGGING, Demand.NEVER) if node.op is Op.CALL else None
+        is_statement = node.op is Op.CALL and node in self._graph.discarded
+        return self._traits.guess(node, Role.LOGGING, Demand.NEVER) if is_statement else None
 
     def demand(self, node: Node) -> Reason:
         """Return why a gradient comes back to a node, or why none does."""
         if node.tapes is None:
             return Reason(Demand.NEVER, node, "gradients are switched off here", Basis.DECLARED)
+        if root := self.root(node):
+            return Reason(Demand.ROOT, root.node, "the result is differentiated here")
+        if flag := evaluation_only(node.branch):
+            return Reason(Demand.NEVER, flag, "it runs only outside training", Basis.LIBRARY)
+        if exit_ := self._exits.get(node):
+            return Reason(
+                Demand.UNKNOWN, exit_, "the result leaves here, and may be differentiated"
+            )
+        if self.is_live(node):
+            return Reason(Demand.NEVER, node, "the result is used only outside training")
         later = reachable(node, lambda at: self.users(at) if self.passes_gradient(at) else ())
-        if not self.is_live(node):
-            end = next((each for each in later if not self.passes_gradient(each)), None)
-            if end is None:
-                return Reason(Demand.NEVER, later[-1], "the result goes no further than this")
-            text = "the result ends here, in a step that passes no gradient"
-            return self._logs(end) or Reason(Demand.NEVER, end, text)
-        if root := next((each for each in later if each.op in ROOTS), None):
-            return Reason(Demand.ROOT, root, "the result is differentiated here")
-        exit_ = next(filter(self.escapes, later), node)
-        return Reason(Demand.UNKNOWN, exit_, "the result leaves here, and may be differentiated")
+        end = next((each for each in later if not self.passes_gradient(each)), None)
+        if end is None:
+            return Reason(Demand.NEVER, later[-1], "the result goes no further than this")
+        text = "the result ends here, in a step that passes no gradient"
+        return self._logs(end) or Reason(Demand.NEVER, end, text)
+
+
+def evaluation_only(branch: Branch | None) -> Node | None:
+    """Return the flag, if some code runs only where `self.training` is false."""
+    for link in branches(branch):
+        if flag := _false_flag(link.condition, link.holds):
+            return flag
+    return None
+
+
+def _false_flag(condition: Node, holds: bool) -> Node | None:
+    if condition.op is Op.NOT:
+        return _false_flag(condition.inputs[0], not holds)
+    if condition.op is (Op.AND if holds else Op.OR):
+        return next(filter(None, (_false_flag(each, holds) for each in condition.inputs)), None)
+    is_flag = condition.op in UNKNOWNS and condition.label in TRAINING_FLAGS
+    return condition if is_flag and not holds else None

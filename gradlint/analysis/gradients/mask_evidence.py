@@ -116,6 +116,8 @@ def _of_unrelated_mask(
         return doubt if mask.op in SELECTIONS else None
     is_argument = source.op is Op.INPUT and source.frame in mask.frame.stack()
     comparisons = [each for each in tests if each.op in COMPARISONS]
+    if _rescales(found, facts):
+        return Reason.ordinary(mask, "the mask compares the operand")
     if len(comparisons) == 1 and (is_argument or family is not Family.DIVISION):
         sides = (patterns.unwrap(each, SIGNS) for each in comparisons[0].inputs)
         if any(facts.same(each, source) for each in sides):
@@ -126,6 +128,15 @@ def _of_unrelated_mask(
     if is_argument and fallback is not source and is_plain:
         return Reason.ordinary(mask, "the mask puts a plain value in place of an argument's result")
     return doubt
+
+
+def _rescales(found: Discarded, facts: Analysis) -> bool:
+    """Whether it is `where(size > limit, limit / size, 1)`, whose size is often 0."""
+    test, quotient = found.side.condition, found.singularity.node
+    if test is None or test.op not in COMPARISONS or quotient.op is not Op.DIV:
+        return False
+    compared, divided = ({facts.traits(it).key for it in each.inputs} for each in (test, quotient))
+    return compared == divided and not facts.operand(quotient, 1).avoids_zero
 
 
 def _source(singularity: Singularity) -> Node:

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from functools import reduce
 
 from gradlint.analysis.domains import Bounds
-from gradlint.analysis.domains.evidence import NO_EVIDENCE, Evidence, strongest
+from gradlint.analysis.domains.evidence import NO_EVIDENCE, Cause, Evidence, Witness, strongest
 from gradlint.analysis.domains.passage import Passage
 from gradlint.analysis.domains.structure import Structure
 from gradlint.ir.nodes import Node
-from gradlint.ir.reasons import Reason
+from gradlint.ir.reasons import Basis, Reason
+from gradlint.ops import Op
 from gradlint.ops.formats import round_to
 from gradlint.ops.intervals import Range, exactly, union
 
@@ -48,6 +49,11 @@ def of_selection(node: Node, parts: Sequence[Bounds]) -> Bounds:
     guard = Reason.ruled_out(node, "this replaces the elements that the author knew to be singular")
     if any(not each.passage.flows and each.range.point != 0 for each in parts):
         return joined.guarded(guard)
+    others = [each for each in parts if each.range.point != 0]
+    if len(others) == 1 and node.op is Op.FILL and others[0].passage.flows and not joined.zero:
+        zero = Witness(Cause.FILLED, node, Reason.made(node, "this puts in exact zeros"))
+        stop = Reason.ruled_out(node, "this passes no gradient back to what it replaces")
+        return Bounds(joined.range, Evidence.of_zero(zero), passage=Passage(stop=stop))
     if all(each.passage.flows and not each.range.excludes_zero for each in parts):
         return joined
     is_guarded = all(each.avoids_zero for each in parts if each.passage.flows)
@@ -60,6 +66,16 @@ def confined(bounds: Bounds, to: Range, premise: Reason) -> Bounds:
     if range_.is_empty:  # the code cannot run, so any answer is right
         range_ = to if not to.is_empty else bounds.range
     return bounds._replace(range=range_, evidence=bounds.evidence.within(range_), premise=premise)
+
+
+def as_assumed(node: Node, bounds: Bounds) -> Bounds:
+    assert node.assumption is not None
+    _, text, values, is_nonzero = node.assumption
+    reason = Reason.ruled_out(node, f"`{text}` is assumed", Basis.DECLARED)
+    bounds = confined(bounds, values, reason)
+    if is_nonzero:
+        return bounds._replace(evidence=NO_EVIDENCE, structure=Structure(reason, reason))
+    return bounds
 
 
 def in_format(bounds: Bounds, dtype: str | None) -> Bounds:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+
 from gradlint.analysis import patterns
 from gradlint.analysis.domains import LARGEST_EPSILON, Bounds
 from gradlint.analysis.domains.evidence import Cause, Evidence, Witness
@@ -60,8 +62,7 @@ def named_epsilon(node: Node, analysis: TraitAnalysis) -> Bounds | None:
 
 def _prescribed(variance: Node, analysis: TraitAnalysis) -> Reason | None:
     """Return why a variance is a distribution's, and so positive, and not that of some data."""
-    function = variance.frame.function
-    if function is None or variance.syntax is not function.syntax:
+    if not isinstance(variance.syntax, ast.arg):
         return Reason.unlikely(variance, "a variance that is not an argument is a parameter")
     return analysis.guess(variance, Role.PRESCRIBED)
 

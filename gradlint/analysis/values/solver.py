@@ -8,7 +8,7 @@ from weakref import proxy
 
 from gradlint.analysis.domains import Bounds
 from gradlint.analysis.domains.evidence import Evidence, Witness
-from gradlint.analysis.domains.passage import Passage
+from gradlint.analysis.domains.passage import OPEN, Passage
 from gradlint.analysis.traits import TraitAnalysis, known_inputs, signature
 from gradlint.analysis.values import joins, leaves, transfer
 from gradlint.analysis.values.assumptions import ACROSS_ELEMENTS, Assumptions
@@ -153,11 +153,18 @@ class BoundsAnalysis:
             return leaves.constant(node)
         if op is Op.SIZE:
             return leaves.SIZE
+        if op is Op.CARRIED and (first_pass := self.of(node.inputs[0])).evidence:
+            return Bounds(
+                evidence=first_pass.evidence, passage=first_pass.passage._replace(flows=True)
+            )
         if op in UNKNOWNS:
             default = self.of(node.inputs[0]) if op is Op.INPUT and node.inputs else None
             return leaves.unknown(node, default, traits)
         if op is Op.WEIGHT or (op in COPIES and node in traits.watched):
-            return leaves.variable(node)
+            is_data = not traits.of(node).learned and not traits.of(node.inputs[0]).is_constant
+            return (
+                self.of(node.inputs[0])._replace(passage=OPEN) if is_data else leaves.variable(node)
+            )
         if op is Op.FILL and traits.of(node).is_mask:
             return transfer.of_truth(node, (), ANY, traits)
         if op in SELECTIONS or op is Op.MERGE:

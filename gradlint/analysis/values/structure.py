@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import reduce
 
+from gradlint.analysis import patterns
 from gradlint.analysis.domains import LARGEST_EPSILON
 from gradlint.analysis.domains.evidence import Cause
 from gradlint.analysis.domains.structure import UNSTRUCTURED, Structure
@@ -73,13 +74,24 @@ def _sum(step: Step) -> Structure:
         if maximum := shifting_maximum(step.node, x, step.analysis):
             return Structure(None, Reason.ruled_out(maximum, "this shifts the operand"))
         return Structure(guard)
-    if x.zero and y.zero and (x.zero.cause is Cause.MASK) != (y.zero.cause is Cause.MASK):
+    if _lifts_zeros(step):
         return Structure(_guard(step, "a mask lifts the zeros"))  # `d + (d == 0) * eps`
     if still_below_zero(step):
         return UNSTRUCTURED
     if any(step.operand(at).kind is Kind.NUMBER or step.inputs[at].is_epsilon for at in (0, 1)):
         return Structure(guard or _guard(step, "this adds an epsilon or a setting"))
     return Structure(guard)
+
+
+def _lifts_zeros(step: Step) -> bool:
+    for value, term in patterns.either_way(step.node, Op.ADD):
+        masks = [each for each in patterns.factors(term) if step.analysis.of(each).is_mask]
+        if any(step.analysis.may_depend(each, value) for each in masks):
+            return True
+        is_zero = step.inputs[value is not step.node.inputs[0]].zero
+        if masks and is_zero and is_zero.cause is not Cause.MASK:
+            return True
+    return False
 
 
 def _clamp(step: Step) -> Structure:

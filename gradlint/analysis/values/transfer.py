@@ -16,7 +16,7 @@ from gradlint.analysis.evidence.sums import shifting_maximum
 from gradlint.analysis.step import Step
 from gradlint.analysis.traits import TraitAnalysis
 from gradlint.analysis.values import leaves
-from gradlint.analysis.values.joins import in_format
+from gradlint.analysis.values.joins import as_assumed, in_format
 from gradlint.analysis.values.passage import passage_of
 from gradlint.analysis.values.structure import structure_of
 from gradlint.ir.nodes import Kind, Node
@@ -30,6 +30,8 @@ _KEEP_CONSTANTS = COPIES | {Op.FILLED}
 
 def of_operation(node: Node, inputs: Sequence[Bounds], analysis: TraitAnalysis) -> Bounds:
     traits = analysis.of(node)
+    if node.assumption:
+        return as_assumed(node, inputs[0])
     if traits.kind is not Kind.NUMBER:
         inputs = [in_format(each, traits.dtype) for each in inputs]
     range_ = _range(node, inputs, analysis)

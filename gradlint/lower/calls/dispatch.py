@@ -9,11 +9,21 @@ from gradlint.frameworks.table import Row
 from gradlint.frameworks.tensorflow import IN_VERSION_1
 from gradlint.ir.nodes import Node
 from gradlint.lower.annotations import annotated_kind
-from gradlint.lower.calls import formulas, inlining
+from gradlint.lower.calls import formulas, inlining, roots
 from gradlint.lower.context import Context
 from gradlint.lower.objects import classes
 from gradlint.lower.operands import as_node, escape
-from gradlint.lower.values import Call, Class, External, Function, Instance, Layer, Partial, Value
+from gradlint.lower.values import (
+    Call,
+    Class,
+    Differentiated,
+    External,
+    Function,
+    Instance,
+    Layer,
+    Partial,
+    Value,
+)
 from gradlint.ops import ARITHMETIC, Op
 from gradlint.outline.syntax import dotted_name
 
@@ -36,6 +46,8 @@ def invoke(ctx: Context, callee: Value, call: Call) -> Value:
         result = _call_instance(ctx, callee, call)
     elif isinstance(callee, Layer):
         result = formulas.apply_layer(ctx, callee, call)
+    elif isinstance(callee, Differentiated):
+        result = roots.call_transformed(ctx, callee, call)
     elif isinstance(callee, Partial):
         result = invoke(ctx, callee.callee, callee.completed(call))
     elif isinstance(callee, Node) and callee.op is Op.GRAD_MODE and call.positional:
@@ -56,7 +68,12 @@ def unknown_call(ctx: Context, callee: Value | None, call: Call, name: str | Non
         cast = ctx.emit(Op.CAST, tuple(inputs), syntax)  # `dtype(1.0)`
         cast.operands = (call.positional[0].syntax if call.positional else None,)
         return cast
-    if callee is not None:
+    if isinstance(callee, Node):
+        roots.by_method(ctx, last, call)
+    if isinstance(callee, Function):
+        ctx.shared.leaked.add(callee.outline)
+        inputs.append(ctx.unknown(None, syntax))
+    elif callee is not None:
         inputs.append(as_node(ctx, callee, syntax))
     if last in contracts.WEIGHT_FACTORIES:
         return ctx.emit(Op.WEIGHT, (ctx.emit(Op.RANDOM, (), syntax),), syntax)

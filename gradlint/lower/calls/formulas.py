@@ -16,7 +16,7 @@ from gradlint.lower.calls import special_forms
 from gradlint.lower.context import Context
 from gradlint.lower.operands import OPERATORS, as_node, hint, operate
 from gradlint.lower.signatures import match, parse_formula, parse_signature
-from gradlint.lower.values import Argument, Call, Items, Layer, Value
+from gradlint.lower.values import Argument, Call, Differentiated, Items, Layer, Value
 from gradlint.ops import REDUCTIONS, ROOTS, Op, of_sort
 from gradlint.ops.record import Sort
 from gradlint.outline.syntax import dotted_name
@@ -24,7 +24,7 @@ from gradlint.outline.syntax import dotted_name
 _TAKES_ANYTHING = of_sort(Sort.SOURCE) - {Op.INDICES} | {
     *(Op.CAST, Op.REBUILD, Op.TO_NUMBER, Op.JOIN, Op.GRAD_MODE)
 }
-_IMPURE = ROOTS - {Op.SYMBOLIC_GRADIENT} | {Op.RANDOM, Op.WEIGHT, Op.CALL, Op.TAPE, Op.WATCH}
+_IMPURE = ROOTS | {Op.ASSERTION, Op.RANDOM, Op.WEIGHT, Op.CALL, Op.TAPE, Op.WATCH}
 
 
 class MissingOperand(Exception):
@@ -152,6 +152,9 @@ class _Expansion:
                 options[str(keyword.arg)] = self.expand(keyword.value)
         if name == "record":
             return Items(tuple(each.value for each in options.values()), names=tuple(options))
+        if name == "differentiated":
+            flags = (_is_true(options.get(each)) for each in ("with_value", "has_aux"))
+            return Differentiated(operands[0].value, syntax, self.framework, *flags)
         if name in special_forms.SPECIAL_FORMS:
             return special_forms.SPECIAL_FORMS[name](ctx, syntax, *operands)
         node = operate(ctx, _operation_called(name), operands, syntax)
@@ -185,3 +188,7 @@ def _is_axis(ctx: Context, node: Node) -> bool:
     """Tell `torch.max(x, dim)` from `torch.max(x, other)`."""
     is_literal = default_of(node).op is Op.CONSTANT
     return is_literal or node.kind is Kind.NUMBER or ctx.shared.guesser(node, Role.AXIS)
+
+
+def _is_true(option: Argument | None) -> bool:
+    return option is not None and isinstance(option.value, Node) and option.value.value is True

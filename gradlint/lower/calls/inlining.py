@@ -4,10 +4,11 @@ import ast
 
 from gradlint.frameworks import contracts
 from gradlint.ir.nodes import Frame, Kind, Node
+from gradlint.lower import declared
 from gradlint.lower.annotations import annotate
-from gradlint.lower.calls import dispatch
+from gradlint.lower.calls import dispatch, roots
 from gradlint.lower.context import Context
-from gradlint.lower.following import is_worth_following
+from gradlint.lower.following import LARGEST_GRAPH, can_follow, is_short
 from gradlint.lower.merging import merge
 from gradlint.lower.objects import attributes, classes
 from gradlint.lower.operands import as_node, escape, escape_unused, hint
@@ -19,16 +20,26 @@ _GRADIENT_SWITCHES = frozenset({"no_grad", "inference_mode", "enable_grad", "set
 
 
 def inline(ctx: Context, function: Function, call: Call) -> Value | None:
-    """Return the result of a call, or None if it is not followed or returns nothing."""
+    """Return the result of a call, or None if it cannot be followed or returns nothing."""
     caller = ctx.frame
-    if (
-        not ctx.budget.allows_call(caller.depth, len(ctx.graph.nodes))
-        or not is_worth_following(function, ctx.shared.checked, caller.depth + ctx.scratch_depth)
-        or any(frame.function is function.outline for frame in caller.stack())
+    if not can_follow(function) or any(
+        each.function is function.outline for each in caller.stack()
     ):
         return None
+    size = len(ctx.graph.nodes)
+    is_cheap = ctx.budget.allows_call(caller.depth, size) and is_short(
+        function, ctx.shared.checked, caller.depth + ctx.scratch_depth
+    )
+    is_wanted = ctx.shared.wanted.includes(function, call.syntax) and size < LARGEST_GRAPH
+    if not (is_cheap or (is_wanted and not ctx.scratch_depth)):
+        unknown = dispatch.unknown_call(ctx, function, call)
+        ctx.graph.unfollowed[unknown] = function.outline, function.module
+        return unknown
     frame = Frame(function.module, function.outline, caller, call.syntax)
-    frame.branch = ctx.branch
+    frame.branch, frame.is_guessed = (
+        ctx.branch,
+        function is ctx.shared.wanted.methods.get(function.outline.name),
+    )
     if not ctx.scratch_depth:  # the calls in a scratch graph are never checked
         frame.passed, frame.is_passed_function = call.passed_to(function)
     return _run(ctx, function, frame, call)
@@ -37,8 +48,6 @@ def inline(ctx: Context, function: Function, call: Call) -> Value | None:
 def run_alone(ctx: Context, function: Function) -> None:
     """Lower a function with unknown arguments."""
     frame = Frame(function.module, function.outline)
-    if isinstance(function.receiver, Instance):
-        frame.base_names = classes.base_names(ctx, function.receiver.of)
     if result := _run(ctx, function, frame, None):
         escape(ctx, result, function.outline.syntax)
 
@@ -46,11 +55,15 @@ def run_alone(ctx: Context, function: Function) -> None:
 def _run(caller: Context, function: Function, frame: Frame, call: Call | None) -> Value | None:
     syntax = function.outline.syntax
     caller.graph.frames.append(frame)
+    if isinstance(function.receiver, Instance):
+        frame.base_names = classes.base_names(caller, function.receiver.of)
     frame.only = attributes.slice_of(caller, function)
     # Decorators and defaults see the variables around the definition, and not the parameters.
     outer = caller._replace(frame=frame, returns=[], scope=function.closure)
     if not _GRADIENT_SWITCHES.isdisjoint(function.outline.decorator_names):
         outer = _decorated(outer, function.outline.decorators)
+    outer = declared.entering(outer, syntax.lineno)
+    first_node = len(caller.graph.nodes)
     scope = caller.shared.heap.new_scope(function.closure)
     _bind(outer, function, call, scope)
     ctx = outer._replace(scope=scope)
@@ -62,6 +75,7 @@ def _run(caller: Context, function: Function, frame: Frame, call: Call | None) -
     if not ctx.returns:
         return None
     result = merge(ctx, ctx.returns, syntax)
+    roots.by_contract(ctx, function.outline, result, first_node)
     for value in result.values if isinstance(result, Items) else (result,):
         if isinstance(value, Node):
             ctx.graph.returned.setdefault(value, frame)
@@ -119,7 +133,7 @@ def _chosen_by_caller(
         return value
     syntax = function.outline.syntax
     node = None if value is None or isinstance(value, Items) else as_node(ctx, value, syntax)
-    argument = annotate(ctx.unknown(parameter.arg, syntax), parameter.annotation, node)
+    argument = annotate(ctx.unknown(parameter.arg, parameter), parameter.annotation, node)
     if default is None and function.outline.name in contracts.FORWARD_METHODS:
         hint(ctx, argument, Kind.ARRAY_LIKE)
     return argument

@@ -6,7 +6,7 @@ from gradlint.frameworks.table import Row
 from gradlint.frameworks.torch import TORCH
 from gradlint.ir.decisions import default_of
 from gradlint.ir.nodes import Kind, Node, Syntax
-from gradlint.lower.calls import dispatch, formulas
+from gradlint.lower.calls import dispatch, formulas, roots
 from gradlint.lower.context import Context
 from gradlint.lower.merging import element, samples
 from gradlint.lower.objects import attributes
@@ -25,6 +25,8 @@ def call_method(ctx: Context, receiver: Argument, name: str, call: Call) -> Valu
     owner = receiver.value
     if isinstance(owner, Node):
         result = _call_node_method(ctx, owner, receiver, name, call)
+        if result is None and (sought := ctx.shared.wanted.methods.get(name)):
+            return dispatch.invoke(ctx, sought, call)
         return result or dispatch.unknown_call(ctx, owner, call, name)
     if isinstance(owner, Items) and name in ("append", "extend") and len(call.positional) == 1:
         return _grow(ctx, owner, receiver.syntax, name, call)
@@ -41,6 +43,8 @@ def _call_node_method(
         return formulas.apply_row(ctx, row, whole, name)
     if name == "set" and owner.op is Op.INDEX and owner.inputs[0].label == "at":
         return _at_set(ctx, owner, call)
+    if name == "backward" and owner.op in UNKNOWNS and call.positional:
+        roots.by_method(ctx, name, call)
     in_place = name.endswith("_") and not name.endswith("__")
     row = _method_row(ctx, owner, name, call)
     if row is None and in_place:

@@ -39,7 +39,7 @@ def row_fault(row: Row) -> str | None:
 
 def _call_fault(call: ast.Call) -> str | None:
     name = ast.unparse(call.func)
-    if name in (*SPECIAL_FORMS, "record", "is_operand"):
+    if name in (*SPECIAL_FORMS, "record", "differentiated", "is_operand"):
         return None
     if name.rstrip("_") not in list(Op):
         return f"`{name}` is not an operation"

@@ -9,7 +9,7 @@ from gradlint.lower.context import Context
 from gradlint.lower.merging import choose, element, merge
 from gradlint.lower.operands import as_node, escape, operate
 from gradlint.lower.values import Argument, Call, Function, Items, Partial, Value, parts_of
-from gradlint.ops import Op
+from gradlint.ops import UNKNOWNS, Op
 
 
 def _listed(argument: Argument) -> tuple[Argument, ...]:
@@ -23,6 +23,10 @@ def _listed(argument: Argument) -> tuple[Argument, ...]:
 
 
 def _apply_to(ctx: Context, syntax: Syntax, callee: Argument, arguments: Argument) -> Value:
+    if isinstance(arguments.value, Node):  # one tensor, or a tuple that is not known
+        return dispatch.invoke(
+            ctx, callee.value, Call(syntax, (Argument(arguments.value),), is_open=True)
+        )
     return dispatch.invoke(ctx, callee.value, Call(syntax, _listed(arguments)))
 
 
@@ -112,6 +116,16 @@ def _zipped(ctx: Context, syntax: Syntax, iterables: Argument) -> Value:
     return Items((row,), exact=False) if row.values else ctx.unknown(None, syntax)
 
 
+def _counted(ctx: Context, syntax: Syntax, limits: Argument) -> Value:
+    """Lower `arange`, whose arguments are plain numbers."""
+    nodes = [as_node(ctx, each, syntax) for each in parts_of(limits.value)]
+    ctx.graph.counts.update(it for it in nodes if it.op in UNKNOWNS or it.op is Op.INDEX)
+    node = ctx.emit(Op.FIXED, (), syntax)
+    is_whole = len(nodes) == 1 or all(isinstance(it.value, int) or it.op is Op.SIZE for it in nodes)
+    node.options = Options(whole=is_whole)
+    return node
+
+
 def _compile_losses(ctx: Context, syntax: Syntax, model: Argument, losses: Argument) -> Value:
     """Call each loss of a replicated model the way that Keras will."""
     for loss in parts_of(losses.value) or (losses.value,):
@@ -130,6 +144,7 @@ SPECIAL_FORMS: dict[str, Callable[..., Value]] = {
     "chain": _chain,
     "compile_losses": _compile_losses,
     "cond": _cond,
+    "counted": _counted,
     "dot": dot,
     "einsum": _einsum,
     "piecewise": _piecewise,

@@ -69,6 +69,9 @@ def _node_attribute(ctx: Context, owner: Node, name: str, syntax: Syntax) -> Val
             hint(ctx, owner, Kind.ARRAY_LIKE)
         call = Call(syntax, (Argument(owner),))
         return formulas.apply_row(ctx, ARRAY_ATTRIBUTES[name], call, name) or owner
+    if sought := ctx.shared.wanted.methods.get(name):
+        is_property = not _PROPERTIES.isdisjoint(sought.outline.decorator_names)
+        return dispatch.invoke(ctx, sought, Call(syntax)) if is_property else sought
     node = ctx.emit(Op.SIZE if name in _DESCRIPTIONS else Op.ATTRIBUTE, (owner,), syntax)
     node.label = name
     if name == contracts.GRADIENT_ATTRIBUTE:

@@ -11,8 +11,9 @@ from gradlint.lower.merging import merge
 from gradlint.lower.syntax.assignments import assigned_value
 from gradlint.lower.values import External, Function, Package, Value
 from gradlint.ops import Op
-from gradlint.outline.imports import Importer, inside, upward
+from gradlint.outline.imports import Importer
 from gradlint.outline.module import Module
+from gradlint.outline.paths import inside, upward
 from gradlint.outline.syntax import imported_name
 from gradlint.outline.vocabulary import has_table
 

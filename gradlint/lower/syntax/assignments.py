@@ -3,6 +3,7 @@
 import ast
 
 from gradlint.ir.nodes import Kind, Node, Syntax
+from gradlint.ir.options import Options
 from gradlint.lower.context import Context
 from gradlint.lower.operands import as_node, escape, hint, operate
 from gradlint.lower.syntax import expressions
@@ -25,8 +26,15 @@ def store(ctx: Context, target: ast.expr, value: Argument, statement: Syntax) ->
         if isinstance(owner, Instance):
             ctx.trail.assign(owner.attributes, target.attr, value.value)
         elif target.attr == "requires_grad" and isinstance(owner, Node):
-            rebind(ctx, target.value, ctx.emit(Op.WEIGHT, (owner,), statement))
-        if target.attr != "data" and not isinstance(value.value, Function):
+            leaf = ctx.emit(Op.WEIGHT, (owner,), statement)
+            leaf.options = Options(of_data=True)
+            rebind(ctx, target.value, leaf)
+        is_submodule = isinstance(owner, Instance) and isinstance(value.value, Instance)
+        stored = value.value
+        is_method = (
+            isinstance(stored, Function) and stored.outline not in ctx.shared.wanted.functions
+        )
+        if target.attr != "data" and not is_submodule and not is_method:
             escape(ctx, value.value, statement)
     elif isinstance(target, ast.Subscript):
         _store_element(ctx, target, value, statement)
@@ -62,7 +70,7 @@ def _store_element(ctx: Context, target: ast.Subscript, value: Argument, stateme
         if index.op in TRUTHS:
             hint(ctx, updated, Kind.ARRAY_LIKE)
         rebind(ctx, target.value, updated)
-        if owner.op in (Op.INPUT, Op.ATTRIBUTE, Op.CARRIED):  # it has other names
+        if _has_other_names(ctx, owner):
             escape(ctx, updated, statement)
         return
     escape(ctx, value.value, statement)
@@ -71,6 +79,13 @@ def _store_element(ctx: Context, target: ast.Subscript, value: Argument, stateme
     else:
         escape(ctx, owner, statement)
         rebind(ctx, target.value, ctx.unknown(None, statement))
+
+
+def _has_other_names(ctx: Context, tensor: Node) -> bool:
+    """Whether a tensor, or the one that it is a view of, comes from outside this graph."""
+    while (tensor.op is Op.FILL and tensor.in_place) or tensor.op in (Op.RESHAPE, Op.INDEX):
+        tensor = tensor.inputs[-1 if tensor.op is Op.FILL else 0]
+    return tensor.op in (Op.INPUT, Op.ATTRIBUTE, Op.CARRIED) or tensor.frame not in ctx.graph.frames
 
 
 def rebind(ctx: Context, place: Syntax | None, value: Value) -> None:

@@ -9,6 +9,7 @@ from gradlint.ir.decisions import decide
 from gradlint.ir.nodes import Kind, Node, Syntax
 from gradlint.lower.calls import dispatch, methods, special_forms
 from gradlint.lower.context import Context
+from gradlint.lower.declared import assumed
 from gradlint.lower.merging import choose, element, merge, samples, shallow
 from gradlint.lower.objects import attributes
 from gradlint.lower.operands import OPERATORS, as_node, escape, hint, operate
@@ -34,7 +35,7 @@ Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 def evaluate(ctx: Context, expression: ast.expr) -> Value:
     if type(expression) is ast.Name:  # half of all expressions
-        return ctx.shared.names.lookup(ctx, expression.id, expression)
+        return assumed(ctx, ctx.shared.names.lookup(ctx, expression.id, expression), expression)
     return _EVALUATORS.get(type(expression), _other)(ctx, expression)
 
 
@@ -61,7 +62,8 @@ def _owner(ctx: Context, expression: ast.Attribute) -> Value:
 
 
 def _attribute(ctx: Context, expression: ast.Attribute) -> Value:
-    return attributes.attribute(ctx, _owner(ctx, expression), expression.attr, expression)
+    value = attributes.attribute(ctx, _owner(ctx, expression), expression.attr, expression)
+    return assumed(ctx, value, expression)
 
 
 def _call(ctx: Context, expression: ast.Call) -> Value:
@@ -166,9 +168,11 @@ def _compare(ctx: Context, expression: ast.Compare) -> Value:
 def _comparison(
     ctx: Context, operator: ast.cmpop, left: Argument, right: Argument, syntax: Syntax
 ) -> Node:
+    other = right.value
+    if isinstance(other, Node) and other.is_none and type(operator) in (ast.Eq, ast.NotEq):
+        operator = ast.Is() if isinstance(operator, ast.Eq) else ast.IsNot()
     if type(operator) in _COMPARISONS:
         return operate(ctx, _COMPARISONS[type(operator)], [left, right], syntax)
-    other = right.value
     if isinstance(operator, (ast.Is, ast.IsNot)) and isinstance(other, Node):
         if not other.is_none:
             op = Op.EQ if other.op is Op.CONSTANT else Op.TEST

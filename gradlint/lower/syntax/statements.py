@@ -14,7 +14,7 @@ from gradlint.lower.objects import classes
 from gradlint.lower.operands import as_node, escape, hint
 from gradlint.lower.syntax import assignments, expressions
 from gradlint.lower.trail import Changes
-from gradlint.lower.values import Argument, Class, Items
+from gradlint.lower.values import Argument, Class, Items, Value
 from gradlint.ops import Op
 from gradlint.outline.syntax import bindings, imported_name, statements
 
@@ -86,8 +86,10 @@ def _augmented(ctx: Context, statement: ast.AugAssign) -> Context:
 def _expression(ctx: Context, statement: ast.Expr) -> Context:
     if not isinstance(statement.value, ast.Constant):
         value = expressions.evaluate(ctx, statement.value)
-        at_top_level = ctx.frame.function is None
-        if isinstance(value, Node) and (at_top_level or value.op in (Op.CALL, Op.BACKWARD)):
+        if isinstance(value, Node) and value.op is Op.ASSERTION:
+            return ctx.given(value.inputs[0], True)
+        if isinstance(value, Node) and (ctx.frame.function is None or value.op is Op.CALL):
+            ctx.graph.discarded.add(value)
             escape(ctx, value, statement)
     return ctx
 
@@ -139,6 +141,8 @@ def _with(ctx: Context, statement: ast.With | ast.AsyncWith) -> Context | None:
     for item in statement.items:
         manager = expressions.evaluate(inner, item.context_expr)
         inner = inner.entering(manager)
+        for check in _assertions(manager):
+            inner = inner.given(check.inputs[0], True)
         if item.optional_vars is not None:
             is_tape = isinstance(manager, Node) and manager.op is Op.TAPE
             value = manager if is_tape else inner.unknown(None, statement)
@@ -146,6 +150,12 @@ def _with(ctx: Context, statement: ast.With | ast.AsyncWith) -> Context | None:
     end = execute(inner, statement.body)
     # An `assert` in the block still holds after it.
     return ctx._replace(branch=end.branch) if end else None
+
+
+def _assertions(manager: Value) -> list[Node]:
+    """Return the checks of `tf.control_dependencies([...])`."""
+    listed = manager.inputs[:1] if isinstance(manager, Node) and manager.op is Op.CALL else ()
+    return [each for checks in listed for each in checks.inputs if each.op is Op.ASSERTION]
 
 
 def _loop(ctx: Context, loop: ast.For | ast.AsyncFor | ast.While) -> Context:

@@ -1,0 +1,95 @@
+"""Traces a value back to what would have to be 0 for all of it to be."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+
+from gradlint.analysis import patterns
+from gradlint.analysis.traits import TraitAnalysis, data_inputs
+from gradlint.frameworks.contracts import CONSTRUCTORS
+from gradlint.ir.nodes import Kind, Node
+from gradlint.ir.reasons import Occurrence, Reason, weakest
+from gradlint.ir.roles import Role
+from gradlint.ops import CLAMPS, SELECTIONS, UNKNOWNS, Op
+from gradlint.ops.record import Zeros
+
+_DEEPEST = 7
+_ZERO_WITH_ANY = SELECTIONS | {Op.MUL, Op.MATMUL, Op.MERGE}
+_HAVE_OWN_ZEROS = CLAMPS | {Op.RELU, Op.VAR, Op.STD, Op.WEIGHT, Op.DISTANCE, Op.GRAD}
+
+
+def why_zero(node: Node, analysis: TraitAnalysis, depth: int = _DEEPEST) -> Reason:
+    """Return whether the code makes a value 0, an ordinary input does, or only a coincidence."""
+    if reason := _made(node, analysis) or _dense(node, analysis):
+        return reason
+    op, ordinary = node.op, Reason.ordinary(node, "an ordinary input makes this 0")
+    is_difference = op is Op.SUB or (op is Op.ADD and any(map(patterns.is_negated, node.inputs)))
+    is_foreign = op in UNKNOWNS and node.framework is None and op is not Op.CARRIED
+    if op is Op.INPUT and _is_stored(node):
+        return Reason.unlikely(node, "this is stored in the object, and no input")
+    if not depth or is_difference or is_foreign or op in _HAVE_OWN_ZEROS:
+        return ordinary
+    parts = [each for each in data_inputs(node) if _varies(each, analysis)]
+    if parts and op.record.zeros is Zeros.LOST and op.record.value is not None:
+        return Reason.unlikely(node, "this is not 0 where its operand is")
+    is_of_all = op in _ZERO_WITH_ANY or op in (Op.ADD, Op.JOIN, Op.CALL)
+    reasons = [why_zero(each, analysis, depth - 1) for each in parts[: None if is_of_all else 1]]
+    if not reasons:
+        return ordinary
+    if op is Op.ADD and not _vanish_together(reasons, analysis):
+        return Reason.unlikely(node, "the terms of this sum would have to be 0 together, or cancel")
+    if op in (Op.ADD, Op.JOIN):
+        return weakest(*reasons)
+    found = _strongest(reasons)
+    # An unknown function, or a product of matrices, mixes the zeros with other elements.
+    is_mixed = op in (Op.CALL, Op.MATMUL, Op.BLEND, Op.SMOOTH)
+    return ordinary if is_mixed and found.says is Occurrence.MADE else found
+
+
+def _is_stored(value: Node) -> bool:
+    function = value.frame.function
+    is_built_with = function is not None and function.name in CONSTRUCTORS
+    return is_built_with or isinstance(value.syntax, ast.Attribute)
+
+
+def _strongest(reasons: Iterable[Reason]) -> Reason:
+    return max(reasons, key=lambda each: each.strength)
+
+
+def _vanish_together(terms: list[Reason], analysis: TraitAnalysis) -> bool:
+    """Terms do if one value makes each 0, as in a stencil, or if each is an argument."""
+    sources = [each.site for each in terms if isinstance(each.site, Node)]
+    are_arguments = all(isinstance(each.syntax, ast.arg) for each in sources)
+    return are_arguments or len({analysis.of(each).key for each in sources}) == 1
+
+
+def _varies(node: Node, analysis: TraitAnalysis) -> bool:
+    traits = analysis.of(node)
+    return traits.kind is not Kind.NUMBER and not traits.is_constant
+
+
+def _made(node: Node, analysis: TraitAnalysis) -> Reason | None:
+    if node.op is Op.PAD:
+        return Reason.made(node, "this puts in exact zeros")
+    if node.op is Op.SUB and patterns.is_pairwise(node.inputs[0], node.inputs[1], analysis):
+        return Reason.made(node, "each point is paired with itself too")
+    if node.op in SELECTIONS and 0 in map(patterns.number, node.inputs[1:]):
+        return Reason.made(node, "this puts in exact zeros")
+    for factor in (
+        node.inputs[:1] if node.op is Op.DIV else node.inputs if node.op is Op.MUL else ()
+    ):
+        source = patterns.unwrap(factor)
+        if analysis.of(factor).is_mask:
+            return Reason.made(node, "a product with a mask is 0 wherever the mask is")
+        if source.op is Op.CARRIED and patterns.number(source.inputs[0]) == 0:
+            return Reason.made(source, "the state is 0 in the first pass of this loop")
+        if source.op in (Op.PAD, Op.DIV) and (made := _made(source, analysis)):
+            return made
+    return None
+
+
+def _dense(node: Node, analysis: TraitAnalysis) -> Reason | None:
+    if node.op in (Op.MATMUL, Op.CALL) and any(analysis.of(it).learned for it in node.inputs):
+        return Reason.unlikely(node, "this is a dense activation")
+    return analysis.guess(node, Role.ACTIVATION) if node.op is Op.CALL else None
