@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from gradlint.rulebook.facts import Facts
     from gradlint.rulebook.hazard import Hazard, Message
     from gradlint.rulebook.repairs import (
+        Effect,
         Floor,
         GuardByTest,
         GuardOrigin,
@@ -37,6 +38,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Cause",
     "Confidence",
+    "Effect",
     "Facts",
     "Family",
     "Finding",
@@ -82,7 +84,9 @@ _MODULES = {
     "ops.singular": "Family",
     "rulebook.facts": "Facts",
     "rulebook.hazard": "Hazard Message",
-    "rulebook.repairs": "Floor GuardByTest GuardOrigin Replace Rewrite SetKeyword SetOperand Watch",
+    "rulebook.repairs": (
+        "Effect Floor GuardByTest GuardOrigin Replace Rewrite SetKeyword SetOperand Watch"
+    ),
     "rulebook.rule": "Rule",
     "settings": "Settings",
 }

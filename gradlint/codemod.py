@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from typing import Literal
 
 import libcst
 from libcst.codemod import CodemodCommand, CodemodContext
@@ -15,7 +14,7 @@ from gradlint.driver.planning import Planner
 from gradlint.driver.registry import load_catalogue
 from gradlint.driver.tasks import Mode
 from gradlint.report.content import address
-from gradlint.settings import FIX_STYLES
+from gradlint.settings import FIX_STYLES, FixStyle
 from gradlint.source.reading import absolute
 
 
@@ -28,7 +27,7 @@ class Fix(CodemodCommand):
         self,
         context: CodemodContext,
         unsafe_fixes: bool | None = None,
-        fix_style: Literal["epsilon", "exact"] | None = None,
+        fix_style: FixStyle | None = None,
     ) -> None:
         super().__init__(context)
         self._overrides = Overrides(unsafe_fixes=unsafe_fixes, fix_style=fix_style)

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
-FIX_STYLES = ("epsilon", "exact")
+FixStyle = Literal["auto", "epsilon", "exact"]
+FIX_STYLES: tuple[FixStyle, ...] = get_args(FixStyle)
 _VERSIONED_FRAMEWORKS = ("torch", "jax", "tensorflow", "keras")
 _VERSION = re.compile(r"[0-9]+(?:\.[0-9]+){0,2}")
 
@@ -26,7 +27,7 @@ class Settings:
     ignore: Sequence[str] = ()
     strict: bool = False
     unsafe_fixes: bool = False
-    fix_style: Literal["epsilon", "exact"] = "epsilon"
+    fix_style: FixStyle = "auto"
     epsilon: float = 1e-12
     target_versions: Mapping[str, str] = field(default_factory=dict)
     module_aliases: Mapping[str, str] = field(default_factory=dict)
@@ -34,6 +35,8 @@ class Settings:
     no_grad: Sequence[str] = ()
     root: Path | None = field(default=None, compare=False)
     """Where the patterns of `no_grad` start. It is no key: by default, the working directory."""
+    line_length: int = 100
+    """The longest line that a fix may write. It is no key, but that of the project's formatter."""
 
     def __post_init__(self) -> None:
         # Copies, so that the caller's lists and dictionaries cannot change what was checked.
@@ -45,7 +48,7 @@ class Settings:
             if not isinstance(getattr(self, name), bool):
                 raise wrong_value(_key(name), "true or false", getattr(self, name))
         if self.fix_style not in FIX_STYLES:
-            raise wrong_value("fix-style", '"epsilon" or "exact"', self.fix_style)
+            raise wrong_value("fix-style", '"auto", "epsilon" or "exact"', self.fix_style)
         if not isinstance(self.epsilon, float) or not 0 < self.epsilon < 1:
             raise wrong_value("epsilon", "a number between 0 and 1", self.epsilon)
         object.__setattr__(self, "epsilon", float(self.epsilon))

@@ -61,7 +61,11 @@ class AllMaskedSoftmax(Rule):
                     label="such a row is 0 / 0",
                     evidence=[(mask, "fills with minus infinity")],
                     repair=SetOperand(
-                        mask, fills[0], _FINITE_FILL, message="fill with a finite value"
+                        mask,
+                        fills[0],
+                        _FINITE_FILL,
+                        message="fill with a finite value",
+                        cost="a hidden row becomes uniform",
                     ),
                     advice="Fill with a finite value.",
                 )

@@ -1,6 +1,18 @@
 from collections.abc import Iterator
 
-from gradlint import Facts, Family, GuardOrigin, Hazard, Message, Node, Op, Reason, Rule, unwrap
+from gradlint import (
+    Effect,
+    Facts,
+    Family,
+    GuardOrigin,
+    Hazard,
+    Message,
+    Node,
+    Op,
+    Reason,
+    Rule,
+    unwrap,
+)
 from gradlint.ops import SIGNS, singular_operations
 
 
@@ -59,7 +71,9 @@ class AngleAtOrigin(Rule):
             Message(f"{operands} {'are' if is_pair else 'is'} 0"),
             reasons=[Reason.ordinary(node, "a zero vector is an ordinary input"), *reasons],
             label="the origin has no direction",
-            repair=GuardOrigin(node, message="move the origin", safe=True) if is_pair else None,
+            repair=GuardOrigin(node, message="move the origin", effect=Effect.ZERO_SLOPE)
+            if is_pair
+            else None,
             advice="Replace the origin by 1 with an inner `where`.",
         )
 

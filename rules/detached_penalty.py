@@ -60,6 +60,7 @@ class DetachedPenalty(Rule):
                     "create_graph",
                     True,
                     message="pass create_graph=True",
+                    cost="it changes what is trained",
                     also=(SetKeyword(node, "retain_graph", True),) if is_freed else (),
                 ),
                 advice="Pass `create_graph=True`.",

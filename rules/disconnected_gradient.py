@@ -64,7 +64,9 @@ class DisconnectedGradient(Rule):
         elif tensor := facts.unwatched_source(node):
             cause = f"the tape does not watch {facts.quote(tensor)}"
             steps = [(tensor, "a tensor, not a variable")]
-            repair = Watch(node, tensor, message="watch the tensor")
+            repair = Watch(
+                node, tensor, message="watch the tensor", cost="it changes what is trained"
+            )
             yield _hazard(node, cause, steps, "Call `watch` on it inside the tape.", repair)
 
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from gradlint import Facts, Hazard, Message, Node, Op, Rewrite, Rule
+from gradlint import Effect, Facts, Hazard, Message, Node, Op, Rewrite, Rule
 
 
 class ExpOverflow(Rule):
@@ -62,7 +62,12 @@ class ExpOverflow(Rule):
             label="the result is tame, but a step of it is infinite",
             evidence=[(exponential, "infinite for a large operand")],
             repair=Rewrite(
-                node, found.formula, found.operands, found.reduction, message=remedy, safe=True
+                node,
+                found.formula,
+                found.operands,
+                found.reduction,
+                message=remedy,
+                effect=Effect.STABLE_FORM,
             )
             if found.formula
             else None,

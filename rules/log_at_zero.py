@@ -3,6 +3,7 @@ from dataclasses import replace
 
 from gradlint import (
     Cause,
+    Effect,
     Facts,
     Family,
     GuardByTest,
@@ -75,10 +76,15 @@ class LogAtZero(Rule):
                 log.regular,
                 log.points[0],
                 message="take the logarithm only off 0",
-                safe=len(facts.users(node)) <= 1,
+                effect=Effect.ZERO_TERM,
             )
             if found.bounds.evidence.below_zero and node.op is not Op.LOG1P:
-                repair = replace(repair, point=None, between=(0.0, None))
+                repair = replace(
+                    repair,
+                    point=None,
+                    between=(0.0, None),
+                    cost="a negative operand no longer gives NaN",
+                )
             term = facts.describe(
                 found,
                 label="an entropy term is 0 times infinity there",

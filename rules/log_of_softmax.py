@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gradlint import Facts, Family, Hazard, Node, Op, Reason, Rewrite, Rule, number, unwrap
+from gradlint import Effect, Facts, Family, Hazard, Node, Op, Reason, Rewrite, Rule, number, unwrap
 
 
 class LogOfSoftmax(Rule):
@@ -57,7 +57,12 @@ class LogOfSoftmax(Rule):
         fused = f"log_{squashed.op}"
         formula = f"{fused}({'-x' if flipped else 'x'})"
         repair = Rewrite(
-            node, formula, {"x": (squashed, 0)}, squashed, message=f"use {fused}", safe=True
+            node,
+            formula,
+            {"x": (squashed, 0)},
+            squashed,
+            message=f"use {fused}",
+            effect=Effect.STABLE_FORM,
         )
         has_axis = squashed.op is Op.SIGMOID or squashed.options.axis
         as_written = squashed is operand and not node.options.base and not squashed.options.where

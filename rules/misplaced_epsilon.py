@@ -57,8 +57,5 @@ class MisplacedEpsilon(Rule):
             advice=f"Guard inside the {title}.",
             reason=doubt or facts.traits(node).learned or expected,
         )
-        repair = hazard.repair
-        if repair and found.late_guard.is_divisor and facts.settings.fix_style != "exact":
-            repair = replace(repair, safe=False)
         evidence = [*hazard.evidence, (guard, "this guard is too late")]
-        yield replace(hazard, evidence=evidence, repair=repair)
+        yield replace(hazard, evidence=evidence)

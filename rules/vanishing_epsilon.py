@@ -69,7 +69,9 @@ class VanishingEpsilon(Rule):
             if witness.folded
             else f"rounds away in {dtype}"
         )
-        repair = hazard.repair and replace(hazard.repair, safe=False)
+        repair = hazard.repair and replace(
+            hazard.repair, cost="it changes an epsilon that you chose"
+        )
         if witness.folded and isinstance(repair, Floor):
             repair = replace(repair, low=written)
         trigger = _trigger(witness.origin, witness.lost_epsilon, facts)

@@ -114,6 +114,16 @@ def subtracted_maximum(difference: Node, traits: TraitAnalysis) -> Node | None:
     return maximum if first == second else None
 
 
+def tested_for_zero(node: Node) -> Node | None:
+    """Return `s`, if a node is `where(s != 0, root(...), 0)`, which is 0 exactly where `s` is."""
+    if node.op is not Op.WHERE:
+        return None
+    test, then, otherwise = unwrap(node.inputs[0]), *node.inputs[1:]
+    is_root = then.op in (Op.SQRT, Op.POW, Op.NORM, Op.HYPOT)
+    is_test = test.op in (Op.NE, Op.GT) and number(test.inputs[1]) == 0
+    return test.inputs[0] if is_root and is_test and number(otherwise) == 0 else None
+
+
 def is_negated(node: Node) -> bool:
     """Whether a term is written with a minus sign, as in `-2 * dot + a + b`."""
     node = unwrap(node)

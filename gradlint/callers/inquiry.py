@@ -67,6 +67,7 @@ class Inquiry:
         self._lowering = lowering
         self._settings = settings
         self._lookup = Lookup(lowering)
+        self._twins: list[tuple[Node, Facts]] = []
         self._seen: dict[tuple[Chain, frozenset[FunctionOutline]], _Seen] = {}
 
     def settle(self, owned: Owned) -> Owned | None:
@@ -75,7 +76,9 @@ class Inquiry:
         if function is None:
             return owned
         start = Unit(module, function, self._lookup.class_of(module, function))
-        return with_answers(owned, self._answers(_Search(owned), start))
+        self._twins = []
+        settled = with_answers(owned, self._answers(_Search(owned), start))
+        return settled and settled._replace(in_callers=self._twins)
 
     def _answers(self, search: _Search, start: Unit) -> Iterator[Answer]:
         for answer in self._follow(search, (start,), Answer(search.owned.demand)):
@@ -159,6 +162,7 @@ class Inquiry:
             text = "this call does not lead to the operation"
             yield Answer(Reason(Occurrence.UNLIKELY, site, text, Basis.CALLERS))
         for node in twins:
+            self._twins.append((node, facts))
             demand = context_of(node, node.frame, facts.flow.demand(node), facts.graph)
             doubt = None if demand.says is Demand.NEVER else _doubt(owned, node, facts, site)
             if doubt and trusts_values:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
-from typing import Literal
 
 import click
 
 from gradlint.config import Overrides
 from gradlint.driver.tasks import Mode
+from gradlint.settings import FixStyle
 from gradlint.source.reading import absolute
 
 HUMAN_FORMATS = ("full", "concise")
@@ -30,7 +30,7 @@ class CheckOptions:
     fix: bool
     unsafe_fixes: bool | None
     diff: bool
-    fix_style: Literal["epsilon", "exact"] | None
+    fix_style: FixStyle | None
     select: tuple[str, ...]
     extend_select: tuple[str, ...]
     ignore: tuple[str, ...]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,7 +12,7 @@ from gradlint.cli.terminal import harmless, print_error, print_warning, use_utf8
 from gradlint.config import Overrides, Resolver
 from gradlint.driver.location import Location
 from gradlint.driver.registry import load_catalogue
-from gradlint.settings import FIX_STYLES, Settings
+from gradlint.settings import FIX_STYLES, FixStyle, Settings
 from gradlint.source import UnreadableSource, read_source
 from gradlint.source.limits import TOO_DEEP
 from gradlint.source.reading import absolute
@@ -48,7 +48,7 @@ def prove(
     python: str | None,
     timeout: int | None,
     rule: str | None,
-    fix_style: Literal["epsilon", "exact"] | None,
+    fix_style: FixStyle | None,
     config: Path | None,
     isolated: bool,
 ) -> None:

@@ -3,52 +3,57 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from gradlint.analysis import Analysis
 from gradlint.analysis.search import nearby
-from gradlint.codemods import rewrites, selections, writers  # noqa: F401 (registration)
+from gradlint.codemods import rewrites, roots, selections, writers  # noqa: F401 (registration)
 from gradlint.codemods.code import Unwritable
 from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
+from gradlint.codemods.edits import Overlap
 from gradlint.codemods.scope import ScopeIndex
 from gradlint.codemods.spelling import Spelling
 from gradlint.finding import Applicability, Fix
 from gradlint.frameworks.table import Framework
 from gradlint.ir.nodes import Frame, Node
+from gradlint.policy.placement import Owned
+from gradlint.policy.safety import cost_of
 from gradlint.rulebook.repairs import Repair
 
 
 class Codemods:
     """Writes the fixes of one file."""
 
-    def __init__(self) -> None:
+    def __init__(self, own_roots: Callable[[], Sequence[str]]) -> None:
         self._scopes: dict[ast.AST, ScopeIndex] = {}
+        self._own_roots = own_roots
 
-    def render(self, repair: Repair, reported: Node, frame: Frame, facts: Analysis) -> Fix | None:
-        """Return the fix for a hazard that is reported in `frame`, if one can be written."""
-        framework = facts.framework(reported) or facts.framework(repair.node)
-        if framework is None:
+    def render(self, owned: Owned) -> Fix | None:
+        """Return the fix of a hazard, if one can be written."""
+        repair, reported, facts = owned.hazard.repair, owned.hazard.node, owned.facts
+        if repair is None or not (
+            framework := facts.framework(reported) or facts.framework(repair.node)
+        ):
             return None
         parts = [repair, *repair.also]
         while True:
-            draft = self._draft(repair, reported, frame, facts, framework)
+            draft = self._draft(repair, reported, owned.owner, facts, framework)
             index = 0
             try:
-                for index in range(len(parts)):
+                for index in sorted(range(len(parts)), key=lambda at: parts[at].node.syntax.lineno):
                     write(parts[index], draft)
+                index = 0
                 edits = draft.edits()
                 break
-            except Unwritable:
-                # Guards that nest cannot share a fix; the next pass finds the outer one.
-                fallback = parts[index].otherwise
-                if draft.has_overlaps and len(parts) > 1:
-                    parts.pop()
-                elif fallback is None:
+            except Unwritable as obstacle:
+                if not (parts := _next_try(parts, index, obstacle)):
                     return None
-                else:
-                    parts[index] = fallback
-        safe = all(part.safe for part in parts)
-        return Fix(Applicability.SAFE if safe else Applicability.UNSAFE, parts[0].message, edits)
+        cost = cost_of(parts, facts, owned.in_callers)
+        if cost is None:
+            return Fix(Applicability.SAFE, parts[0].message, edits)
+        return Fix(Applicability.UNSAFE, "; ".join(filter(None, (parts[0].message, cost))), edits)
 
     def _draft(
         self, repair: Repair, reported: Node, frame: Frame, facts: Analysis, framework: Framework
@@ -63,4 +68,17 @@ class Codemods:
         call = next((each.call for each in repair.node.frame.stack() if each.caller is frame), None)
         row = (call or repair.node.syntax).lineno
         spelling = Spelling(frame.module, scope, calls, row, facts.settings.module_aliases)
-        return Draft(frame, scope, facts, framework, spelling)
+        return Draft(frame, scope, facts, framework, spelling, self._own_roots)
+
+
+def _next_try(parts: list[Repair], failed: int, obstacle: Unwritable) -> list[Repair]:
+    if isinstance(obstacle, Overlap) and len(parts) > 1:
+        # Guards that nest cannot share a fix. The next pass finds the outer one.
+        return [
+            replace(parts[0], cost="an operation around it needs a fix of its own"),
+            *parts[1:-1],
+        ]
+    if whole := parts[0].instead:
+        return [whole, *whole.also]
+    fallback = parts[failed].otherwise
+    return [*parts[:failed], fallback, *parts[failed + 1 :]] if fallback else []

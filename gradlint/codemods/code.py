@@ -68,6 +68,12 @@ def negated(code: Code) -> Code:
     """Return `-code`, without a double minus."""
     if isinstance(code, cst.UnaryOperation) and isinstance(code.operator, cst.Minus):
         return code.expression
+    if isinstance(code, cst.BinaryOperation) and isinstance(
+        code.operator, cst.Multiply | cst.Divide
+    ):
+        left = negated(code.left)
+        if not source_of(left).startswith("-"):
+            return code.with_changes(left=parenthesised(left, _PRODUCT))
     return cst.UnaryOperation(cst.Minus(), parenthesised(code, _UNARY))
 
 
@@ -102,6 +108,8 @@ class _Filler(NamedTuple):
             return value
         if isinstance(part, cst.Call):
             return self.call(part)
+        if isinstance(part, cst.Attribute):
+            return part.with_changes(value=parenthesised(self.build(part.value)))
         if isinstance(part, cst.BinaryOperation):
             level = _BINARY.get(type(part.operator), _BITWISE)
             left, right = parenthesised(self.build(part.left), level), self.build(part.right)
@@ -161,3 +169,10 @@ def with_keyword(call: Code, name: str, value: Code) -> Code:
         separator = cst.MaybeSentinel.DEFAULT
     last = last.with_changes(comma=separator, whitespace_after_arg=cst.SimpleWhitespace(""))
     return call.with_changes(args=[*earlier, last, new])
+
+
+def call(function: Code, *arguments: Code, **keywords: Code | None) -> Code:
+    built: Code = cst.Call(function, [cst.Arg(each) for each in arguments])
+    for name, value in keywords.items():
+        built = with_keyword(built, name, value) if value else built
+    return built

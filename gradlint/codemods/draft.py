@@ -4,23 +4,31 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable
-from itertools import count, pairwise
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count, pairwise, takewhile
 
 from gradlint.analysis import Analysis
 from gradlint.codemods import code
 from gradlint.codemods.code import Code, Unwritable
+from gradlint.codemods.edits import finished, indent_unit
+from gradlint.codemods.layout import wrapped
 from gradlint.codemods.scope import ScopeIndex, end_of, start_of
 from gradlint.codemods.spelling import Spelling
 from gradlint.finding import Edit
 from gradlint.frameworks.table import Framework
 from gradlint.ir.nodes import Frame, Node, Syntax
-from gradlint.outline.syntax import imported_name, imported_path
+from gradlint.ir.roles import Role
+from gradlint.outline.syntax import DEFINITIONS, dotted_name, imported_name, imported_path
 from gradlint.source.concrete import source_of
+from gradlint.source.text import Replacement
 
-_LONGEST_REPEAT = 32
+_LONGEST_REPEAT = 20
+_LONGEST_UNBOUND = 60
+"""Where no local can be bound. Text that is repeated doubles with each level of nesting."""
 _SIMPLE_STATEMENTS = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.Expr)
 _TAKES_ANY_EXPRESSION = (ast.stmt, ast.keyword, ast.Tuple, ast.List, ast.Lambda, ast.Dict)
+_IMPORTS = (ast.Import, ast.ImportFrom)
 _LINE_END = re.compile(r"[ \t]*(#[^\r\n]*)?(?=[\r\n]|\Z)")
 
 
@@ -32,6 +40,7 @@ class Draft:
         facts: Analysis,
         framework: Framework,
         spelling: Spelling,
+        own_roots: Callable[[], Sequence[str]],
     ) -> None:
         self.frame = frame
         self.module = frame.module
@@ -39,10 +48,15 @@ class Draft:
         self.facts = facts
         self.framework = framework
         self._spelling = spelling
-        self._replacements: list[tuple[int, int, str]] = []
+        self._own_roots = own_roots
+        self._replacements: list[Replacement] = []
+        self._statements: dict[ast.stmt, None] = {}
+        self._helpers: dict[str, None] = {}
+        self._deleted: set[ast.stmt] = set()
+        self.shared: dict[object, Code] = {}
+        """What one part of the fix has bound, for the others to use."""
         self._bound: dict[ast.expr, Code] = {}
         self._imports: list[str] = []
-        self.has_overlaps = False
 
     def write(self, template: str, **values: Code | None) -> Code:
         """Return the code for one of the framework's templates."""
@@ -53,6 +67,49 @@ class Draft:
             values,
             lambda path: code.parse(self._spelling.of(path, self.framework)),
         )
+
+    @contextmanager
+    def at_top_level(self) -> Iterator[None]:
+        """Write only with the names that the whole file has."""
+        self._spelling.is_global = True
+        try:
+            yield
+        finally:
+            self._spelling.is_global = False
+
+    def own_root(self) -> str | None:
+        """Return the name of the project's own exact, guarded square root, if it is at hand."""
+        names = (each for each in self._own_roots() if each not in self.scope.bound)
+        return next((it for it in names if self.is_at_hand(self.module.bindings[it][-1])), None)
+
+    def is_at_hand(self, definition: ast.AST) -> bool:
+        """Whether a name of the module is bound when the code runs, and is not that code itself."""
+        outermost = [*self.frame.function.lineage()][-1] if self.frame.function else None
+        is_earlier = getattr(definition, "lineno", 0) < self._spelling.row
+        is_run_later = outermost is not None and not outermost.decorators
+        is_itself = outermost is not None and outermost.syntax is definition
+        return (
+            definition in self.module.tree.body and not is_itself and (is_earlier or is_run_later)
+        )
+
+    def define(self, lines: Sequence[str]) -> None:
+        self._helpers[self.module.source.newline.join(lines)] = None
+
+    def own_epsilon(self) -> str | None:
+        """Return the name of an epsilon that the code has at hand."""
+        for node in (each for it in self.facts.graph.nodes for each in it.inputs):
+            is_own = isinstance(node.syntax, ast.arg) and node.frame is self.frame
+            is_global = node.frame.function is None and node.frame.module is self.module
+            name = node.name or ""
+            is_visible = is_own or (is_global and name not in self.scope.bound)
+            is_fixed = is_visible and not self.scope.is_assigned(name)
+            if (
+                is_fixed
+                and self.facts.bounds(node).is_epsilon
+                and self.facts.guess(node, Role.EPSILON)
+            ):
+                return name
+        return None
 
     def require(self, line: str) -> None:
         """Add an import statement, unless the file has it and nothing else takes its names."""
@@ -108,7 +165,9 @@ class Draft:
 
     def is_pure(self, syntax: ast.AST) -> bool:
         return not any(
-            isinstance(part, (ast.NamedExpr, ast.Await, ast.Yield, ast.YieldFrom))
+            isinstance(
+                part, (ast.NamedExpr, ast.Await, ast.Yield, ast.YieldFrom, ast.comprehension)
+            )
             or (isinstance(part, ast.Call) and part not in self.facts.graph.pure_calls)
             for part in ast.walk(syntax)
         )
@@ -120,8 +179,9 @@ class Draft:
         text = self.module.text(syntax)
         pure = self.is_pure(syntax) and "#" not in text
         reduces = not self.facts.graph.reducing_calls.isdisjoint(ast.walk(syntax))
+        is_short = len(text) <= _LONGEST_REPEAT and not reduces
         if pure and (
-            (len(text) <= _LONGEST_REPEAT and not reduces) or not self.can_bind_before(syntax)
+            is_short or (len(text) <= _LONGEST_UNBOUND and not self.can_bind_before(syntax))
         ):
             return self.read(syntax)
         self._bound[syntax] = self.bind(self.read(syntax), name, syntax)
@@ -132,16 +192,78 @@ class Draft:
     def can_bind_before(self, syntax: ast.expr) -> bool:
         """Whether an expression can move to a line of its own before its statement."""
         statement = self.scope.statement(syntax)
+        # What has an effect must not pass a read either, as in `self.count * self.step(x)`.
+        passed = (ast.Call, ast.NamedExpr) if self.is_pure(syntax) else ast.expr
         earlier = (
             part
             for part in ast.walk(statement)
-            if isinstance(part, (ast.Call, ast.NamedExpr)) and end_of(part) <= start_of(syntax)
+            if isinstance(part, passed)
+            and end_of(part) <= start_of(syntax)
+            and (isinstance(statement, ast.AugAssign) or not self._is_target(part, statement))
         )
         return (
             isinstance(statement, _SIMPLE_STATEMENTS)
             and self.indentation(statement) is not None
             and self.scope.is_always_evaluated(syntax)
-            and all(map(self.is_pure, earlier))
+            and all(
+                self.is_pure(it) and (passed is not ast.expr or self._is_fixed(it))
+                for it in earlier
+            )
+        )
+
+    def _is_target(self, part: ast.AST, statement: ast.stmt) -> bool:
+        return any(part in ast.walk(each) for each in getattr(statement, "targets", ()))
+
+    def _is_fixed(self, part: ast.AST) -> bool:
+        """Whether no call can change what an expression gives, given that for its parts."""
+        if isinstance(part, ast.Attribute):
+            return dotted_name(part).partition(".")[0] in self.module.origins
+        return isinstance(part, ast.Name | ast.Constant)
+
+    def holds_at(self, expression: ast.expr, place: ast.expr) -> bool:
+        """Whether an expression gives the same value if it is read at another place instead."""
+        if not self.is_pure(expression) or not self.scope.means_the_same_at(expression, place):
+            return False
+        objects = (
+            it for it in ast.walk(expression) if isinstance(it, ast.Attribute | ast.Subscript)
+        )
+        if not self.framework.has_mutable_tensors and all(map(self._is_fixed, objects)):
+            return True
+        return all(
+            it in self.facts.graph.pure_calls
+            for it in self.scope.effects_between(expression, place)
+        )
+
+    def drop_unused(self, replaced: ast.expr, kept: Collection[ast.AST]) -> None:
+        """Delete the assignments of the locals that only a replaced expression read."""
+        gone = [it for it in ast.walk(replaced) if isinstance(it, ast.Name) and it not in kept]
+        for name in gone:
+            statement = self.scope.assignment_of(name.id) if self.frame.function else None
+            if statement in self._deleted or not set(self.scope.reads[name.id]).issubset(gone):
+                continue
+            if not isinstance(statement, ast.Assign):
+                continue
+            parts = [it for it in ast.walk(statement.value) if it not in kept]
+            siblings = getattr(self.scope.parents[statement], "body", ())
+            is_alone = isinstance(statement.targets[0], ast.Name) and len(statement.targets) == 1
+            calls = (each for each in parts if isinstance(each, ast.Call))
+            is_pure = all(each in self.facts.graph.pure_calls for each in calls)
+            if is_alone and is_pure and self.scope.statement(replaced) in siblings:
+                self._delete(statement)
+                gone += [each for each in parts if isinstance(each, ast.Name)]
+            elif is_alone:
+                raise Unwritable
+
+    def _delete(self, statement: ast.stmt) -> None:
+        source = self.module.source
+        ending = _LINE_END.match(source.text, self.module.span(statement)[1])
+        if self.indentation(statement) is None or not ending or statement.end_lineno is None:
+            raise Unwritable
+        self._deleted.add(statement)
+        starts = source.line_starts
+        comment = ending[1] and f"{self.indentation(statement)}{ending[1]}{source.newline}"
+        self._replacements.append(
+            Replacement(starts[statement.lineno - 1], starts[statement.end_lineno], comment or "")
         )
 
     def bind(self, value: Code, name: str, before: ast.expr) -> Code:
@@ -159,7 +281,7 @@ class Draft:
         fresh = next(each for each in candidates if not any(each in names for names in taken))
         self.scope.hoisted[statement].add(fresh)
         text = source_of(value)
-        if ("\n" in text or "\r" in text) and not _parses_alone(text):
+        if not _parses_alone(text):
             text = f"({text})"
         self.insert_line(f"{fresh} = {text}", statement)
         return code.parse(fresh)
@@ -176,16 +298,26 @@ class Draft:
         indentation = self.indentation(before)
         if indentation is None:
             raise Unwritable
-        start = self.module.source.line_starts[before.lineno - 1]
-        self.insert(start, f"{indentation}{text}{self.module.source.newline}")
+        source, lines = self.module.source, [indentation + text]
+        if "\n" not in text and "\r" not in text:
+            lines = wrapped(lines[0], self.facts.settings.line_length, indent_unit(self.module))
+        self.insert(source.line_starts[before.lineno - 1], source.newline.join([*lines, ""]))
 
     def insert(self, offset: int, text: str) -> None:
-        self._replacements.append((offset, offset, text))
+        self._replacements.append(Replacement(offset, offset, text))
 
     def replace(self, syntax: ast.expr, new: Code) -> None:
         text = self.module.source.text
         start, end = self.module.span(syntax)
         parent = self.scope.parents[syntax]
+        if (
+            isinstance(parent, ast.UnaryOp)
+            and isinstance(parent.op, ast.USub)
+            and source_of(new).startswith("-")
+        ):
+            self.replace(parent, code.negated(new))
+            return
+        self._statements[self.scope.statement(syntax)] = None
         is_argument = isinstance(parent, ast.Call) and parent.func is not syntax
         enclosed = text[start - 1 : start] == "(" and text[end : end + 1] == ")"
         if not (is_argument or enclosed or isinstance(parent, _TAKES_ANY_EXPRESSION)):
@@ -198,7 +330,7 @@ class Draft:
             and not text[start - 2 : start - 1].isalnum()
         ):
             start, end = start - 1, end + 1
-        self._replacements.append((start, end, written))
+        self._replacements.append(Replacement(start, end, written))
 
     def extend(self, syntax: ast.expr, longer: Code) -> None:
         """Turn an expression into a longer one by the smallest edit, to leave room for others."""
@@ -209,38 +341,41 @@ class Draft:
         )
         head = _shared_length(old, new)
         tail = _shared_length(old[head:][::-1], new[head:][::-1])
-        self._replacements.append((start + head, end - tail, new[head : len(new) - tail]))
+        self._statements[self.scope.statement(syntax)] = None
+        self._replacements.append(
+            Replacement(start + head, end - tail, new[head : len(new) - tail])
+        )
 
     def edits(self) -> tuple[Edit, ...]:
-        source = self.module.source
-        for statement in dict.fromkeys((*self._spelling.new_imports, *self._imports)):
-            self._add_import(statement)
-        replacements = _merged(sorted(self._replacements, key=lambda each: each[:2]))
-        removed = sum(source.text.count("#", start, end) for start, end, _ in replacements)
-        self.has_overlaps = any(left[1] > right[0] for left, right in pairwise(replacements))
-        if (
-            self.has_overlaps
-            or removed > sum(text.count("#") for _, _, text in replacements)
-            or not all(source.can_edit(start, end) for start, end, _ in replacements)
-        ):
-            raise Unwritable
-        return tuple(Edit(text, source.place(start, end)) for start, end, text in replacements)
+        first_edit = min(each.start for each in self._replacements)
+        for line, beside in self._spelling.new_imports.items():
+            self._append_to(beside, f"{self.module.source.newline}{self.indentation(beside)}{line}")
+        for line in dict.fromkeys(self._imports):
+            self._append_to(self._last_import(first_edit), self.module.source.newline + line)
+        for helper in self._helpers:
+            self._append_to(self._preamble_end(first_edit), self.module.source.newline * 3 + helper)
+        limit = self.facts.settings.line_length
+        return finished(self.module, self._replacements, self._statements, limit)
 
-    def _add_import(self, line: str) -> None:
-        """Put an import after the file's first run of imports, or before its first code."""
-        source, previous = self.module.source, None
-        first_edit = min(start for start, _, _ in self._replacements)
-        for statement in self.module.tree.body:
-            if self.module.span(statement)[1] > first_edit:
-                break
-            if isinstance(statement, (ast.Import, ast.ImportFrom)):
-                previous = statement
-            elif previous is not None:
-                break
-        ending = previous and _LINE_END.match(source.text, self.module.span(previous)[1])
-        if not ending:
+    def _last_import(self, before: int) -> ast.stmt | None:
+        body = takewhile(lambda it: self.module.span(it)[1] <= before, self.module.tree.body)
+        return next((it for it in reversed([*body]) if isinstance(it, _IMPORTS)), None)
+
+    def _preamble_end(self, first_edit: int) -> ast.stmt | None:
+        """Return the statement before the file's first definition, which every fix agrees on."""
+        pairs = pairwise(self.module.tree.body)
+        last = next((it for it, following in pairs if isinstance(following, DEFINITIONS)), None)
+        is_first = last and not isinstance(last, DEFINITIONS)
+        return last if last and is_first and self.module.span(last)[1] <= first_edit else None
+
+    def _append_to(self, statement: ast.stmt | None, text: str) -> None:
+        """Add text after a statement's line, and after the comment on that."""
+        ending = statement and _LINE_END.match(
+            self.module.source.text, self.module.span(statement)[1]
+        )
+        if not statement or not ending or self.indentation(statement) is None:
             raise Unwritable
-        self.insert(ending.end(), source.newline + line)
+        self.insert(ending.end(), text)
 
 
 def _shared_length(first: str, second: str) -> int:
@@ -250,20 +385,8 @@ def _shared_length(first: str, second: str) -> int:
     return next(differing, min(len(first), len(second)))
 
 
-def _merged(replacements: Iterable[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
-    """Join insertions at one place, whose order would otherwise be up to the editor."""
-    merged: list[tuple[int, int, str]] = []
-    for start, end, text in replacements:
-        if merged and merged[-1][0] == merged[-1][1] == start:
-            text = merged.pop()[2] + text
-        merged.append((start, end, text))
-    return merged
-
-
 def _parses_alone(text: str) -> bool:
-    """Whether code needs no enclosing brackets to continue over its lines."""
-    if "\n" not in text and "\r" not in text:
-        return True
+    """Whether code needs no enclosing brackets, as a walrus or a second line does."""
     try:
         ast.parse(text, mode="eval")
     except SyntaxError:

@@ -9,13 +9,12 @@ from gradlint.codemods import code
 from gradlint.codemods.code import Code, Unwritable, fill, number
 from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
-from gradlint.codemods.selections import exact_root
 from gradlint.ir.nodes import Node
 from gradlint.ops import Op
 from gradlint.rulebook import repairs
 
 
-def _options(node: Node | None, draft: Draft) -> dict[str, Code | None]:
+def options_of(node: Node | None, draft: Draft) -> dict[str, Code | None]:
     """Return the axis and like options of a call, as code."""
     written: dict[str, Code | None] = {}
     for name, option in node.options.passed.items() if node else ():
@@ -35,7 +34,7 @@ def _unwritable() -> Code:
 def _squares(node: Node, draft: Draft) -> Code:
     """Return what a norm is the root of."""
     operands = [draft.read(draft.operand(node, index)) for index in range(len(node.inputs))]
-    options = _options(node, draft)
+    options = options_of(node, draft)
     if node.op is Op.STD:
         return draft.write("var", x=operands[0], **options)
     if node.op is Op.HYPOT:
@@ -65,24 +64,16 @@ def _squares(node: Node, draft: Draft) -> Code:
 
 
 @write.register
-def _guarded_norm(repair: repairs.GuardedNorm, draft: Draft) -> None:
+def _softened_norm(repair: repairs.SoftenedNorm, draft: Draft) -> None:
     whole = draft.whole(repair.node)
-    squares = _squares(repair.node, draft)
-    if not repair.exact:
-        values = {"x": squares, "epsilon": number(draft.facts.settings.epsilon)}
-        draft.replace(whole, draft.write("sqrt", x=fill("x + epsilon", values)))
-        return
-    if draft.can_bind_before(whole) or not draft.is_pure(whole):
-        squares = draft.bind(squares, "squares", whole)
-    draft.replace(
-        whole, exact_root(squares, draft.write("differs", x=squares, point=number(0)), draft)
-    )
+    values = {"x": _squares(repair.node, draft), "epsilon": number(draft.facts.settings.epsilon)}
+    draft.replace(whole, draft.write("sqrt", x=fill("x + epsilon", values)))
 
 
 @write.register
 def _rewrite(repair: repairs.Rewrite, draft: Draft) -> None:
     whole = draft.whole(repair.node)
-    options = _options(repair.configured, draft)
+    options = options_of(repair.configured, draft)
     values: dict[str, Code | None] = {}
     used: list[ast.expr] = []
     for name, (node, index) in repair.operands.items():
@@ -98,9 +89,7 @@ def _rewrite(repair: repairs.Rewrite, draft: Draft) -> None:
     used += [each.syntax for each in configured if isinstance(each.syntax, ast.expr)]
     inside = set(ast.walk(whole))
     for syntax in used:
-        if syntax not in inside and not (
-            draft.is_pure(syntax) and draft.scope.means_the_same_at(syntax, whole)
-        ):
+        if syntax not in inside and not draft.holds_at(syntax, whole):
             raise Unwritable
     kept = {part for syntax in used for part in ast.walk(syntax)}
     if any(
@@ -114,6 +103,7 @@ def _rewrite(repair: repairs.Rewrite, draft: Draft) -> None:
         return draft.write(template, **named, **options)
 
     draft.replace(whole, fill(repair.formula, values, expand=expand))
+    draft.drop_unused(whole, kept)
 
 
 @write.register

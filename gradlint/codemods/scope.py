@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -12,6 +12,7 @@ from gradlint.outline.syntax import dotted_name, imported_name
 Point = tuple[int, int]
 _OWN_SCOPE = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _LAZY = (*_OWN_SCOPE, ast.IfExp, ast.BoolOp)
+_EFFECTS = (ast.Call, ast.AugAssign, ast.Yield, ast.YieldFrom, ast.Await)
 _LEAVES = (ast.Name, ast.Constant)
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 
@@ -34,6 +35,10 @@ class ScopeIndex:
         """Names that something other than an import binds here."""
         self.imports: list[ast.Import | ast.ImportFrom] = []
         self._changes: dict[str, list[Point]] = defaultdict(list)
+        self.reads: dict[str, list[ast.Name]] = defaultdict(list)
+        self._stores: dict[str, list[ast.Name]] = defaultdict(list)
+        self._effects: list[ast.expr | ast.stmt] = []
+        """Calls, and statements that change an object."""
         self.hoisted: dict[ast.stmt, set[str]] = defaultdict(set)
         pending = [root]
         while pending:
@@ -46,16 +51,23 @@ class ScopeIndex:
                 pending.append(child)
         for points in self._changes.values():
             points.sort()
+        self._effects.sort(key=end_of)
 
     def _note(self, syntax: ast.AST) -> None:
-        if isinstance(syntax, ast.Name):
+        if isinstance(syntax, _EFFECTS):
+            self._effects.append(syntax)
+        elif isinstance(syntax, ast.Name):
             self.names.add(syntax.id)
-            if not isinstance(syntax.ctx, ast.Load):
+            if isinstance(syntax.ctx, ast.Load):
+                self.reads[syntax.id].append(syntax)
+            else:
                 self.bound.add(syntax.id)
+                self._stores[syntax.id].append(syntax)
                 self._changes[syntax.id].append(start_of(syntax))
         elif isinstance(syntax, (ast.Attribute, ast.Subscript)):
             in_place = isinstance(syntax, ast.Attribute) and syntax.attr.endswith("_")
             if in_place or not isinstance(syntax.ctx, ast.Load):
+                self._effects.append(syntax)
                 self._changes[dotted_name(syntax).partition(".")[0]].append(start_of(syntax))
         elif isinstance(syntax, ast.arg):
             self.bound.add(syntax.arg)
@@ -97,6 +109,19 @@ class ScopeIndex:
             return True
         names = {each.id for each in ast.walk(expression) if isinstance(each, ast.Name)}
         return all(self.is_unchanged(name, first, last) for name in names)
+
+    def effects_between(self, first: ast.expr, second: ast.expr) -> list[ast.expr | ast.stmt]:
+        """Return what runs after one expression and before another, and may change an object."""
+        first, second = sorted((first, second), key=start_of)
+        start = bisect_right(self._effects, end_of(first), key=end_of)
+        return self._effects[start : bisect_right(self._effects, start_of(second), key=end_of)]
+
+    def is_assigned(self, name: str) -> bool:
+        return bool(self._stores.get(name))
+
+    def assignment_of(self, name: str) -> ast.stmt | None:
+        """Return the statement that binds a variable, if only one does."""
+        return self.statement(self._stores[name][0]) if len(self._stores[name]) == 1 else None
 
     def is_unchanged(self, name: str, first: ast.stmt, last: ast.stmt) -> bool:
         """Whether a variable keeps its value from the start of one statement to that of another."""

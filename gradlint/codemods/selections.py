@@ -4,40 +4,75 @@ from __future__ import annotations
 
 import ast
 
-from gradlint.codemods import code
+from gradlint.analysis import patterns
+from gradlint.analysis.aftermath.uses import decides_alone, is_surely_tensor
+from gradlint.codemods import code, helpers
 from gradlint.codemods.code import Code, Unwritable, fill, number
 from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
+from gradlint.codemods.helpers import substituted
 from gradlint.codemods.scope import start_of
-from gradlint.ir.nodes import Node
+from gradlint.ir.nodes import Kind, Node
 from gradlint.ops import Op
 from gradlint.rulebook import repairs
 
-
-def _substituted(x: Code, keep: Code, value: int, draft: Draft) -> Code:
-    """Return `where(keep, x, value)`, where `x` may be written twice if the framework needs it."""
-    filler = number(value)
-    if draft.framework.needs_full_fillers:
-        filler = draft.write("zero" if value == 0 else "one", x=x)
-        filler = (
-            filler if value in (0, 1) else fill("value * x", {"value": number(value), "x": filler})
-        )
-    return draft.write("where", keep=keep, x=x, fill=filler)
+_OPERAND_NAMES = {Op.DIV: "divisor", Op.SQRT: "squares", Op.RSQRT: "squares", Op.POW: "base"}
+_DIVISOR_NAMES = {Op.NORM: "norm", Op.STD: "std", Op.SUM: "total", Op.VAR: "variance"}
+_SIGN_NAMES = {Op.GT: "positive", Op.NE: "nonzero", Op.EQ: "is_zero", Op.LT: "negative"}
+_ORDER_NAMES = {Op.GT: "above", Op.GE: "above", Op.LT: "below", Op.LE: "below", Op.EQ: "equal"}
 
 
-def _name_for(node: Node) -> str:
-    return {Op.DIV: "divisor", Op.SQRT: "squares", Op.RSQRT: "squares", Op.POW: "base"}.get(
-        node.op, "operand"
-    )
+def name_for(node: Node) -> str:
+    if node.op is Op.DIV and node.inputs[1].op in _DIVISOR_NAMES:
+        return _DIVISOR_NAMES[node.inputs[1].op]
+    return _OPERAND_NAMES.get(node.op, "operand")
+
+
+def _name_of_test(test: Node) -> str:
+    is_sign = len(test.inputs) == 2 and patterns.number(test.inputs[1]) == 0
+    return (is_sign and _SIGN_NAMES.get(test.op)) or _ORDER_NAMES.get(test.op, "selected")
 
 
 @write.register
 def _guard_by_mask(repair: repairs.GuardByMask, draft: Draft) -> None:
-    syntax = draft.operand(repair.node, repair.index)
+    node = repair.node
+    syntax = draft.operand(node, repair.index)
     keep = _condition(repair, syntax, draft)
-    repeated = draft.framework.needs_full_fillers
-    x = draft.repeatable(syntax, _name_for(repair.node)) if repeated else draft.read(syntax)
-    draft.replace(syntax, _substituted(x, keep, repair.fill, draft))
+    x = _as_tensor(repair, syntax, draft)
+    key = (draft.scope.statement(syntax), draft.module.text(syntax), repair.fill)
+    guarded = draft.shared.get(key) or substituted(x, keep, repair.fill, draft)
+    is_read_again = any(
+        it.node.inputs[it.index] is node.inputs[repair.index]
+        for it in repair.also
+        if isinstance(it, repairs.GuardByMask)
+    )
+    is_worth_a_line = is_read_again or draft.framework.needs_full_fillers
+    if key not in draft.shared and is_worth_a_line and draft.can_bind_before(syntax):
+        stem = syntax.id if isinstance(syntax, ast.Name) else name_for(node)
+        guarded = draft.shared[key] = draft.bind(guarded, f"safe_{stem}", syntax)
+    draft.replace(syntax, guarded)
+
+
+def _as_tensor(repair: repairs.GuardByMask, syntax: ast.expr, draft: Draft) -> Code:
+    """Return the operand. A divisor that may be a number is converted as the division would."""
+    node, facts = repair.node, draft.facts
+    is_repeated = draft.framework.needs_full_fillers
+    x = draft.repeatable(syntax, name_for(node)) if is_repeated else draft.read(syntax)
+    is_tensor = is_surely_tensor(node.inputs[repair.index], facts) or (
+        node.framework and not repair.index
+    )
+    is_tensor = is_tensor or decides_alone(node.inputs[repair.index], repair.condition)
+    if is_tensor or "like" not in draft.framework.templates:
+        return x
+    numerator = node.operand_syntax(0)
+    if (
+        node.op is not Op.DIV
+        or not isinstance(numerator, ast.Name)
+        or node.frame is not draft.frame
+        or facts.traits(node.inputs[0]).kind < Kind.UNKNOWN
+    ):
+        raise Unwritable
+    return draft.bind(draft.write("like", x=x, y=draft.read(numerator)), name_for(node), syntax)
 
 
 def _condition(repair: repairs.GuardByMask, place: ast.expr, draft: Draft) -> Code:
@@ -45,25 +80,41 @@ def _condition(repair: repairs.GuardByMask, place: ast.expr, draft: Draft) -> Co
     mask, condition = repair.mask, repair.condition
     if mask.frame is not draft.frame:
         raise Unwritable
-    candidates = [(condition, mask.operand_syntax(mask.inputs.index(condition)))]
+    candidates = [mask.operand_syntax(mask.inputs.index(condition))]
     if condition.frame is draft.frame and not condition.is_part and not condition.in_place:
-        candidates.append((condition, condition.syntax if condition.inputs else None))
-    for node, syntax in candidates:
+        candidates.append(condition.syntax if condition.inputs else None)
+    for syntax in candidates:
         if not isinstance(syntax, ast.expr) or syntax not in draft.scope.parents:
             continue
         same_statement = draft.scope.statement(syntax) is draft.scope.statement(place)
-        if not draft.scope.means_the_same_at(syntax, place):
-            continue
-        if same_statement:
-            return _as_truth(
-                node, draft.repeatable(syntax, "selected", replace=True), repair, draft
-            )
-        runs_anyway = mask.branch is _branch_at(repair.node, draft) or start_of(syntax) < start_of(
-            place
-        )
-        if draft.is_pure(syntax) and runs_anyway and "#" not in draft.module.text(syntax):
-            return _as_truth(node, draft.read(syntax), repair, draft)
+        is_earlier = start_of(syntax) < start_of(place)
+        is_movable = draft.holds_at(syntax, place) and "#" not in draft.module.text(syntax)
+        if (
+            same_statement
+            and draft.scope.means_the_same_at(syntax, place)
+            and (is_earlier or is_movable)
+        ):
+            return _as_truth(_named(syntax, place, condition, draft), repair, draft)
+        if is_movable and (is_earlier or mask.branch is _branch_at(repair.node, draft)):
+            written = draft.read(syntax) if is_earlier else _named(syntax, place, condition, draft)
+            return _as_truth(written, repair, draft)
     raise Unwritable
+
+
+def _named(condition: ast.expr, place: ast.expr, test: Node, draft: Draft) -> Code:
+    """Bind a condition before its first use, unless it is a name already."""
+    first = min(condition, place, key=start_of)
+    if condition in draft.shared:  # the parts of a fix come in the order in which they run
+        return draft.shared[condition]
+    statements = [draft.scope.statement(each) for each in (condition, place)]
+    is_one_block = len({draft.scope.parents[each] for each in statements}) == 1
+    is_plain = isinstance(condition, ast.Name | ast.Attribute)
+    is_unconditional = draft.scope.is_always_evaluated(condition)
+    if is_plain or not (is_one_block and is_unconditional and draft.can_bind_before(first)):
+        return draft.repeatable(condition, "selected", replace=True)
+    draft.shared[condition] = draft.bind(draft.read(condition), _name_of_test(test), first)
+    draft.replace(condition, draft.shared[condition])
+    return draft.shared[condition]
 
 
 def _branch_at(node: Node, draft: Draft) -> object:
@@ -73,8 +124,8 @@ def _branch_at(node: Node, draft: Draft) -> object:
     return next(frame.branch for frame in node.frame.stack() if frame.caller is draft.frame)
 
 
-def _as_truth(node: Node, written: Code, repair: repairs.GuardByMask, draft: Draft) -> Code:
-    is_boolean = draft.facts.traits(node).dtype == "bool"
+def _as_truth(written: Code, repair: repairs.GuardByMask, draft: Draft) -> Code:
+    is_boolean = draft.facts.traits(repair.condition).dtype == "bool"
     if repair.mask.op not in (Op.WHERE, Op.FILL) and not is_boolean:
         return draft.write("differs", x=written, point=number(0))
     if repair.keep_when:
@@ -103,9 +154,25 @@ def _test(
 @write.register
 def _guard_by_test(repair: repairs.GuardByTest, draft: Draft) -> None:
     syntax = draft.operand(repair.node, repair.index)
-    x = draft.repeatable(syntax, _name_for(repair.node))
+    is_stuck = not draft.can_bind_before(syntax) and not isinstance(syntax, ast.Name)
+    if is_stuck and (repair.point, repair.fill) == (0, 1):
+        draft.replace(syntax, code.call(helpers.one_for_zero(draft), draft.read(syntax)))
+        return
+    x = draft.repeatable(syntax, name_for(repair.node))
     keep = _test(x, repair.point, repair.between, draft)
-    draft.replace(syntax, _substituted(x, keep, repair.fill, draft))
+    draft.replace(syntax, substituted(x, keep, repair.fill, draft))
+
+
+@write.register
+def _zero_quotient(repair: repairs.ZeroQuotient, draft: Draft) -> None:
+    node = repair.node
+    whole, numerator = draft.whole(node), draft.read(draft.operand(node, 0))
+    divisor = draft.repeatable(draft.operand(node, 1), name_for(node))
+    keep = draft.write("differs", x=divisor, point=number(0))
+    if draft.can_bind_before(whole):
+        keep = draft.bind(keep, "nonzero", whole)
+    quotient = fill("x / y", {"x": numerator, "y": substituted(divisor, keep, 1, draft)})
+    draft.replace(whole, draft.write("where", keep=keep, x=quotient, fill=number(0)))
 
 
 @write.register
@@ -118,24 +185,7 @@ def _guard_origin(repair: repairs.GuardOrigin, draft: Draft) -> None:
     tests = {
         name: draft.write("differs", x=each, point=number(0)) for name, each in (("a", y), ("b", x))
     }
-    draft.replace(syntax, _substituted(x, fill("a | b", tests), 1, draft))
-
-
-def exact_root(x: Code, keep: Code, draft: Draft, exponent: Code | None = None) -> Code:
-    inner = _substituted(x, keep, 1, draft)
-    root = fill("x ** p", {"x": inner, "p": exponent}) if exponent else draft.write("sqrt", x=inner)
-    zero = draft.write("zero", x=x) if draft.framework.needs_full_fillers else number(0)
-    return draft.write("where", keep=keep, x=root, fill=zero)
-
-
-@write.register
-def _exact_zero(repair: repairs.ExactZero, draft: Draft) -> None:
-    node = repair.node
-    whole = draft.whole(node)
-    x = draft.repeatable(draft.operand(node, 0), _name_for(node))
-    # `not (x <= 0)` lets a NaN through, where `x > 0` would hide it.
-    keep = draft.write("differs", x=x, point=number(0))
-    if repair.positive_only:
-        keep = draft.write("not", x=fill("x <= 0", {"x": x}))
-    exponent = draft.read(draft.operand(node, 1)) if node.op is Op.POW else None
-    draft.replace(whole, exact_root(x, keep, draft, exponent))
+    keep = fill("a | b", tests)
+    if draft.can_bind_before(syntax):
+        keep = draft.bind(keep, "off_origin", syntax)
+    draft.replace(syntax, substituted(x, keep, 1, draft))

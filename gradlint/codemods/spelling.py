@@ -11,7 +11,7 @@ from gradlint.frameworks import canonical, framework_of
 from gradlint.frameworks.table import Framework
 from gradlint.ir.nodes import Node
 from gradlint.outline.module import Module
-from gradlint.outline.syntax import imported_name, imported_path
+from gradlint.outline.syntax import dotted_name, imported_name, imported_path
 
 Namespace = tuple[str, str]
 """A module's or function's full path, and how the file writes it."""
@@ -28,19 +28,58 @@ class Spelling:
     ) -> None:
         self._module = module
         self._scope = scope
-        self._row = row
+        self.row = row
+        self.is_global = False
+        """Whether the code goes to the top level of the file."""
         self._aliases = aliases
         self._calls = list(calls)
-        self.new_imports: list[str] = []
+        self.new_imports: dict[str, ast.stmt] = {}
+        """Each statement, with the framework's own import that it goes beside."""
 
     def of(self, path: str, framework: Framework) -> str:
         """Return the shortest way to write `path` here; the nearest call's way on a tie."""
         namespaces = [*self._from_calls(), *self._from_imports()]
-        usable = [each for each in namespaces if f"{path}.".startswith(f"{each[0]}.")]
+        usable = [
+            (prefix, written)
+            for prefix, written in namespaces
+            if f"{path}.".startswith(f"{prefix}.") and self._is_usable(written.partition(".")[0])
+        ]
         prefix, written = (
             max(usable, key=lambda each: len(each[0])) if usable else self._import(path, framework)
         )
         return written + path[len(prefix) :]
+
+    def _is_usable(self, name: str) -> bool:
+        """A name that is one of two libraries, by a `try` or an `if`, may lack any function."""
+        paths = {
+            canonical(imported_path(statement, alias))
+            for statement in (*self._module.imports, *self._scope.imports)
+            for alias in statement.names
+            if imported_name(alias) == name
+        }
+        is_shared = name in self._module.bindings and name not in self._scope.bound
+        is_local = any(name in map(imported_name, it.names) for it in self._local_imports)
+        return len(paths) <= 1 and (not self.is_global or (is_shared and not is_local))
+
+    @property
+    def _local_imports(self) -> list[ast.Import | ast.ImportFrom]:
+        return [each for each in self._scope.imports if each not in self._module.imports]
+
+    def _beside(self, framework: Framework) -> ast.stmt:
+        """Return the import of a framework that is sure to have run: the code uses its names."""
+        local = [] if self.is_global else self._local_imports
+        for statement in (*local, *self._module.imports):
+            for alias in statement.names if statement.lineno <= self.row else ():
+                name = imported_name(alias)
+                is_own = framework_of(imported_path(statement, alias)) is framework
+                has_run = not self._is_conditional(statement) or name in self._called_names
+                if is_own and has_run and self._is_usable(name):
+                    return statement
+        raise Unwritable
+
+    @property
+    def _called_names(self) -> set[str]:
+        return {dotted_name(node.syntax).partition(".")[0] for node in self._calls}
 
     def _from_calls(self) -> Iterator[Namespace]:
         for node in self._calls:
@@ -51,8 +90,8 @@ class Spelling:
                     yield canonical(path), ast.unparse(function)
 
     def _from_imports(self) -> Iterator[Namespace]:
-        at_top = [each for each in self._module.imports if each.lineno <= self._row]
-        local = [each for each in self._scope.imports if each.lineno <= self._row]
+        at_top = [each for each in self._module.imports if each.lineno <= self.row]
+        local = [each for each in self._scope.imports if each.lineno <= self.row]
         for statement in (*local, *at_top):
             if self._is_conditional(statement):
                 continue
@@ -72,7 +111,7 @@ class Spelling:
         """Whether an import may not have run, as under `if TYPE_CHECKING`."""
         parent = self._scope.parents.get(statement)
         if parent is not None and not isinstance(parent, ast.Module):
-            return not isinstance(parent, ast.FunctionDef) or not parent.lineno <= self._row <= (
+            return not isinstance(parent, ast.FunctionDef) or not parent.lineno <= self.row <= (
                 parent.end_lineno or 0
             )
         return statement.col_offset > 0 and statement not in self._module.tree.body
@@ -84,8 +123,7 @@ class Spelling:
             taken = name in self._module.bindings or name in self._scope.names | self._scope.bound
             if path.startswith(f"{prefix}.") and not taken:
                 line = statement.format(package=self._real_package(prefix))
-                if line not in self.new_imports:
-                    self.new_imports.append(line)
+                self.new_imports[line] = self._beside(framework)
                 return prefix, name
         raise Unwritable
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 
 from gradlint.analysis import patterns
+from gradlint.analysis.aftermath.uses import is_only_offset
 from gradlint.codemods import code
-from gradlint.codemods.code import Unwritable, fill, number
+from gradlint.codemods.code import Code, Unwritable, fill, number
 from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
 from gradlint.ir.nodes import Node
@@ -22,11 +23,19 @@ def _literal_bounds(node: Node, syntax: ast.expr, draft: Draft) -> list[ast.expr
     return [each if isinstance(each, ast.expr) else None for each in written]
 
 
+def _epsilon(repair: repairs.Repair, draft: Draft) -> Code:
+    """The code's own epsilon may be larger, so a fix that is meant to be safe does without."""
+    facts = draft.facts
+    is_meant_safe = facts.settings.fix_style == "epsilon" or is_only_offset(repair.node, facts)
+    own = None if is_meant_safe else draft.own_epsilon()
+    return code.parse(own) if own else number(facts.settings.epsilon)
+
+
 @write.register
 def _floor(repair: repairs.Floor, draft: Draft) -> None:
     syntax = draft.operand(repair.node, repair.index)
     operand = repair.node.inputs[repair.index]
-    low = number(draft.facts.settings.epsilon if repair.low is None else repair.low)
+    low = _epsilon(repair, draft) if repair.low is None else number(repair.low)
     bounds = _literal_bounds(operand, syntax, draft)
     if bounds and isinstance(bounds[0], ast.Constant) and bounds[0].value == 0:
         draft.replace(bounds[0], low)
@@ -37,7 +46,7 @@ def _floor(repair: repairs.Floor, draft: Draft) -> None:
 @write.register
 def _add_epsilon(repair: repairs.AddEpsilon, draft: Draft) -> None:
     syntax = draft.operand(repair.node, 0)
-    epsilon = number(draft.facts.settings.epsilon)
+    epsilon = _epsilon(repair, draft)
     draft.replace(syntax, fill("x + epsilon", {"x": draft.read(syntax), "epsilon": epsilon}))
 
 

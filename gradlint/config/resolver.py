@@ -6,12 +6,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from gradlint.config.patterns import Patterns
+from gradlint.config.project_file import ProjectFiles, following
 from gradlint.config.selection import Catalogue, adjusted, selected_codes
 from gradlint.config.settings_file import SETTINGS_FILENAMES, SettingsFile, load_settings_file
-from gradlint.settings import Settings
+from gradlint.settings import FixStyle, Settings
 from gradlint.source.reading import absolute
 
 DEFAULT_EXCLUDE = frozenset(
@@ -34,7 +35,7 @@ class Overrides:
     ignore: Sequence[str] = ()
     strict: bool | None = None
     unsafe_fixes: bool | None = None
-    fix_style: Literal["epsilon", "exact"] | None = None
+    fix_style: FixStyle | None = None
     exclude: Sequence[str] = ()
     baseline: Path | None = None
 
@@ -66,7 +67,9 @@ class Resolver:
         if config_file is not None:
             self._only = load_settings_file(absolute(config_file), catalogue) or self._defaults
         self._nearest: dict[Path, SettingsFile] = {}
-        self._effective: dict[tuple[Path | None, frozenset[str]], Settings] = {}
+        self._isolated = isolated
+        self._project_files = ProjectFiles()
+        self._effective: dict[tuple[Path | None, Path | None, frozenset[str]], Settings] = {}
         self.excluded_by_flag = Patterns.from_setting(
             Path.cwd(), self._overrides.exclude, "--exclude"
         )
@@ -77,9 +80,11 @@ class Resolver:
         """Return the settings of the file at an absolute path. It need not exist."""
         file = self.settings_file(path.parent)
         ignored = frozenset(file.ignored_in(path))
-        key = (file.path, ignored)
+        project_file = None if self._isolated else self._project_files.nearest(path.parent)
+        key = (file.path, project_file, ignored)
         if key not in self._effective:
-            self._effective[key] = self._apply_overrides(file.settings, ignored)
+            settings = following(file.settings, project_file)
+            self._effective[key] = self._apply_overrides(settings, ignored)
         return FileConfig(self._effective[key], self._overrides.baseline or file.baseline)
 
     def is_excluded(self, path: Path) -> bool:

@@ -18,7 +18,9 @@ SETTINGS_FILENAMES = (".gradlint.toml", "gradlint.toml", "pyproject.toml")
 """In order of precedence within one folder."""
 
 _SETTINGS_KEYS = {
-    entry.name.replace("_", "-"): entry.name for entry in fields(Settings) if entry.name != "root"
+    entry.name.replace("_", "-"): entry.name
+    for entry in fields(Settings)
+    if entry.name not in ("root", "line_length")
 }
 KEYS = (*_SETTINGS_KEYS, "per-file-ignores", "exclude", "extend-exclude", "baseline")
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from functools import cache
 from typing import NamedTuple
 
 from gradlint.callers.inquiry import Inquiry
 from gradlint.config.declared import declared_in
 from gradlint.engine.checking import Checker
 from gradlint.engine.findings import FindingWriter
+from gradlint.engine.own_helpers import guarded_roots
 from gradlint.finding import Confidence, Finding
 from gradlint.ir.nodes import Graph
 from gradlint.lower.lowering import Lowering
@@ -54,7 +56,7 @@ def analyse(
     """
     module = project.outline(source)
     importer = Importer(project, module)
-    writer = FindingWriter()
+    writer = FindingWriter(cache(lambda: guarded_roots(lowering_of(module, importer, settings))))
     repeats: list[Owned] = []
     findings = [
         writer.finding(each, wanted is None or wanted(each.rule.code, each.verdict.confidence))

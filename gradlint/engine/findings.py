@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from gradlint.finding import Finding, Fix, Place, Step
@@ -25,7 +26,8 @@ def _assumption(owned: Owned) -> Step | None:
 
 
 class FindingWriter:
-    def __init__(self) -> None:
+    def __init__(self, own_roots: Callable[[], Sequence[str]] = tuple) -> None:
+        self._own_roots = own_roots
         self._codemods: Codemods | None = None
 
     def finding(self, owned: Owned, with_fix: bool) -> Finding:
@@ -63,7 +65,5 @@ class FindingWriter:
         if self._codemods is None:
             from gradlint.codemods import Codemods  # LibCST is slow to import
 
-            self._codemods = Codemods()
-        return self._codemods.render(
-            owned.hazard.repair, owned.hazard.node, owned.owner, owned.facts
-        )
+            self._codemods = Codemods(self._own_roots)
+        return self._codemods.render(owned)

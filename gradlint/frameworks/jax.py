@@ -9,6 +9,7 @@ JAX = Framework(
     title="JAX",
     finite=frozenset({Op.HYPOT}),
     relu_stops_nan=True,
+    has_weak_scalars=True,
     folds_constants="`jax.jit`",
     templates={
         "floor": "jax.numpy.maximum(x, low)",
@@ -21,6 +22,8 @@ JAX = Framework(
         "sqrt": "jax.numpy.sqrt(x)",
         "square": "jax.numpy.square(x)",
         "abs": "jax.numpy.abs(x)",
+        "norm": "jax.numpy.linalg.norm(x, ord=ord, axis=axis, keepdims=keepdims)",
+        "shaped": "jax.numpy.reshape(x, y.shape)",
         "sum": "jax.numpy.sum(x, axis=axis, keepdims=keepdims)",
         "var": "jax.numpy.var(x, axis=axis, ddof=ddof, keepdims=keepdims)",
         "softplus": "jax.nn.softplus(x)",
@@ -133,7 +136,8 @@ _TOP_LEVEL = {
     "scipy.linalg.eigh(a, b, lower, eigvals_only)": (
         "spectrum(a) if eigvals_only == True else (spectrum(a), decomposition(a))"
     ),
-    "jit vmap pmap checkpoint remat(fun, *rest)": "fun",
+    "jit checkpoint remat(fun, *rest)": "fun",
+    "vmap pmap(fun, *rest)": "mapped(fun)",
     "tree.map tree_util.tree_map(f, *trees)": "apply(f, trees)",
     "tree.leaves tree_util.tree_leaves(tree)": "tree",
     "random.normal random.uniform random.truncated_normal random.bernoulli random.randint "

@@ -13,6 +13,8 @@ KERAS = Framework(
     title="Keras",
     finite=frozenset({Op.NORMALIZE, Op.COSINE}),
     finite_normalize_orders=(None, 1, 2),
+    needs_full_fillers=True,  # on PyTorch, `where` makes float32 of float64 and a number
+    has_mutable_tensors=True,
     folds_constants="the JAX and TensorFlow backends' compilers",
     templates={
         "floor": "keras.ops.maximum(x, low)",
@@ -25,6 +27,11 @@ KERAS = Framework(
         "sqrt": "keras.ops.sqrt(x)",
         "square": "keras.ops.square(x)",
         "abs": "keras.ops.abs(x)",
+        "one": "keras.ops.ones_like(x)",
+        "zero": "keras.ops.zeros_like(x)",
+        "norm": "keras.ops.norm(x, ord=ord, axis=axis, keepdims=keepdims)",
+        "hypot": "keras.ops.hypot(x, y)",
+        "shaped": "keras.ops.reshape(x, keras.ops.shape(y))",
         "sum": "keras.ops.sum(x, axis=axis, keepdims=keepdims)",
         "var": "keras.ops.var(x, axis=axis, keepdims=keepdims)",
         "softplus": "keras.ops.softplus(x)",

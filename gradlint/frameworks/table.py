@@ -50,6 +50,9 @@ class Framework:
     keeps_denormals: bool = False
     needs_full_fillers: bool = False
     """Whether both sides of a `where` must have the same shape, as in TensorFlow 1."""
+    has_weak_scalars: bool = False
+    """Whether what `where` makes of Python numbers takes the dtype of the next operand."""
+    has_mutable_tensors: bool = False
     has_complex_norms: bool = False
     """Whether the norm of a complex tensor is complex."""
     folds_constants: str | None = None

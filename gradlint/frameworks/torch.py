@@ -13,6 +13,7 @@ TORCH = Framework(
     relu_stops_nan=True,
     clamp_stops_nan=True,
     keeps_denormals=True,
+    has_mutable_tensors=True,
     templates={
         "floor": "x.clamp(min=low)",
         "clip": "x.clamp(low, high)",
@@ -23,6 +24,9 @@ TORCH = Framework(
         "exp": "torch.exp(x)",
         "sqrt": "torch.sqrt(x)",
         "square": "torch.square(x)",
+        "abs": "torch.abs(x)",
+        "hypot": "torch.hypot(x, y)",
+        "vector_norm": "torch.linalg.vector_norm(x, dim=axis, keepdim=keepdims)",
         "softplus": "torch.nn.functional.softplus(x)",
         "sigmoid": "torch.sigmoid(x)",
         "log_sigmoid": "torch.nn.functional.logsigmoid(x)",
@@ -198,7 +202,8 @@ _FUNCTIONS = {
     "no_grad inference_mode()": "grad_mode(False)",
     "enable_grad()": "grad_mode(True)",
     "set_grad_enabled(mode)": "grad_mode(mode)",
-    "compile vmap func.vmap jit.script(function|model|func|obj, *rest)": "function",
+    "compile jit.script(function|model|obj, *rest)": "function",
+    "vmap func.vmap(func, *rest)": "mapped(func)",
     "utils.checkpoint.checkpoint(function, *arguments)": "apply(function, arguments)",
     "autograd.Variable(data, requires_grad)": (
         "weight(data, of_data=True) if requires_grad == True else data"

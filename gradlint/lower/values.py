@@ -111,6 +111,8 @@ class Entries:
 class Partial:
     callee: Value
     call: Call
+    is_mapped: bool = False
+    """Whether it runs on each slice of its arguments, which then do not broadcast as written."""
 
     def completed(self, call: Call) -> Call:
         # The first arguments were written elsewhere, so no fix may edit them here.

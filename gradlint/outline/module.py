@@ -22,6 +22,7 @@ Parent = FunctionOutline | ClassOutline | None
 Located = ast.expr | ast.stmt | ast.keyword | ast.arg
 
 _GLOBAL = re.compile(r"global(?<!\wglobal) +(\w+(?: *, *\w+)*) *(?:[\r\n#;]|$)")
+_HALF_PRECISION = re.compile(r"(?<!b)(float16|fp16)|\.half\b|autocast|16-(mixed|true)|GradScaler")
 _DOUBLE_PRECISION = re.compile(r"float64|\.double\b|_x64")
 
 
@@ -195,6 +196,10 @@ class Module:
     @cached_property
     def mentions_double_precision(self) -> bool:
         return bool(_DOUBLE_PRECISION.search(self.source.text))
+
+    @cached_property
+    def mentions_half_precision(self) -> bool:
+        return bool(_HALF_PRECISION.search(self.source.text))
 
     @cached_property
     def rebound_globals(self) -> set[str]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from gradlint.frameworks.contracts import FORWARD_METHODS
 from gradlint.ir.nodes import Frame
-from gradlint.ir.reasons import Demand, Occurrence, Reason
+from gradlint.ir.reasons import Basis, Demand, Occurrence, Reason
 from gradlint.policy.confidence import verdict
 from gradlint.policy.context import is_test_file
 from gradlint.policy.placement import Owned, path_to
@@ -38,6 +39,14 @@ def is_worth_asking(owned: Owned) -> bool:
     return is_open and owned.is_likely and not is_test_file(owned.owner.module)
 
 
+def _outweighs(call: Frame | None, own: Reason) -> bool:
+    """Only a layer that calls a function overrules the sign of inference in its name."""
+    if own.says is not Demand.INFERENCE:
+        return True
+    top = [*call.stack()][-1].function if call else None
+    return own.basis is Basis.GUESSED and top is not None and top.name in FORWARD_METHODS
+
+
 def with_answers(owned: Owned, answers: Iterable[Answer]) -> Owned | None:
     """One caller that confirms a hazard is enough. It is cleared only if all refute it."""
     own = [each for each in owned.verdict.reasons if isinstance(each.says, Occurrence)]
@@ -46,7 +55,8 @@ def with_answers(owned: Owned, answers: Iterable[Answer]) -> Owned | None:
         if reason.says is Demand.ROOT and frame:
             weighed = verdict([*own, reason], owned.hazard.confidence)
             return weighed and owned._replace(verdict=weighed, path=path_to(reason, frame))
-        heard.append(reason)
+        if reason.says is not Demand.UNKNOWN or _outweighs(frame, owned.demand):
+            heard.append(reason)
     still_open = [each for each in heard if each.says is Demand.UNKNOWN]
     if any(isinstance(each.says, Occurrence) for each in heard):  # a caller that may differentiate
         heard = [owned.demand, *(it._replace(says=Occurrence.UNLIKELY) for it in heard)]

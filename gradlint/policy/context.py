@@ -49,7 +49,7 @@ def context_of(operation: Node, owner: Frame, flow: Reason, graph: Graph) -> Rea
         return Reason(Demand.INFERENCE, query, "it runs only if this is false", Basis.DECLARED)
     if owner.function and not owner.caller and _only_forwards(owner.function, operation):
         text = "the function only forwards to the operation that it is named after"
-        return Reason(Demand.INFERENCE, site, text, Basis.GUESSED)
+        return Reason(Demand.INFERENCE, site, text)
     frames = [*owner.stack()]
     top = frames[-1].function
     if top and top.name in FORWARD_METHODS:  # a layer may train through whatever it calls
@@ -176,7 +176,7 @@ def _sign_in_function(
     if base := _untrained_class(function, frame):
         return (
             f"`{name}` is a method of `{base}`, a kind of class that is not trained",
-            Basis.GUESSED,
+            Basis.DERIVED,
         )
     if _builds_optimizer(function):
         return f"`{name}` builds an optimizer", Basis.LIBRARY

@@ -27,6 +27,8 @@ class Owned(NamedTuple):
     facts: Facts
     path: Sequence[tuple[Site, str]] = ()
     """The calls from the operation up to where its gradient is taken, if that is known."""
+    in_callers: Sequence[tuple[Node, Facts]] = ()
+    """The same node in each caller that was asked."""
 
     @property
     def demand(self) -> Reason:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gradlint.analysis import Analysis, exponentials
+from gradlint.analysis.aftermath import quotients
 from gradlint.analysis.domains.evidence import Cause
 from gradlint.analysis.exposure import Exposure, carriers, measures_update
 from gradlint.analysis.gradients import cuts, penalties, tapes
@@ -75,7 +76,7 @@ class Facts(Analysis):
             reasons=[reason or found.reason, *([doubt] if doubt else [])],
             label=label,
             evidence=phrases.evidence(witness, self) if witness else (),
-            repair=guards.guard(singularity, witness, self),
+            repair=guards.guard(singularity, self),
             advice=advice,
             follows=carriers(found, self),
             assumption=phrases.assumption(singularity, witness),
@@ -98,7 +99,7 @@ class Facts(Analysis):
         return parse_expression(node.frame.module.text(syntax))
 
     def only_divides(self, node: Node) -> bool:
-        return guards.only_divides(node, self)
+        return quotients.only_divides(node, self)
 
     def composition(self, node: Node) -> exponentials.Composition | None:
         return exponentials.composition(node, self)

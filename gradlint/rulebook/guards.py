@@ -2,62 +2,83 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from gradlint.analysis import Analysis, patterns
-from gradlint.analysis.domains.evidence import Cause, Witness
+from gradlint.analysis.aftermath import quotients, uses
 from gradlint.analysis.search import reachable
 from gradlint.analysis.singularities import Singularity
 from gradlint.ir.nodes import Node
 from gradlint.ops import COMPARISONS, COPIES, Op
-from gradlint.ops.formats import format_of
 from gradlint.ops.singular import Family
 from gradlint.rulebook.repairs import (
     AddEpsilon,
+    Effect,
     ExactZero,
     Floor,
     GuardByTest,
-    GuardedNorm,
     Margin,
+    NonzeroNorm,
     Repair,
     SetKeyword,
+    SoftenedNorm,
 )
 
 _SAME_ZEROS = COPIES | {Op.INDEX, Op.MERGE, Op.ABS}
+_BELOW_FLOOR = "values below the floor change, and get no gradient"
 
 
-def guard(singularity: Singularity, witness: Witness | None, facts: Analysis) -> Repair | None:
+def guard(singularity: Singularity, facts: Analysis) -> Repair | None:
     """Return the repair that keeps an operand off its point, in the style of the settings."""
-    node, family = singularity.node, singularity.family
-    dtype = facts.traits(singularity.operand).dtype
-    format_ = format_of(dtype)
+    node, family, operand = singularity.node, singularity.family, singularity.operand
     if family is Family.EDGE:
         return Margin(
             node,
-            format_.margin,
+            facts.float_format(operand).margin,
             singularity.points == (1.0,),
             message="clip the operand with a margin",
+            cost="values beyond the margin change, and get no gradient",
         )
-    if dtype == "complex" and family is not Family.NORM:
+    if facts.traits(operand).dtype == "complex" and family is not Family.NORM:
         return None
-    exact = facts.settings.fix_style == "exact" or format_.floor is not None
-    if family is Family.ROOT:
-        return _guard_root(singularity, facts, exact)
-    if family is Family.NORM:
-        return _guard_norm(node, facts, exact or _is_tested_for_zero(node, facts))
-    if family is Family.DIVISION:
-        return _guard_divisor(singularity, witness, facts, exact)
-    exponent = facts.traits(node.inputs[-1])
-    if (
-        exact
-        and family is Family.POWER
-        and exponent.is_constant
-        and facts.bounds(node.inputs[1]).range.low > 0
-    ):
-        can_be_negative = facts.operand(node).evidence.below_zero is not None
-        return ExactZero(node, can_be_negative, message="compute the power only off 0", safe=True)
-    # No inner `where` is exact here: it would give the worst input the value of the best.
-    low = -1 + format_.margin if singularity.points == (-1.0,) else format_.floor
-    message = f"floor the operand of the {singularity.title}"
-    return Floor(node, singularity.position, low, message=message)
+    if node.op is Op.COSINE:
+        cost = "the result changes for vectors as short as the epsilon"
+        return SetKeyword(
+            node, "epsilon", facts.settings.epsilon, message="pass an epsilon", cost=cost
+        )
+    exact, inexact = _exact(singularity, facts), _inexact(singularity, facts)
+    if facts.settings.fix_style == "exact":
+        return exact
+    prefers_epsilon = facts.settings.fix_style == "epsilon" or (
+        family is Family.ROOT and uses.is_only_offset(node, facts)
+    )
+    is_lost = may_be_half(operand, facts) or _is_tested_for_zero(node, facts)
+    is_epsilon = inexact is not None and inexact.effect is Effect.EPSILON
+    is_count = isinstance(exact, Floor)
+    if exact is None or (prefers_epsilon and is_epsilon and not is_lost and not is_count):
+        return inexact
+    if inexact and exact.cost and not is_lost:  # both are unsafe, and this one is plainer
+        return inexact
+    # Where no finite answer is right, a large one misleads least.
+    if inexact and exact.effect is Effect.ZERO_SLOPE and not is_lost and _is_divisor(node, facts):
+        return inexact
+    return _or_else(exact, inexact)
+
+
+def _or_else(repair: Repair, last: Repair | None) -> Repair:
+    return replace(repair, otherwise=_or_else(repair.otherwise, last) if repair.otherwise else last)
+
+
+def may_be_half(node: Node, facts: Analysis) -> bool:
+    """Whether float16 is in play, in which the usual epsilon is 0."""
+    if facts.traits(node).dtype is not None:
+        return facts.float_format(node).floor is not None
+    return node.frame.module.mentions_half_precision
+
+
+def _is_divisor(node: Node, facts: Analysis) -> bool:
+    pole = uses.pole_after(node, facts)
+    return pole is not None and not facts.operand(pole, len(pole.inputs) - 1).avoids_zero
 
 
 def _is_tested_for_zero(node: Node, facts: Analysis) -> bool:
@@ -71,70 +92,87 @@ def _is_tested_for_zero(node: Node, facts: Analysis) -> bool:
     return False
 
 
-def _guard_root(singularity: Singularity, facts: Analysis, exact: bool) -> Repair:
+def _exact(singularity: Singularity, facts: Analysis) -> Repair | None:
+    """Return the repair that writes no epsilon, if there is one that is right."""
+    node, family, index = singularity.node, singularity.family, singularity.position
+    bounds = facts.operand(node, index)
+    can_be_negative = bounds.evidence.below_zero is not None and family is not Family.NORM
+    cost = "a negative operand no longer gives NaN" if can_be_negative else ""
+    poles = [node] if singularity.has_pole else quotients.divisions_by(node, facts)
+    divides = singularity.has_pole or quotients.only_divides(node, facts)
+    if family is Family.LOG:  # No filler is right: it would give the worst input a good value.
+        return None
+    if divides and all(quotients.is_bounded_quotient(each, facts) for each in poles):
+        return _unit_divisor(singularity, cost, facts)
+    if family is Family.DIVISION and _is_count(singularity.operand, facts):
+        return _unit_divisor(singularity, cost, facts)
+    is_fixed_power = (
+        family is not Family.POWER or (facts.bounds(node.inputs[1]).range.point or 0) > 0
+    )
+    if singularity.has_pole or not is_fixed_power:
+        return None
+    message = f"take the {singularity.title} only off 0"
+    repair = ExactZero(node, can_be_negative, message=message, effect=Effect.ZERO_SLOPE, cost=cost)
+    return replace(repair, otherwise=replace(repair, inline=True))
+
+
+def _is_count(divisor: Node, facts: Analysis) -> bool:
+    """Whether a value is a whole number that is not negative."""
+    source = patterns.unwrap(divisor, COPIES)
+    counts = facts.traits(source).dtype == "int" or (
+        source.op is Op.SUM and facts.traits(patterns.unwrap(source.inputs[0])).dtype == "bool"
+    )
+    return counts and facts.bounds(divisor).range.low >= 0
+
+
+def _unit_divisor(singularity: Singularity, cost: str, facts: Analysis) -> Repair:
+    node, index, effect = singularity.node, singularity.position, Effect.UNIT_DIVISOR
+    if singularity.family is Family.NORM:
+        return NonzeroNorm(node, message="keep the divisor off 0", effect=effect)
+    if singularity.family is Family.DIVISION and _is_count(singularity.operand, facts):
+        return Floor(node, index, 1, message="floor the count at 1", effect=effect)
+    message = "divide by 1 in place of 0"
+    is_root = bool(cost) and singularity.family is not Family.DIVISION
+    point, ends = (None, (0.0, None)) if is_root else (0.0, (None, None))
+    return GuardByTest(node, index, 1, point, ends, message=message, effect=effect, cost=cost)
+
+
+def _inexact(singularity: Singularity, facts: Analysis) -> Repair | None:
+    node, family, index = singularity.node, singularity.family, singularity.position
+    format_, bounds = facts.float_format(singularity.operand), facts.operand(node, index)
+    if family is Family.NORM:
+        message = "write it as a root with an epsilon inside"
+        return None if format_.floor else SoftenedNorm(node, message=message, effect=Effect.EPSILON)
+    if family is Family.ROOT and not format_.floor:
+        return _epsilon_in_root(singularity, facts)
+    if family is Family.DIVISION:
+        is_signed = bounds.range.low < 0 and not _sums_mask(singularity.operand, facts)
+        if is_signed:  # a floor would change a negative divisor
+            cost = "a quotient that was infinite becomes its numerator"
+            return GuardByTest(node, index, 1, message="divide by 1 in place of 0", cost=cost)
+        if not format_.floor:
+            return Floor(node, index, message="floor the divisor", effect=Effect.EPSILON)
+    low = -1 + format_.margin if singularity.points == (-1.0,) else format_.floor
+    message = f"floor the operand of the {singularity.title}"
+    return Floor(node, index, low, message=message, cost=_BELOW_FLOOR)
+
+
+def _sums_mask(divisor: Node, facts: Analysis) -> bool:
+    source = patterns.unwrap(divisor, COPIES)
+    return source.op in (Op.SUM, Op.MEAN) and facts.traits(source.inputs[0]).is_mask
+
+
+def _epsilon_in_root(singularity: Singularity, facts: Analysis) -> Repair:
     node, operand = singularity.node, patterns.unconverted(singularity.operand)
     bounds = facts.operand(node)
-    can_be_negative = bounds.evidence.below_zero is not None
-    if exact or _is_tested_for_zero(node, facts):
-        if singularity.has_pole or only_divides(node, facts):
-            ends = (0.0, None) if can_be_negative else (None, None)
-            message = "take the root only off 0"
-            return GuardByTest(
-                node, 0, 1, None if can_be_negative else 0.0, ends, message=message, safe=True
-            )
-        return ExactZero(node, can_be_negative, message="take the root only off 0", safe=True)
     # Compilers merge an added epsilon into a constant that the operand already ends in.
     ends_in_constant = operand.op in (Op.ADD, Op.SUB) and any(
         facts.bounds(each).range.point for each in operand.inputs
     )
     clamped = operand.op in (Op.CLIP, Op.MAXIMUM) and bounds.range.low == 0
-    if can_be_negative or ends_in_constant or clamped:
-        safe = can_be_negative or bounds.range.low >= 0
-        return Floor(node, message="floor the operand of the root", safe=safe)
-    return AddEpsilon(node, message="add an epsilon inside the root", safe=True)
-
-
-def only_divides(node: Node, facts: Analysis) -> bool:
-    """Whether a root is used as a divisor and as nothing else, so that 1 may stand for 0."""
-    users = facts.users(node)
-    return (
-        bool(users)
-        and node not in facts.graph.returned
-        and not facts.flow.escapes(node)
-        and all(
-            only_divides(user, facts)
-            if user.op is Op.RESHAPE
-            else user.op is Op.DIV and user.inputs[0] is not node
-            for user in users
+    if bounds.evidence.below_zero or ends_in_constant or clamped:
+        cost = "" if bounds.range.low >= 0 else "a negative operand no longer gives NaN"
+        return Floor(
+            node, message="floor the operand of the root", effect=Effect.EPSILON, cost=cost
         )
-    )
-
-
-def _guard_norm(node: Node, facts: Analysis, exact: bool) -> Repair | None:
-    if node.op is Op.COSINE:
-        return SetKeyword(node, "epsilon", facts.settings.epsilon, message="pass an epsilon")
-    if exact:
-        return GuardedNorm(node, True, message="take the root only off 0", safe=True)
-    return GuardedNorm(node, message="write it as a root with an epsilon inside", safe=True)
-
-
-def _guard_divisor(
-    singularity: Singularity, witness: Witness | None, facts: Analysis, exact: bool
-) -> Repair:
-    node, index = singularity.node, singularity.position
-    divisor = patterns.unwrap(singularity.operand, COPIES)
-    counts = facts.traits(divisor).dtype == "int" or (
-        divisor.op is Op.SUM and facts.traits(patterns.unwrap(divisor.inputs[0])).dtype == "bool"
-    )
-    non_negative = facts.operand(node, index).range.low >= 0
-    if counts and non_negative:
-        return Floor(node, index, 1, message="floor the count at 1", safe=True)
-    by_name = (
-        witness is not None and witness.cause is Cause.COUNT and divisor.op in (Op.SUM, Op.MEAN)
-    )
-    by_name = by_name and facts.traits(divisor.inputs[0]).is_mask
-    if exact or not (non_negative or by_name):  # a floor would change a negative divisor
-        return GuardByTest(
-            node, index, 1, message="divide by 1 in place of 0", safe=witness is not None
-        )
-    return Floor(node, index, message="floor the divisor", safe=True)
+    return AddEpsilon(node, message="add an epsilon inside the root", effect=Effect.EPSILON)

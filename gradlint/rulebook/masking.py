@@ -5,16 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gradlint.analysis import Analysis, patterns
+from gradlint.analysis import Analysis
 from gradlint.analysis.gradients.mask_sides import Discarded
 from gradlint.analysis.gradients.masks import discarded
 from gradlint.ir.nodes import Node
-from gradlint.ops import Op
 from gradlint.ops.singular import Family
 from gradlint.rulebook import phrases
-from gradlint.rulebook.guards import guard
 from gradlint.rulebook.hazard import Hazard, Message
-from gradlint.rulebook.repairs import GuardByMask, GuardByTest, Repair
+from gradlint.rulebook.mask_guards import guard_discarded
 
 
 def hidden_hazards(mask: Node, facts: Analysis, *, where: str, label: str) -> Iterator[Hazard]:
@@ -27,9 +25,9 @@ def hidden_hazards(mask: Node, facts: Analysis, *, where: str, label: str) -> It
         steps = [(each.singularity.node, _step(each)) for each in group]
         if first.witness and not first.is_tested:
             steps = [*phrases.evidence(first.witness, facts), *steps]
-        repairs = [_repair(each, facts) for each in group]
-        if len(group) < len(found) and not likely and repairs[0]:
-            repairs = [replace(repairs[0], safe=False)]  # the others on this side stay unguarded
+        repair = guard_discarded(group, facts)
+        if repair and len(group) < len(found) and not likely:
+            repair = replace(repair, cost="the other operations on this side stay unguarded")
         trigger, equation = _trigger(first)
         yield Hazard(
             mask,
@@ -43,16 +41,11 @@ def hidden_hazards(mask: Node, facts: Analysis, *, where: str, label: str) -> It
             trigger=equation,
             label=label,
             evidence=steps,
-            repair=_together(repairs),
+            repair=repair,
             advice=f"Replace the operand by a harmless value before the {first.singularity.title}.",
             operation=operation,
             covers=[each.singularity.node for each in group],
         )
-
-
-def _together(repairs: list[Repair | None]) -> Repair | None:
-    present = [each for each in repairs if each is not None]
-    return replace(present[0], also=tuple(present[1:])) if len(present) == len(repairs) else None
 
 
 def _trigger(found: Discarded) -> tuple[str, str]:
@@ -76,70 +69,3 @@ def _step(found: Discarded) -> str:
     if found.singularity.family is Family.EXPONENTIAL:
         return "overflows on the discarded elements"
     return "has no finite slope on the discarded elements"
-
-
-def _repair(found: Discarded, facts: Analysis) -> Repair | None:
-    side, singularity = found.side, found.singularity
-    node, index, family = singularity.node, singularity.position, singularity.family
-    if (
-        found.witness
-        and not found.is_tested
-        and family in (Family.ROOT, Family.NORM, Family.DIVISION)
-    ):
-        # The mask is about something else, so the kept elements need the guard as well.
-        return guard(singularity, found.witness, facts)
-    if family is Family.NORM:
-        return guard(singularity, found.witness, facts)
-    if (
-        not found.is_exclusive
-        or found.decides_mask
-        or facts.traits(singularity.operand).dtype == "complex"
-    ):
-        return None
-    own = _by_own_test(found, facts)
-    selects_leading_axes = (
-        side.mask.in_place
-        or side.mask.op is Op.INDEX
-        or (side.mask.op is Op.FILL and side.mask.label is None)
-    )
-    if side.condition is None or not found.is_elementwise or selects_leading_axes:
-        return own
-    if not side.mask.options.broadcasts and not found.is_tested:
-        return own
-    return GuardByMask(
-        node,
-        index,
-        singularity.regular,
-        side.mask,
-        side.condition,
-        side.keep_when,
-        message="guard the operand with the same mask",
-        safe=True,
-        otherwise=own,
-    )
-
-
-def _by_own_test(found: Discarded, facts: Analysis) -> Repair | None:
-    """Return a guard that needs no mask, where it changes no finite value that is kept."""
-    singularity = found.singularity
-    node, domain = singularity.node, singularity.domain
-    if found.side.condition is None and not _is_multiplied_by_operand(node, facts):
-        return None  # the mask would no longer see what it replaces
-    if not (singularity.has_pole or found.is_tested):
-        return None
-    test = GuardByTest(
-        node, singularity.position, singularity.regular, message="guard the operand by its own test"
-    )
-    if len(singularity.points) == 1 and domain.low == float("-inf"):
-        return replace(test, point=singularity.points[0])
-    low, high = (end if abs(end) != float("inf") else None for end in domain[:2])
-    ends = (low, high) if singularity.points != (1.0, -1.0) else (-1.0, 1.0)
-    return replace(test, point=None, between=ends)
-
-
-def _is_multiplied_by_operand(node: Node, facts: Analysis) -> bool:
-    return any(
-        user.op is Op.MUL
-        and any(facts.same(each, node.inputs[0]) for each in patterns.factors(user))
-        for user in facts.users(node)
-    )

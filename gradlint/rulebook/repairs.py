@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import libcst
 
     from gradlint.ir.nodes import Node
+
+
+class Effect(Enum):
+    """What a repair does to the program. Whether that is safe there is for policy to say."""
+
+    ZERO_SLOPE = auto()  # every value stays, and the gradient at the point becomes 0
+    UNIT_DIVISOR = auto()  # a divisor of 0 becomes 1
+    ZERO_TERM = auto()  # a filler in a factor of 0, as in `p * log(p)`
+    DISCARDED = auto()  # a filler in the elements that a mask throws away
+    STABLE_FORM = auto()  # the same function, computed in another way
+    EPSILON = auto()  # values move by about an epsilon
+    OTHER = auto()
 
 
 @dataclass(frozen=True)
@@ -19,11 +32,19 @@ class Repair:
     node: Node
     _: KW_ONLY
     message: str = "guard the operand"
+    effect: Effect = Effect.OTHER
+    cost: str = ""
+    """What it changes, for a repair that its rule knows to be unsafe."""
     safe: bool = False
+    """For a repair of no listed effect, that its author vouches for it."""
     otherwise: Repair | None = None
     """What to offer where this one cannot be written."""
+    instead: Repair | None = None
+    """What to offer in place of the whole fix, where any part of it cannot be written."""
     also: tuple[Repair, ...] = ()
     """Repairs that belong in the same fix."""
+    path: Collection[Node] = ()
+    """Under a mask, the operations between this one and the mask."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +73,7 @@ class GuardByMask(Repair):
     """Put `fill` in operand `index` wherever `mask` discards the result."""
 
     index: int
-    fill: int
+    fill: float
     mask: Node
     condition: Node
     keep_when: bool
@@ -75,16 +96,26 @@ class GuardOrigin(Repair):
 
 @dataclass(frozen=True)
 class ExactZero(Repair):
-    """Compute a root or power only where its operand is not 0, and give 0 there."""
+    """Compute a root, power, norm or spread only where it is not 0, and give 0 there."""
 
     positive_only: bool = False
+    inline: bool = False
+    """Whether to write the double `where` in place, where no helper can be."""
 
 
 @dataclass(frozen=True)
-class GuardedNorm(Repair):
-    """Write a norm, `std` or `hypot` as a root with an epsilon, or an exact guard, inside."""
+class NonzeroNorm(Repair):
+    """Keep a norm or a spread that only divides off 0."""
 
-    exact: bool = False
+
+@dataclass(frozen=True)
+class SoftenedNorm(Repair):
+    """Write a norm, `std` or `hypot` as a root with an epsilon inside."""
+
+
+@dataclass(frozen=True)
+class ZeroQuotient(Repair):
+    """Divide only where the divisor is not 0, and give 0 there."""
 
 
 @dataclass(frozen=True)

@@ -37,12 +37,10 @@ def code_actions(checked: Checked, question: CodeActions, client: Client) -> lis
 
 
 def _quick_fixes(checked: Checked, finding: Finding) -> Iterator[tuple[str, Sequence[Edit], bool]]:
-    settings = checked.configuration.settings
-    other_style = "epsilon" if settings and settings.fix_style == "exact" else "exact"
-    for fix, is_configured in checked.fixes(finding):
+    for fix, style in checked.fixes(finding):
         is_safe = fix.applicability is Applicability.SAFE
         notes = [finding.code]
-        notes += [] if is_configured else [f"{other_style} style"]
+        notes += [f"{style} style"] if style else []
         notes += [] if is_safe else ["unsafe"]
         title = f"{fix.message[:1].upper()}{fix.message[1:].removesuffix('.')} ({', '.join(notes)})"
         # The driver places the edits, so that the result is the same as with --fix.
@@ -50,7 +48,7 @@ def _quick_fixes(checked: Checked, finding: Finding) -> Iterator[tuple[str, Sequ
         edits = [Edit(text, checked.source.place(start, end)) for start, end, text in replacements]
         if edits:
             # Editors apply a preferred fix without showing it.
-            yield title, edits, is_configured and is_safe
+            yield title, edits, is_safe and not style
     if edit := suppression_edit(checked.source, finding):
         yield f"Ignore {finding.name} on this line ({finding.code})", [edit], False
         for title, comment in declarations_for(checked.source, checked.tree, finding):

@@ -12,14 +12,14 @@ from pathlib import Path
 from gradlint.driver.fixing import fix_all
 from gradlint.driver.lint import Linted, lint
 from gradlint.engine import Project
-from gradlint.finding import Finding, Fix, Place
+from gradlint.finding import Finding, Fix
 from gradlint.outline.mentions import asked_in
 from gradlint.report.lsp import Translator
 from gradlint.server.configuration import Configuration
 from gradlint.server.messages import Document
 from gradlint.server.new_callers import Sought
 from gradlint.server.stamps import take_stamps
-from gradlint.settings import Settings
+from gradlint.settings import FIX_STYLES, FixStyle, Settings
 from gradlint.source import Source
 
 
@@ -56,13 +56,14 @@ class Checked:
             and self.buffer_of(finding) == buffer
         ]
 
-    def fixes(self, finding: Finding) -> Iterator[tuple[Fix, bool]]:
-        """Yield each different fix, and whether it is in the configured style."""
-        if finding.fix:
-            yield finding.fix, True
-        other = self._other_style.get((finding.code, finding.place, finding.operation))
-        if other and (finding.fix is None or other.edits != finding.fix.edits):
-            yield other, False
+    def fixes(self, finding: Finding) -> Iterator[tuple[Fix, FixStyle | None]]:
+        """Yield each different fix, with its style unless that is the configured one."""
+        others = ((fixes.get(_identity(finding)), it) for it, fixes in self._other_styles.items())
+        seen = set()
+        for fix, style in ((finding.fix, None), *others):
+            if fix and fix.edits not in seen:
+                seen.add(fix.edits)
+                yield fix, style
 
     @cached_property
     def tree(self) -> ast.Module:
@@ -77,15 +78,22 @@ class Checked:
         return fix_all(self.source, safe_only, self._project, self.configuration.accepted)
 
     @cached_property
-    def _other_style(self) -> dict[tuple[str, Place, Place], Fix | None]:
+    def _other_styles(self) -> dict[FixStyle, dict[object, Fix | None]]:
         settings = self.configuration.settings
-        if settings is not None:
-            is_exact = settings.fix_style == "exact"
-            settings = replace(settings, fix_style="epsilon" if is_exact else "exact")
-        findings = self._lint(settings).findings
-        return {(each.code, each.place, each.operation): each.fix for each in findings}
+        return {
+            style: {
+                _identity(each): each.fix
+                for each in self._lint(replace(settings, fix_style=style)).findings
+            }
+            for style in FIX_STYLES
+            if settings and style != settings.fix_style
+        }
 
     def _lint(self, settings: Settings | None) -> Linted:
         if settings is None:
             return Linted([], {}, [])
         return lint(self.source, settings, self._project, self.configuration.accepted)
+
+
+def _identity(finding: Finding) -> object:
+    return finding.code, finding.place, finding.operation

@@ -6,7 +6,16 @@ import subprocess
 import sys
 
 HAZARD = "import torch\ndef f(x):\n    return torch.sqrt((x * x).sum())\n"
-FIXED = HAZARD.replace("sum()", "sum() + 1e-12")
+SAFE_SQRT = '''
+
+
+def _safe_sqrt(x):
+    """The square root, with a gradient of 0 at 0."""
+    nonzero = x != 0
+    root = torch.sqrt(torch.where(nonzero, x, 1))
+    return torch.where(nonzero, root, 0)
+'''
+FIXED = HAZARD.replace("torch.sqrt", "_safe_sqrt").replace("\ndef", f"{SAFE_SQRT}def")
 CALLER = "import torch\nfrom helper import measure\ndef f(x):\n    return torch.sqrt(measure(x))\n"
 HELPER = "def measure(x):\n    return (x * x).sum()\n"
 # Two files with this at their end are enough to start two workers.

@@ -178,6 +178,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "decomposition": lambda _: Satisfying(_is_orthonormal),
     "spectrum": lambda x: among(np.linalg.svdvals(x)),
     "record": dict,
+    "mapped": _same,
     "apply": lambda function, arguments: function(*arguments),
     "chain": lambda layers, x: reduce(lambda value, layer: layer(value), layers, x),
     "cond": lambda test, then, other, arguments: (then if test else other)(*arguments),

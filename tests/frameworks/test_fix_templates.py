@@ -24,6 +24,10 @@ MEANINGS = {
     **{name: f"{name}(x, axis=axis)" for name in ("softmax", "log_softmax")},
     **{name: f"{name}(x, {ALONG})" for name in ("sum", "logsumexp")},
     "var": f"var(x, {ALONG}, ddof=0)",
+    **dict.fromkeys(("norm", "vector_norm"), f"norm(x, {ALONG})"),
+    "hypot": "hypot(x, y)",
+    **dict.fromkeys(("shaped", "like"), "x * 1"),
+    "broadcasting_where": "where(keep, x, fill)",
     "floor": "maximum(x, low)",
     "clip": "clip(x, low, high)",
     "where": "where(keep, x, fill)",
@@ -51,7 +55,7 @@ def test_template_computes_its_meaning(name, template, dtype):
     framework = runtime(name)
     text = FRAMEWORKS[name].templates[template]
     tensors = {"x": X > Y if template in ("not", "invert") else X, "y": Y, "fill": Y, "keep": X > Y}
-    numbers = {"low": 0.3, "high": 0.6, "point": 0.5, "axis": 1, "ddof": 0}
+    numbers = {"low": 0.3, "high": 0.6, "point": 0.5, "axis": 1, "ddof": 0, "ord": 2}
     numbers["keepdims"] = not template.endswith("_of_all")
     packages = {
         package: __import__("tf_keras" if (name, package) == ("backend", "keras") else package)

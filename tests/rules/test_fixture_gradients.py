@@ -4,7 +4,9 @@ import re
 
 import fixture_lint
 import pytest
-from fixture_format import MODEL, STYLES, all_cases, case_id
+from fixture_format import MODEL, all_cases, case_id
+
+from gradlint.settings import FIX_STYLES
 
 pytestmark = [pytest.mark.frameworks, pytest.mark.filterwarnings("ignore")]
 
@@ -38,9 +40,8 @@ def test_hazard_breaks_and_its_fix_holds(case, folder):
 
     framework, dtype = runtime(case.framework), case.options.dtype
     singular, regular = case.options.arguments, runs.regular_arguments(case)
-    message = " ".join(
-        each.message for each in fixture_lint.findings(case, case.write_files(folder))
-    )
+    path = case.write_files(folder)
+    message = " ".join(each.message for each in fixture_lint.findings(case, path))
     original = runs.load(case.source, folder, case.driver)
     modes = [mode for mode in runs.modes(case) if mode != "script" or runs.is_scriptable(original)]
 
@@ -55,12 +56,13 @@ def test_hazard_breaks_and_its_fix_holds(case, folder):
                 mode
             )
 
-    has_every_fix = not any("none" in each.fixes for each in case.expected)
-    is_safe = all(each.fixes == "safe" for each in case.expected)
     keeps_bits = not case.options.rounds and not any(
         each.rule in ("log-of-softmax", "exp-overflow") for each in case.expected
     )
-    for text, style in {case.fixed(style): style for style in STYLES}.items():
+    fixes = {fixture_lint.fixed(case, path, style): style for style in FIX_STYLES}
+    for text, style in fixes.items():
+        has_every_fix = not fixture_lint.findings(case, path, text, style)
+        is_safe = text == fixture_lint.fixed(case, path, style, unsafe=False)
         if text == case.source:
             continue
         function = runs.load(text, folder, case.driver)
@@ -68,7 +70,7 @@ def test_hazard_breaks_and_its_fix_holds(case, folder):
             run = framework.differentiator(function, mode)
             after = run(*regular, dtype=dtype)
             runs.assert_same(before[compared], after[compared], 2e-2 if "16" in dtype else 1e-4)
-            if style == "exact" and mode == EAGER and keeps_bits:
+            if style == "exact" and is_safe and mode == EAGER and keeps_bits:
                 runs.assert_same(before[:1], after[:1], 0)
             # TorchScript has by now left its profiling run behind.
             repaired = run(*singular, dtype=dtype)
@@ -77,6 +79,21 @@ def test_hazard_breaks_and_its_fix_holds(case, folder):
                 runs.assert_keeps_finite_values(
                     at_trigger[0], repaired[0], 1e-4 if is_safe else 5e-2
                 )
+
+
+@pytest.mark.parametrize("case", HAZARDS, ids=case_id)
+def test_a_safe_fix_keeps_its_promise_at_every_scale_and_dtype(case, folder):
+    import fixture_runs as runs
+    from promise import broken_promises
+
+    path = case.write_files(folder)
+    original = runs.load(case.source, folder, case.driver)
+    texts = {fixture_lint.fixed(case, path, style, unsafe=False) for style in ("auto", "exact")}
+    for text in texts - {case.source} if runs.modes(case)[0] == "eager" else ():
+        fixed = runs.load(text, folder, case.driver)
+        has_epsilon = text.count("1e-12") > case.source.count("1e-12")
+        arguments = runs.regular_arguments(case), case.options.arguments
+        assert not [*broken_promises(case.framework, original, fixed, arguments, has_epsilon)], text
 
 
 @pytest.mark.parametrize("case", LOOK_ALIKES, ids=case_id)
@@ -96,7 +113,7 @@ def test_look_alike_is_finite(case, folder):
 def test_model_gets_a_gradient_unless_reported(case, folder):
     import fixture_runs as runs
 
-    case.write_files(folder)
+    path = case.write_files(folder)
     assert runs.trains(case, runs.load(case.source, folder, case.driver)) == (case.kind != "hazard")
-    for text in {case.fixed(style) for style in STYLES} - {case.source}:
+    for text in {fixture_lint.fixed(case, path, style) for style in FIX_STYLES} - {case.source}:
         assert runs.trains(case, runs.load(text, folder, case.driver))

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from gradlint import Settings
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
-STYLES = ("epsilon", "exact")
+STYLES = ("auto", "epsilon")
+"""Those whose text a fixture writes down."""
 PRELUDES = {
     "torch": "import math\nimport torch\nimport torch.nn.functional as F\nfrom torch import nn\n",
     "jax": "import jax\nimport jax.numpy as jnp\nfrom jax import lax\n",
@@ -37,7 +38,7 @@ class Expected(NamedTuple):
     rule: str
     confidence: str
     fixes: str
-    """`safe`, `unsafe` or `none`; `unsafe/safe` if the exact style differs."""
+    """`safe`, `unsafe` or `none`; `unsafe/safe` if the epsilon style differs."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ class Case:
         return self._text(">", unmarked=False)
 
     def fixed(self, style: str) -> str:
-        differs = style == "exact" and any(mark_of(line) == "=" for line in self.lines)
+        differs = style == "epsilon" and any(mark_of(line) == "=" for line in self.lines)
         return self.prelude + self._text("=" if differs else "+", unmarked=True)
 
     @property

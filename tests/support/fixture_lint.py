@@ -1,15 +1,21 @@
 """What gradlint says of a fixture."""
 
+import re
 from pathlib import Path
 
 from fixture_format import STYLES, Case, Expected
 
 from gradlint import Finding, check_source, fix_source
 
+_HELPER = re.compile(r'\n\n\ndef _(safe_|nonzero_|one_for_)\w+\(.*\n\s+""".*(\n[ \t]+.*)+')
 
-def findings(
-    case: Case, path: Path, text: str | None = None, style: str = "epsilon"
-) -> list[Finding]:
+
+def without_helpers(text: str) -> str:
+    """A fixture shows the call of a helper that a fix adds, and not its definition."""
+    return _HELPER.sub("", text)
+
+
+def findings(case: Case, path: Path, text: str | None = None, style: str = "auto") -> list[Finding]:
     return check_source(text or case.source, case.settings(fix_style=style), filename=str(path))
 
 

@@ -47,11 +47,12 @@ def updated_lines(case: Case) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         path = case.write_files(Path(folder))
         found = fixture_lint.reported(case, path)
-        epsilon, exact = (fixture_lint.fixed(case, path, style) for style in STYLES)
+        texts = (fixture_lint.fixed(case, path, style) for style in STYLES)
+        auto, epsilon = map(fixture_lint.without_helpers, texts)
     if not found:
         print(f"{case.id}: not reported")
         return case.lines
-    versions = {"+": epsilon} if epsilon == exact else {"+": epsilon, "=": exact}
+    versions = {"+": auto} if auto == epsilon else {"+": auto, "=": epsilon}
     # A fix that adds an import shows the prelude that it is added to.
     imports = case.source.count("import ")
     same_imports = all(text.count("import ") == imports for text in versions.values())

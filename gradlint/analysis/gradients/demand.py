@@ -141,7 +141,9 @@ class Flow:
         return node.op not in NO_GRADIENT and node.tapes is not None and not self._logs(node)
 
     def _logs(self, node: Node) -> Reason | None:
-        is_statement = node.op is Op.CALL and node in self._graph.discarded
+        # The result of a check is kept only to make a graph run it.
+        is_check = node.op is Op.CALL and (node.label or "").startswith("assert")
+        is_statement = is_check or (node.op is Op.CALL and node in self._graph.discarded)
         return self._traits.guess(node, Role.LOGGING, Demand.NEVER) if is_statement else None
 
     def demand(self, node: Node) -> Reason:

@@ -77,7 +77,13 @@ def is_used_only_by_mask(side: Side, path: set[Node], facts: Analysis, *, live_o
             counts = not live_only or (
                 facts.flow.is_live(user) and facts.flow.passes_gradient(user)
             )
-            if user not in path and counts and not _masks_alike(user, node, side, facts):
+            is_spelling = user.op is Op.ATTRIBUTE and user.label == "at"  # of `x.at[m].set(c)`
+            if (
+                user not in path
+                and counts
+                and not is_spelling
+                and not _masks_alike(user, node, side, facts)
+            ):
                 return False
     return True
 

@@ -181,6 +181,8 @@ class Assumptions:
         elif op in (Op.SUM, Op.MEAN, Op.NORM, Op.MAX) and to.excludes_zero:
             self._assume_nonzero_element(first)
             self.guarded.add(self._traits.key_for((Op.SUM, self._key(unwrap(first, COPIES)))))
+        elif op is Op.HYPOT and to.excludes_zero:
+            self.guarded.update(map(self._key, node.inputs))
         elif op in COPIES and traits.dtype in ("int", "bool") and not traits.is_mask:
             self._confine(first, NON_ZERO if to.excludes_zero else ANY, depth - 1)
         for operand, allowed in self._operand_ranges(node, to):

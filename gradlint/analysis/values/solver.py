@@ -7,8 +7,9 @@ from typing import NamedTuple
 from weakref import proxy
 
 from gradlint.analysis.domains import Bounds
-from gradlint.analysis.domains.evidence import Evidence, Witness
+from gradlint.analysis.domains.evidence import Evidence
 from gradlint.analysis.domains.passage import OPEN, Passage
+from gradlint.analysis.patterns import tested_for_zero
 from gradlint.analysis.traits import TraitAnalysis, known_inputs, signature
 from gradlint.analysis.values import joins, leaves, transfer
 from gradlint.analysis.values.assumptions import ACROSS_ELEMENTS, Assumptions
@@ -208,7 +209,8 @@ class BoundsAnalysis:
         selected = joins.of_selection(node, [each for each, _ in parts])
         if self._cuts_out_a_point(node):
             return selected.guarded(Reason.ruled_out(node, "this replaces the singular value"))
-        if zero := self._zero_put_back(node, world, depth):
+        # `where(s != 0, sqrt(...), 0)` has a finite gradient, and is still 0 wherever `s` is.
+        if (tested := tested_for_zero(node)) and (zero := self._in(tested, world, depth).zero):
             stop = Reason.ruled_out(node, "this passes no gradient back at 0")
             return Bounds(selected.range, Evidence.of_zero(zero), passage=Passage(stop=stop))
         return selected
@@ -223,15 +225,6 @@ class BoundsAnalysis:
         hole, filling = self.of(point).range.point, self.of(filler).range.point
         is_own_test = self._traits.of(tested).key == self._traits.of(kept).key
         return is_own_test and bool(hole) and filling not in (None, hole)
-
-    def _zero_put_back(self, node: Node, world: _World | None, depth: int) -> Witness | None:
-        """`where(s != 0, sqrt(...), 0)` has a finite gradient, and is still 0 wherever `s` is."""
-        condition, then, otherwise = node.inputs
-        if condition.op not in (Op.NE, Op.GT) or then.op not in (Op.SQRT, Op.POW):
-            return None
-        if any(self.of(each).range.point != 0 for each in (condition.inputs[1], otherwise)):
-            return None
-        return self._in(condition.inputs[0], world, depth).zero
 
     def _sides(
         self, node: Node, world: _World | None, depth: int

@@ -50,6 +50,9 @@ def invoke(ctx: Context, callee: Value, call: Call) -> Value:
         result = roots.call_transformed(ctx, callee, call)
     elif isinstance(callee, Partial):
         result = invoke(ctx, callee.callee, callee.completed(call))
+        if callee.is_mapped and isinstance(result, Node):
+            result = ctx.emit(Op.RESHAPE, (result,), call.syntax)
+            result.is_part = True
     elif isinstance(callee, Node) and callee.op is Op.GRAD_MODE and call.positional:
         result = call.positional[0].value
     return result or unknown_call(ctx, callee, call)

@@ -24,7 +24,12 @@ from gradlint.outline.syntax import dotted_name
 _TAKES_ANYTHING = of_sort(Sort.SOURCE) - {Op.INDICES} | {
     *(Op.CAST, Op.REBUILD, Op.TO_NUMBER, Op.JOIN, Op.GRAD_MODE)
 }
-_IMPURE = ROOTS | {Op.ASSERTION, Op.RANDOM, Op.WEIGHT, Op.CALL, Op.TAPE, Op.WATCH}
+_IMPURE_KEYWORDS = frozenset({"inplace", "out"})
+_CONSUMERS = frozenset(
+    f"builtins.{name}"
+    for name in ("sum", "max", "min", "any", "all", "list", "tuple", "sorted", "print")
+)
+_IMPURE = ROOTS | {Op.ASSERTION, Op.BLEND, Op.RANDOM, Op.WEIGHT, Op.CALL, Op.TAPE, Op.WATCH}
 
 
 class MissingOperand(Exception):
@@ -86,7 +91,9 @@ class _Expansion:
         except MissingOperand:
             del graph.nodes[start:]
             return None
-        pure = True
+        # A built-in may use up an iterator.
+        pure = _IMPURE_KEYWORDS.isdisjoint((*self.call.keywords, *self.arguments))
+        pure = pure and (self.framework is not None or label not in _CONSUMERS)
         for node in graph.nodes[start:]:
             if node.syntax is syntax:
                 node.is_part = node is not result

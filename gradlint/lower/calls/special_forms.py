@@ -147,6 +147,7 @@ SPECIAL_FORMS: dict[str, Callable[..., Value]] = {
     "counted": _counted,
     "dot": dot,
     "einsum": _einsum,
+    "mapped": lambda ctx, syntax, function: Partial(function.value, Call(syntax), is_mapped=True),
     "piecewise": _piecewise,
     "select": _select,
     "switch": _switch,

@@ -1,0 +1,1 @@
+"""What would become of the rest of the code, if an operation were guarded."""

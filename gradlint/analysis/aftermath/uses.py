@@ -1,0 +1,140 @@
+"""What later code does with the result of a singular operation."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from gradlint.analysis import patterns
+from gradlint.analysis.domains import Bounds
+from gradlint.analysis.search import reachable
+from gradlint.analysis.singularities import is_plainly_regular
+from gradlint.analysis.values.solver import Condition
+from gradlint.ir.nodes import Kind, Node
+from gradlint.ops import CLAMPS, FINITENESS_TESTS, SELECTIONS, SINGULAR, UNKNOWNS, VIEWS, Op
+from gradlint.ops.intervals import exactly
+from gradlint.ops.record import Zeros
+from gradlint.ops.singular import Family
+
+if TYPE_CHECKING:
+    from gradlint.analysis import Analysis
+
+_SMALLEST_DIVISOR = 1e-5
+_OF_ORDER_ONE = (0.1, 100.0)
+_LARGEST_BASE = 4.0
+"""Its eighth power fits into float16."""
+
+
+def nan_reader(node: Node, facts: Analysis) -> Node | None:
+    """Return the `isnan`, `nan_to_num` or `nanmean` that would see a NaN of this node."""
+    later = reachable(node, lambda at: facts.users(at) if at.op not in FINITENESS_TESTS else ())
+    return next((it for it in later if it.op in FINITENESS_TESTS or it.op is Op.NAN_TO_NUM), None)
+
+
+def pole_after(zero: Node, facts: Analysis, guarded: Collection[Node] = ()) -> Node | None:
+    """Return the division or logarithm that is infinite, or huge, where a value is 0."""
+    for each in reachable(zero, lambda at: _still_tiny(at, facts, guarded)):
+        for user in facts.users(each):
+            is_candidate = user.op in SINGULAR and not is_plainly_regular(user)
+            singularity = facts.singularity(user) if is_candidate and user not in guarded else None
+            if not singularity or not singularity.has_pole or singularity.operand is not each:
+                continue
+            bounds = facts.operand(user, singularity.position)
+            is_finite = bounds.avoids_zero and singularity.family is Family.LOG
+            if 0 in singularity.points and _is_tiny(bounds) and not is_finite:
+                return user
+    return None
+
+
+def _is_tiny(bounds: Bounds) -> bool:
+    return bounds.range.least_magnitude < _SMALLEST_DIVISOR
+
+
+def _still_tiny(node: Node, facts: Analysis, guarded: Collection[Node]) -> Iterator[Node]:
+    for user in facts.users(node):
+        op = user.op
+        others = [facts.bounds(each).range for each in user.inputs if each is not node]
+        if op is Op.SUB or op in UNKNOWNS or user in guarded or not op.record.passes_gradient:
+            continue
+        if op is Op.ADD and any(each.least_magnitude >= _SMALLEST_DIVISOR for each in others):
+            continue
+        is_selected = op in SELECTIONS or (op is Op.INDEX and facts.traits(user.inputs[1]).is_mask)
+        if is_selected and facts.bounds(user).avoids_zero:
+            continue
+        is_first = node is user.inputs[0] or op not in (Op.DIV, Op.POW, Op.INDEX)
+        keeps = op.record.zeros is not Zeros.LOST or op in CLAMPS
+        if keeps and is_first and _is_tiny(facts.bounds(user)):
+            yield user
+
+
+def is_only_offset(node: Node, facts: Analysis) -> bool:
+    """Whether a value is only added to or taken from a constant of order 1, as in a penalty."""
+    views = reachable(node, lambda at: (it for it in facts.users(at) if it.op in VIEWS))
+    uses = [(view, user) for view in views for user in facts.users(view) if user.op not in VIEWS]
+    low, high = _OF_ORDER_ONE
+    return (
+        bool(uses)
+        and not any(facts.flow.escapes(it) or it in facts.graph.returned for it in views)
+        and all(
+            user.op in (Op.ADD, Op.SUB)
+            and low <= abs(patterns.number(user.inputs[user.inputs[0] is view]) or 0) <= high
+            for view, user in uses
+        )
+    )
+
+
+def with_fillers(
+    fillers: Mapping[tuple[Node, int], float], where: list[Condition], facts: Analysis
+) -> dict[Node, Bounds]:
+    """Return the bounds of some operations, once an operand of each is a filler."""
+    return {
+        node: facts.bounds_analysis.under(node, where, {node.inputs[at]: Bounds(exactly(value))})
+        for (node, at), value in fillers.items()
+    }
+
+
+def breaks_on_filler(
+    path: Collection[Node], filled: Mapping[Node, Bounds], where: list[Condition], facts: Analysis
+) -> Node | None:
+    """Return a later operation that a filler's result may overflow, or take out of its domain."""
+    for node in sorted(path, key=lambda each: facts.traits(each).key):
+        on_path = [each for each in node.inputs if each in path]
+        if node in filled or not on_path:
+            continue
+        singularity = facts.singularity(node) if node.op in SINGULAR else None
+        if singularity and singularity.operand in path and singularity.family is not Family.NORM:
+            bounds = facts.bounds_analysis.under(singularity.operand, where, filled)
+            if not (bounds.guard or singularity.is_excluded_by(bounds.range)):
+                return node
+        is_power = node.op is Op.POW and (patterns.number(node.inputs[1]) or 2) > 1
+        if is_power or patterns.squared(node, facts.trait_analysis):
+            base = facts.bounds_analysis.under(on_path[0], where, filled).range
+            if max(-base.low, base.high) > _LARGEST_BASE:
+                return node
+    return None
+
+
+def is_surely_tensor(node: Node, facts: Analysis, depth: int = 8) -> bool:
+    """False if a value may be a Python number, None or a NumPy array."""
+    kind = facts.traits(node).kind
+    if kind <= Kind.UNKNOWN or not depth:
+        return kind is Kind.TENSOR
+    if node.op is Op.MERGE:
+        return all(is_surely_tensor(each, facts, depth - 1) for each in node.inputs)
+    if node.op is Op.INPUT and node.inputs and not node.inputs[0].is_none:
+        return node.kind is Kind.TENSOR
+    if node.op not in UNKNOWNS and node.framework is None and node.label is None:  # an operator
+        return any(is_surely_tensor(each, facts, depth - 1) for each in node.inputs)
+    return kind is Kind.TENSOR or not node.frame.module.uses_numpy or _meets_tensor(node, facts)
+
+
+def decides_alone(value: Node, condition: Node) -> bool:
+    """Whether a mask is made of one value and a literal, which shows that value to be a tensor."""
+    return [each for each in condition.inputs if patterns.number(each) is None] == [value]
+
+
+def _meets_tensor(node: Node, facts: Analysis) -> bool:
+    """Whether the array that a value is made of is multiplied by a tensor, as a mask is."""
+    source = patterns.unwrap(node, VIEWS | {Op.SUM, Op.MEAN})
+    products = (user for user in facts.users(source) if user.op is Op.MUL)
+    return facts.traits(source).kind > Kind.ARRAY and any(map(facts.framework, products))

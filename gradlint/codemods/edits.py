@@ -1,0 +1,102 @@
+"""Turns the changes of a draft into edits that parse, fit the line, and lose no comment."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from gradlint.codemods.code import Unwritable
+from gradlint.codemods.layout import wrapped
+from gradlint.finding import Edit
+from gradlint.outline.module import Module
+from gradlint.source import Replacement
+from gradlint.source.lines import split_lines
+
+
+class Overlap(Unwritable):
+    """Two parts of a fix change the same text."""
+
+
+def finished(
+    module: Module, changes: Iterable[Replacement], statements: Iterable[ast.stmt], limit: int
+) -> tuple[Edit, ...]:
+    """`statements` are those in which the changes replace something."""
+    source = module.source
+    replacements = _merged(sorted(changes, key=lambda each: each[:2]))
+    if any(left.end > right.start for left, right in pairwise(replacements)):
+        raise Overlap
+    for statement in statements:
+        replacements = _laid_out(module, statement, replacements, limit)
+    removed = sum(source.text.count("#", start, end) for start, end, _ in replacements)
+    loses_comment = removed > sum(text.count("#") for _, _, text in replacements)
+    if loses_comment or not all(source.can_edit(start, end) for start, end, _ in replacements):
+        raise Unwritable
+    return tuple(Edit(text, source.place(start, end)) for start, end, text in replacements)
+
+
+def indent_unit(module: Module) -> str:
+    for each in module.tree.body:
+        if isinstance(each, ast.FunctionDef | ast.ClassDef) and each.body[0].lineno > each.lineno:
+            start = module.source.line_starts[each.body[0].lineno - 1]
+            return module.source.text[start : start + each.body[0].col_offset]
+    return "    "
+
+
+def _laid_out(
+    module: Module, statement: ast.stmt, replacements: list[Replacement], limit: int
+) -> list[Replacement]:
+    text, (start, end) = module.source.text, module.span(statement)
+    # A line that is put before an unindented statement starts where that does.
+    inside = [it for it in replacements if start <= it.start <= it.end <= end and it.end > start]
+    if not inside:
+        return replacements
+    if not _parses(_applied(text, start, end, inside), statement) and _parses(
+        text[start:end], statement
+    ):
+        raise Unwritable
+    first = max(text.rfind(each, 0, inside[0].start) for each in "\r\n") + 1
+    last = inside[-1].end + len(split_lines(f"{text[inside[-1].end :][:4096]}\n")[0].rstrip("\r\n"))
+    old, new = split_lines(text[first:last]), split_lines(_applied(text, first, last, inside))
+    if not _longest(old) <= limit < _longest(new):
+        return replacements
+    others = [each for each in replacements if each not in inside]
+    may_start_in_string = any(quotes * 3 in text[start:end] for quotes in "'\"")
+    if may_start_in_string or any(first < each.end and each.start < last for each in others):
+        raise Unwritable
+    lines = (wrapped(each.rstrip("\r\n"), limit, indent_unit(module)) for each in new)
+    whole = module.source.newline.join(each for parts in lines for each in parts)
+    return _merged(sorted([*others, Replacement(first, last, whole)], key=lambda each: each[:2]))
+
+
+def _longest(lines: Iterable[str]) -> int:
+    return max((len(each.rstrip("\r\n")) for each in lines), default=0)
+
+
+def _applied(text: str, start: int, end: int, replacements: Sequence[Replacement]) -> str:
+    def pieces(position: int) -> Iterator[str]:
+        for each in replacements:
+            yield text[position : each.start] + each.content
+            position = each.end
+        yield text[position:end]
+
+    return "".join(pieces(start))
+
+
+def _parses(text: str, statement: ast.stmt) -> bool:
+    opening = f"if 1:\n{' ' * statement.col_offset}" if statement.col_offset else ""
+    try:
+        ast.parse(opening + text)
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+    return True
+
+
+def _merged(replacements: Iterable[Replacement]) -> list[Replacement]:
+    """Join insertions at one place, whose order would otherwise be up to the editor."""
+    merged: list[Replacement] = []
+    for start, end, text in replacements:
+        if merged and merged[-1].start == merged[-1].end == start:
+            text = merged.pop().content + text
+        merged.append(Replacement(start, end, text))
+    return merged

@@ -1,0 +1,143 @@
+"""Writes the repairs that keep a root, a norm or a spread exact, and give it a gradient at 0."""
+
+from __future__ import annotations
+
+import ast
+from contextlib import suppress
+
+import libcst as cst
+
+from gradlint.analysis import patterns
+from gradlint.analysis.singularities import EUCLIDEAN, norm_order
+from gradlint.codemods import code, helpers
+from gradlint.codemods.code import Code, Unwritable, fill, number
+from gradlint.codemods.dispatch import write
+from gradlint.codemods.draft import Draft
+from gradlint.codemods.rewrites import options_of
+from gradlint.codemods.selections import name_for
+from gradlint.ir.nodes import Node
+from gradlint.ops import Op
+from gradlint.rulebook import repairs
+
+_VARIANCES = {"std": "var", "reduce_std": "reduce_variance"}
+
+
+def _called_instead(node: Node, whole: ast.expr, function: Code, draft: Draft) -> None:
+    """Call another function on the same operands, by the smallest edit."""
+    operands = [draft.operand(node, at) for at in range(1 + (node.op is Op.HYPOT))]
+    if isinstance(whole, ast.Call) and whole.args == operands and not whole.keywords:
+        draft.replace(whole.func, function)
+    else:
+        draft.replace(whole, code.call(function, *map(draft.read, operands)))
+
+
+@write.register
+def _exact_zero(repair: repairs.ExactZero, draft: Draft) -> None:
+    node = repair.node
+    if node.op is Op.STD:
+        variance = _variance(node, draft)
+        draft.replace(_call_of(node, draft), code.call(helpers.safe_sqrt(draft), variance))
+        return
+    whole = draft.whole(node)
+    is_root = node.op is Op.SQRT or patterns.number(node.inputs[-1]) == 0.5
+    if node.op is Op.NORM:
+        draft.replace(whole, _guarded_norm(node, draft, as_divisor=False))
+    elif node.op is Op.HYPOT:
+        _called_instead(node, whole, helpers.safe_hypot(draft), draft)
+    elif is_root and not repair.positive_only and not repair.inline:
+        if not draft.own_root() and (primitive := _primitive(node, draft)):
+            draft.replace(whole, primitive)
+        else:
+            _called_instead(node, whole, helpers.safe_sqrt(draft), draft)
+    elif node.op in (Op.SQRT, Op.POW):
+        draft.replace(whole, _inline(repair, draft))
+    else:
+        raise Unwritable
+
+
+def _primitive(node: Node, draft: Draft) -> Code | None:
+    """Return `abs(x)` or the framework's norm, which differ from the root unless `x` is real."""
+    facts, total = draft.facts, node.inputs[0]
+    square = total.inputs[0] if total.op is Op.SUM else total
+    x = patterns.squared(square, facts.trait_analysis)
+    is_second_power = square.op is not Op.POW or patterns.number(square.inputs[1]) == 2
+    is_inline = total.syntax is node.operand_syntax(0) and (
+        square is total or square.syntax is total.operand_syntax(0)
+    )
+    is_real = x and "float" in (facts.traits(x).dtype or "")
+    if not (is_real and is_second_power and is_inline and draft.is_pure(total.syntax)):
+        return None
+    with suppress(Unwritable):
+        operand = draft.read(draft.operand(square, 0))
+        if total is square:
+            return draft.write("abs", x=operand)
+        if not total.options.pooled and not total.has_other_arguments:
+            return draft.write("vector_norm", x=operand, **options_of(total, draft))
+    return None
+
+
+def _inline(repair: repairs.ExactZero, draft: Draft) -> Code:
+    node = repair.node
+    x = draft.repeatable(draft.operand(node, 0), name_for(node))
+    # `not (x <= 0)` lets a NaN through, where `x > 0` would hide it.
+    keep = draft.write("differs", x=x, point=number(0))
+    if repair.positive_only:
+        keep = draft.write("not", x=fill("x <= 0", {"x": x}))
+    if draft.can_bind_before(draft.whole(node)):
+        keep = draft.bind(
+            keep, "positive" if repair.positive_only else "nonzero", draft.whole(node)
+        )
+    inner = helpers.substituted(x, keep, 1, draft)
+    if node.op is Op.POW:
+        root = fill("x ** p", {"x": inner, "p": draft.read(draft.operand(node, 1))})
+    else:
+        root = draft.write("sqrt", x=inner)
+    zero = draft.write("zero", x=x) if draft.framework.needs_full_fillers else number(0)
+    return draft.write("where", keep=keep, x=root, fill=zero)
+
+
+@write.register
+def _nonzero_norm(repair: repairs.NonzeroNorm, draft: Draft) -> None:
+    node = repair.node
+    if node.op is Op.NORM:
+        draft.replace(draft.whole(node), _guarded_norm(node, draft, as_divisor=True))
+    elif node.op is Op.STD:
+        divisor = code.call(helpers.one_for_zero(draft), _variance(node, draft))
+        draft.replace(_call_of(node, draft), draft.write("sqrt", x=divisor))
+    elif node.op is Op.HYPOT:
+        operands = (draft.read(draft.operand(node, at)) for at in (0, 1))
+        length = code.call(helpers.safe_hypot(draft), *operands)
+        draft.replace(draft.whole(node), code.call(helpers.one_for_zero(draft), length))
+    else:
+        raise Unwritable
+
+
+def _guarded_norm(node: Node, draft: Draft, *, as_divisor: bool) -> Code:
+    order, options, operand = norm_order(node), options_of(node, draft), node.inputs[0]
+    has_slope_elsewhere = order in EUCLIDEAN or (isinstance(order, int | float) and order > 1)
+    is_list = operand.op is Op.JOIN and not operand.operands
+    # The helper calls `norm`, and an order means one thing to that and another to `vector_norm`.
+    is_same_function = (node.label or "").endswith(".norm") or not options.get("ord")
+    if is_list or not (node.options.rewritable and has_slope_elsewhere and is_same_function):
+        raise Unwritable
+    if not all(draft.is_pure(it.syntax) for it in node.options.passed.values() if it.syntax):
+        raise Unwritable
+    helper = helpers.safe_norm(draft, has_order="ord" in options, as_divisor=as_divisor)
+    return code.call(helper, draft.read(draft.operand(node, 0)), **options)
+
+
+def _call_of(node: Node, draft: Draft) -> ast.Call:
+    """Return the call that computes a node, whatever arguments it has."""
+    if node.frame is not draft.frame or node.is_part or not isinstance(node.syntax, ast.Call):
+        raise Unwritable
+    return node.syntax
+
+
+def _variance(node: Node, draft: Draft) -> Code:
+    """Return the same call with `var` for `std`. The frameworks take the root of just that."""
+    call = draft.read(_call_of(node, draft))
+    assert isinstance(call, cst.Call)
+    if isinstance(call.func, cst.Attribute) and (name := _VARIANCES.get(call.func.attr.value)):
+        return call.with_changes(func=call.func.with_changes(attr=cst.Name(name)))
+    draft.whole(node)
+    return draft.write("var", x=draft.read(draft.operand(node, 0)), **options_of(node, draft))
