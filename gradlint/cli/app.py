@@ -65,7 +65,8 @@ def main() -> NoReturn:
     collect_seldom()
     prepare_streams()
     try:
-        gradlint(prog_name="gradlint")
+        # On Windows click would expand every argument, and so the pattern of `--exclude` too.
+        gradlint(prog_name="gradlint", windows_expand_args=False)
     except Exception:
         import traceback
 

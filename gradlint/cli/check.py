@@ -12,6 +12,7 @@ from gradlint.cli.options import FORMATS, CheckOptions
 from gradlint.cli.output import Output
 from gradlint.cli.progress import progress_bar
 from gradlint.cli.terminal import print_error, print_warning
+from gradlint.cli.wildcards import expand_wildcards
 from gradlint.config import Resolver
 from gradlint.config.discovery import discover
 from gradlint.driver.baseline import Baseline
@@ -117,7 +118,8 @@ def _plan(options: CheckOptions, resolver: Resolver, stdin: bytes) -> list[Task]
         return [] if excluded else [planner.task(path, stdin)]
     if options.reads_stdin:
         return [planner.unnamed_task(stdin)]
-    paths = discover(options.paths or ["."], resolver, force_exclude=options.force_exclude)
+    named = list(expand_wildcards(options.paths)) if sys.platform == "win32" else options.paths
+    paths = discover(named or ["."], resolver, force_exclude=options.force_exclude)
     if not paths and not options.quiet and not options.force_exclude:
         print_warning("no Python files or notebooks were found.")
     return [planner.task(path) for path in paths]

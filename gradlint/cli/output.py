@@ -108,7 +108,7 @@ class Output:
             write_file(baseline.path, baseline.to_bytes())
         except UnwritableSource as error:
             raise ConfigError(f"The baseline {name} was not written: {error}.") from None
-        self._say([f"Recorded {summary.counted(total, 'problem')} in {name}."], sys.stderr)
+        self._say(summary.baseline_summary(self._run, total, name), sys.stderr)
 
     @contextmanager
     def _destination(self) -> Iterator[TextIO]:

@@ -14,11 +14,14 @@ def check_summary(run: Run, *, fixing: bool) -> list[str]:
     left = sum(len(result.findings) for result in run.results)
     fixed = sum(result.changes for result in run.results)
     if fixed:
-        lines = [f"Found {counted(fixed + left, 'problem')} ({fixed} fixed, {left} remaining)."]
+        outcome = f"Found {counted(fixed + left, 'problem')} ({fixed} fixed, {left} remaining)."
     elif left:
-        lines = [f"Found {counted(left, 'problem')}."]
+        outcome = f"Found {counted(left, 'problem')}."
+    elif run.results and not any(result.error for result in run.results):
+        outcome = "All checks passed!"
     else:
-        return [] if any(result.error for result in run.results) else ["All checks passed!"]
+        return [_checked(run)]
+    lines = [f"{_checked(run)} {outcome}"]
     allowed, unsafe = _fix_counts(run)
     if allowed and not fixing:
         more = f" ({unsafe} more with --unsafe-fixes)" if unsafe else ""
@@ -32,14 +35,23 @@ def diff_summary(run: Run) -> list[str]:
     fixed = sum(result.changes for result in run.results)
     _, unsafe = _fix_counts(run)
     more = f" ({unsafe} more with --unsafe-fixes)" if unsafe else ""
-    return [f"Would fix {counted(fixed, 'problem')}{more}."]
+    return [f"{_checked(run)} Would fix {counted(fixed, 'problem')}{more}."]
 
 
 def ignores_summary(run: Run) -> list[str]:
     silenced = sum(result.changes for result in run.results)
     left = sum(len(result.findings) for result in run.results)
-    lines = [f"Added suppression comments for {counted(silenced, 'problem')}."]
+    lines = [f"{_checked(run)} Added suppression comments for {counted(silenced, 'problem')}."]
     return [*lines, f"{counted(left, 'problem')} could not be silenced."] if left else lines
+
+
+def baseline_summary(run: Run, recorded: int, name: str) -> list[str]:
+    return [f"{_checked(run)} Recorded {counted(recorded, 'problem')} in {name}."]
+
+
+def _checked(run: Run) -> str:
+    """A pass over too few files is how a wrong exclusion shows."""
+    return f"Checked {counted(sum(not result.error for result in run.results), 'file')}."
 
 
 def _fix_counts(run: Run) -> tuple[int, int]:

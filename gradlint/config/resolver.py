@@ -89,9 +89,9 @@ class Resolver:
         inside = path.relative_to(file.root) if path.is_relative_to(file.root) else path
         if file.exclude is None and not DEFAULT_EXCLUDE.isdisjoint(inside.parts):
             return True
-        if self.excluded_by_flag.verdict(path, is_folder=is_folder):
+        if self.excluded_by_flag.covers(path, is_folder=is_folder):
             return True
-        if file.excluded.verdict(path, is_folder=is_folder):
+        if file.excluded.covers(path, is_folder=is_folder):
             return True
         # A vendored project is excluded by the project around it, whatever its own settings say.
         outer = self.settings_file(file.root.parent)

@@ -47,7 +47,7 @@ class SettingsFile:
         return {
             code
             for patterns, negated, codes in self.per_file_ignores
-            if bool(patterns.verdict(path)) != negated
+            if patterns.covers(path) != negated
             for code in codes
         }
 

@@ -15,8 +15,25 @@ def test_version_and_help(project):
 def test_a_clean_run(project):
     project.write({"m.py": FIXED})
     done = project.check()
-    assert (done.returncode, done.stdout, done.stderr) == (0, "All checks passed!\n", "")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout == "Checked 1 file. All checks passed!\n"
     assert project.check("--quiet").stdout == ""
+
+
+@pytest.mark.parametrize(
+    "flag", ["--no-cache", "--fix", "--diff", "--add-ignores", "--write-baseline=known.json"]
+)
+def test_the_summary_counts_the_files(project, flag):
+    project.write({"a.py": HAZARD, "b.py": "", "out/c.py": HAZARD, ".gitignore": "out"})
+    done = project.check(flag)
+    assert "Checked 2 files. " in done.stdout + done.stderr
+
+
+def test_a_run_over_no_file_claims_no_pass(project):
+    project.write({"m.py": HAZARD, ".gitignore": "*"})
+    done = project.check()
+    assert done.stdout == "Checked 0 files.\n"
+    assert "no Python files or notebooks were found" in done.stderr
 
 
 def test_findings_and_the_summary(project):
@@ -33,7 +50,7 @@ def test_a_machine_format_has_standard_output_to_itself(project):
     project.write({"m.py": HAZARD})
     done = project.check("--output-format", "json")
     assert len(json.loads(done.stdout)) == 1
-    assert done.stderr.startswith("Found 1 problem.")
+    assert done.stderr.startswith("Checked 1 file. Found 1 problem.")
     assert project.check("--output-format", "json", "-o", "out/report.json").stdout == ""
     assert project.read("out/report.json") == done.stdout
 

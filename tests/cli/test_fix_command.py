@@ -30,14 +30,16 @@ def test_files_as_people_save_them(project):
     project.write(saved(HAZARD))
     assert [finding["code"] for finding in project.findings()] == ["GRD101"] * len(SAVED)
     done = project.check("--fix")
-    assert (done.returncode, done.stdout) == (0, "Found 9 problems (9 fixed, 0 remaining).\n")
+    assert done.returncode == 0
+    assert done.stdout.endswith(". Found 9 problems (9 fixed, 0 remaining).\n")
     assert contents(project) == saved(FIXED)
 
 
 def test_the_diff_writes_nothing_and_git_applies_it(project):
     project.write(saved(HAZARD))
     done = project.check("--diff")
-    assert (done.returncode, done.stderr) == (1, "Would fix 9 problems.\n")
+    assert done.returncode == 1
+    assert done.stderr.endswith(" files. Would fix 9 problems.\n")
     assert contents(project) == saved(HAZARD)
     patch = done.stdout.encode("utf-8", "surrogateescape")
     subprocess.run(["git", "apply", "-p0"], input=patch, cwd=project.root, check=True)

@@ -79,3 +79,18 @@ def test_named_paths_are_checked_unless_exclusion_is_forced(tree):
     assert found(resolver, "gen") == ["gen/m.py", "gen/own/m.py"]
     assert found(resolver, *files) == sorted(files)
     assert found(resolver, *files, "gen", force_exclude=True) == ["m.py"]
+
+
+def test_an_allow_list_in_the_settings(tree):
+    files = empty("src/deep/m.py", "src/n.ipynb", "top.py")
+    resolver = tree(files | {"gradlint.toml": "exclude = ['*', '!*/', '!*.py']"})
+    assert found(resolver) == ["src/deep/m.py", "top.py"]
+    assert found(resolver, "src") == ["src/deep/m.py"]
+    assert found(resolver, *files, force_exclude=True) == ["src/deep/m.py", "top.py"]
+
+
+def test_a_named_folder_is_checked_even_if_all_in_it_is_excluded(tree):
+    resolver = tree(empty("gen/m.py", "gen/sub/m.py"), exclude=["gen/**"])
+    assert found(resolver) == []
+    assert found(resolver, "gen") == ["gen/m.py", "gen/sub/m.py"]
+    assert found(resolver, "gen/sub") == ["gen/sub/m.py"]

@@ -1,0 +1,79 @@
+"""Discovery against `git ls-files`."""
+
+import os
+import random
+import subprocess
+from itertools import product
+
+import pytest
+
+from gradlint.config.discovery import discover
+from gradlint.source import display_name
+
+FOLDERS = ["", "a/", "b/", "a/a/", "a/b/", "a/b/c/", "b/a.py/"]
+NAMES = ["b.py", "ab.py", "A1.py", "é.py", "[a].py", "!a.py", "#a.py", "a b.py", "-.py"]
+FILES = [folder + name for folder, name in product(FOLDERS, NAMES)]
+PARTS = [
+    *("a", "b", "c", "*", "*", "**", "**", "***", "?", "*.py", "a*", "*a*b*", "*b**.py", "a.py"),
+    *("b.py", "?.py", "??.py", "[ab]", "[!a]*", "[^b].py", "[a-c]*", "[c-a]", "[]a]*", "[a-]*"),
+    *("[[:upper:]]*", "*[[:digit:]].py", "[[:nope:]]*", "[a", "a[/]b", "[[]a].py", r"[\!#]*"),
+    *(r"\[a\].py", r"\!a.py", r"\#a.py", "#a.py", r"a\ b.py", "a b.py", "é*", "a\\", "", "."),
+]
+
+
+def generated_line(rng):
+    glob = "/".join(rng.choices(PARTS, k=rng.choice([1, 1, 1, 2, 2, 3])))
+    start = rng.choice(["", "", "!"]) + rng.choice(["", "", "", "/"])
+    return start + glob + rng.choice(["", "", "", "/", "  ", "\r", "\t"]) + "\n"
+
+
+@pytest.fixture
+def compare(tree, tmp_path):
+    """Assert that gradlint takes the files that git does, and return them."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+
+    def git(*words):
+        options = ["-c", "core.excludesFile=", "-c", "core.ignoreCase=false"]
+        return subprocess.check_output(["git", *options, *words], env=inherited).decode()
+
+    resolver = tree(dict.fromkeys(FILES, ""))
+    git("init", "-q")
+
+    def run(ignore_files):
+        tree(ignore_files)
+        kept = git("ls-files", "-z", "--others", "--exclude-standard", "*.py").split("\0")[:-1]
+        found = [display_name(path) for path in discover(["."], resolver)]
+        assert sorted(found) == sorted(kept), ignore_files
+        return found
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "patterns", ["*\n!*/\n!*.py\n", "a/**\n!a/b.py\n", "/*\n!/a\n", "a/**\n!a/**/\n!b.py\n"]
+)
+def test_an_allow_list(compare, patterns):
+    assert "a/b.py" in compare({".gitignore": patterns})
+
+
+def test_generated_patterns(compare):
+    rng = random.Random(0)
+    outcomes = set()
+    for _ in range(400):
+        sizes = {".gitignore": 6, "a/.gitignore": 3, ".git/info/exclude": 1}
+        texts = {
+            name: "".join(generated_line(rng) for _ in range(rng.randint(0, most)))
+            for name, most in sizes.items()
+        }
+        outcomes.add(tuple(compare(texts)))
+    assert len(outcomes) > 100
+
+
+@pytest.mark.parametrize("text", [b"b.py\rab.py\r", "b.py\n*\n".encode("utf-16")])
+def test_lines_that_git_makes_nothing_of(compare, text):
+    assert "b.py" in compare({".gitignore": text})
+
+
+def test_a_linked_ignore_file_is_not_followed(compare, tmp_path):
+    (tmp_path / ".gitignore").symlink_to("elsewhere")
+    assert len(compare({"elsewhere": "*\n"})) == len(FILES)
