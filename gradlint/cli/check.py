@@ -79,7 +79,8 @@ def check(**arguments: Any) -> None:
         config_file=options.config,
         isolated=options.isolated,
     )
-    baseline = _baseline_to_update(options.write_baseline) if options.write_baseline else None
+    if options.write_baseline:
+        Baseline.load_or_start(absolute(options.write_baseline))  # Fails before a long run.
     stdin = sys.stdin.buffer.read() if options.reads_stdin and sys.stdin else b""
     tasks = _plan(options, resolver, stdin)
     if options.output_file and absolute(options.output_file) in {task.path for task in tasks}:
@@ -97,17 +98,11 @@ def check(**arguments: Any) -> None:
 
     errors = [result.error for result in run.results if result.error]
     try:
-        remaining = _present(Output(run, options), options, baseline)
+        remaining = _present(Output(run, options), options)
     finally:
         for error in errors:
             print_error(error)
     sys.exit(2 if errors else 1 if remaining and not options.exit_zero else 0)
-
-
-def _baseline_to_update(path: Path) -> Baseline:
-    """Read it before the run, so that a file that is not a baseline is never overwritten."""
-    path = absolute(path)
-    return Baseline.load(path) if path.exists() and path.stat().st_size else Baseline(path)
 
 
 def _plan(options: CheckOptions, resolver: Resolver, stdin: bytes) -> list[Task]:
@@ -125,9 +120,8 @@ def _plan(options: CheckOptions, resolver: Resolver, stdin: bytes) -> list[Task]
     return [planner.task(path) for path in paths]
 
 
-def _present(output: Output, options: CheckOptions, baseline: Baseline | None) -> bool:
+def _present(output: Output, options: CheckOptions) -> bool:
     """Return whether anything is left that the user should act on."""
-    if baseline is not None:
-        output.write_baseline(baseline)
-        return False
+    if options.write_baseline:
+        return output.write_baseline(absolute(options.write_baseline))
     return output.write_diffs() if options.diff else output.write_findings()

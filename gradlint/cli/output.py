@@ -12,18 +12,10 @@ from typing import TextIO
 from gradlint.cli import summary
 from gradlint.cli.options import HUMAN_FORMATS, CheckOptions
 from gradlint.cli.terminal import harmless, use_utf8, wants_colour
-from gradlint.driver.baseline import Baseline, entry_of
+from gradlint.driver.own_findings import UNREADABLE_SOURCE
 from gradlint.driver.registry import load_rules
 from gradlint.driver.run import Run
-from gradlint.settings import ConfigError
-from gradlint.source import (
-    Source,
-    UnreadableSource,
-    UnwritableSource,
-    bytes_source,
-    display_name,
-    read_source,
-)
+from gradlint.source import Source, UnreadableSource, bytes_source, display_name, read_source
 
 
 class Output:
@@ -86,29 +78,29 @@ class Output:
                 if old and new:
                     write_diff(old, new, out, colour=colour)
             out.flush()
+        self._name_unreadable_code()
         self._say(summary.diff_summary(self._run), sys.stderr)
         return changed
 
-    def write_baseline(self, baseline: Baseline) -> None:
-        """Record the files that were checked. The entries of other files stay."""
-        from gradlint.source.writing import write_file
+    def write_baseline(self, path: Path) -> bool:
+        """Record the files that were checked. Return whether some code could not be read."""
+        from gradlint.driver.recording import record
 
-        baseline.forget_missing_files()
-        total = 0
-        for task, result in self._pairs:
-            if task.path is not None and not result.error:
-                entries = [
-                    entry_of(found, self._source(task.filename)) for found in result.findings
-                ]
-                baseline.record(task.path, entries)
-                total += len(entries)
-        name = display_name(baseline.path)
-        try:
-            baseline.path.parent.mkdir(parents=True, exist_ok=True)
-            write_file(baseline.path, baseline.to_bytes())
-        except UnwritableSource as error:
-            raise ConfigError(f"The baseline {name} was not written: {error}.") from None
-        self._say(summary.baseline_summary(self._run, total, name), sys.stderr)
+        total = record(path, self._pairs, self._source)
+        is_incomplete = self._name_unreadable_code()
+        self._say(summary.baseline_summary(self._run, total, display_name(path)), sys.stderr)
+        return is_incomplete
+
+    def _name_unreadable_code(self) -> bool:
+        """Tell what was not checked, in a run that prints no findings."""
+        from gradlint import report
+
+        found = (finding for _, result in self._pairs for finding in result.findings)
+        unread = [finding for finding in found if finding.code == UNREADABLE_SOURCE]
+        report.write_report(
+            "concise", unread, sys.stderr, sources=self._source, rules=load_rules, colour=False
+        )
+        return bool(unread)
 
     @contextmanager
     def _destination(self) -> Iterator[TextIO]:

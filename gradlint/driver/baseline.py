@@ -14,6 +14,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gradlint.driver.own_findings import UNREADABLE_SOURCE
 from gradlint.finding import Finding
 from gradlint.settings import ConfigError
 from gradlint.source import Source, UnreadableSource, display_name, parse
@@ -50,7 +51,10 @@ def _normalised(code: str) -> str:
 def without_accepted(
     findings: Iterable[Finding], source: Source | None, accepted: Accepted | None
 ) -> list[Finding]:
-    """Drop the accepted findings. Where there are more alike than accepted, the last are new."""
+    """Drop the accepted findings. Where there are more alike than accepted, the last are new.
+
+    Unreadable code is never accepted: its entry would match every later syntax error too.
+    """
     if not accepted:
         return list(findings)
     left = Counter(accepted)
@@ -58,7 +62,7 @@ def without_accepted(
     for finding in findings:
         entry = entry_of(finding, source)
         left[entry] -= 1
-        if left[entry] < 0:
+        if left[entry] < 0 or finding.code == UNREADABLE_SOURCE:
             new.append(finding)
     return new
 
@@ -87,19 +91,25 @@ class Baseline:
             return baseline
         raise ConfigError(f"The baseline {display_name(path)} {problem}")
 
+    @classmethod
+    def load_or_start(cls, path: Path) -> Baseline:
+        """Like `load`, but a file that is missing or empty has no entries."""
+        return cls.load(path) if path.exists() and path.stat().st_size else cls(path)
+
     def accepted(self, path: Path) -> Accepted:
         """Return what is accepted in the file at an absolute path."""
         return self._files.get(self._key(path), {})
 
     def record(self, path: Path, entries: Iterable[Entry]) -> None:
         """Replace what is accepted in one file."""
-        self._files[self._key(path)] = Counter(entries)
+        hazards = (entry for entry in entries if entry.code != UNREADABLE_SOURCE)
+        self._files[self._key(path)] = Counter(hazards)
 
     def forget_missing_files(self) -> None:
         self._files = {
             name: entries
             for name, entries in self._files.items()
-            if os.path.lexists(Path(self._folder, name))
+            if not _is_gone(Path(self._folder, name))
         }
 
     def to_bytes(self) -> bytes:
@@ -119,6 +129,15 @@ class Baseline:
         except ValueError:  # On another drive.
             relative = real
         return _portable(relative)
+
+
+def _is_gone(path: Path) -> bool:
+    """A file in a folder that may not be entered is still there."""
+    try:
+        path.lstat()
+    except (OSError, ValueError) as error:
+        return not isinstance(error, PermissionError)
+    return False
 
 
 def _portable(name: str) -> str:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from gradlint.config.selection import selected_codes
-from gradlint.driver.baseline import without_accepted
 from gradlint.driver.fixing import FixError, add_ignores, apply_fixes
 from gradlint.driver.lint import lint
 from gradlint.driver.own_findings import UNREADABLE_SOURCE, unreadable_source
@@ -44,8 +43,7 @@ class Checker:
         except UnreadableSource as error:
             if UNREADABLE_SOURCE not in selected_codes(task.settings, load_catalogue()):
                 return Result()
-            findings = [unreadable_source(task.filename, error)]
-            return Result(without_accepted(findings, None, task.accepted))
+            return Result([unreadable_source(task.filename, error)])
         if self._mode is Mode.CHECK:
             return self._check(source, task)
         rewrite = apply_fixes if self._mode is Mode.FIX else add_ignores

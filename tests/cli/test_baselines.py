@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from cli_project import HAZARD
+from cli_project import CALLER, HAZARD, HELPER
 
 WITH = ("--baseline", "known.json")
 
@@ -82,3 +82,65 @@ def test_another_file_is_neither_used_nor_overwritten(project, text, message):
         done = project.check(flag, "known.json")
         assert (done.returncode, project.read("known.json")) == (2, text)
         assert f"known.json {message}" in done.stderr
+
+
+def test_a_syntax_error_is_reported_and_never_recorded(project):
+    project.write({"new.py": "def (\n"})
+    done = project.check("--write-baseline", "known.json")
+    assert done.returncode == 1
+    assert "new.py:1:5: GRD001" in done.stderr
+    assert "GRD001" not in project.read("known.json")
+
+
+@pytest.mark.parametrize("content", [b"x = = 1\n", b"\xff"])
+def test_an_old_entry_for_unreadable_code_accepts_nothing(project, content):
+    document = json.loads(project.read("known.json"))
+    old = {"file": "new.py", "code": "GRD001", "scope": "", "expression": "", "count": 1}
+    document["findings"].append(old)
+    project.write({"known.json": json.dumps(document), "new.py": content})
+    assert project.found(*WITH) == ["new.py:1 GRD001"]
+
+
+def notebook(*cells):
+    return json.dumps({"cells": [{"cell_type": "code", "source": cell} for cell in cells]})
+
+
+@pytest.mark.parametrize(
+    ("broken", "flags"),
+    [
+        ({"src/b.py": HAZARD + "def (\n"}, []),
+        ({"src/b.py": HAZARD + "def (\n"}, ["--ignore", "GRD001"]),
+        ({"src/b.py": b"\xff"}, []),
+        ({"helper.py": HELPER + "def (\n"}, []),
+        ({"n.ipynb": notebook(HAZARD, HAZARD.replace("f(", "g(") + "def (")}, []),
+    ],
+    ids=["syntax", "unreported", "bytes", "helper", "cell"],
+)
+def test_entries_outlast_code_that_cannot_be_read(project, broken, flags):
+    cells = notebook(HAZARD, HAZARD.replace("f(", "g("))
+    project.write({"caller.py": CALLER, "helper.py": HELPER, "n.ipynb": cells})
+    project.check("--write-baseline", "known.json")
+    before = project.read("known.json")
+    assert len(json.loads(before)["findings"]) == 5
+    project.write(broken)
+    project.check("--write-baseline", "known.json", *flags)
+    assert project.read("known.json") == before
+
+
+def test_the_entry_of_a_mended_hazard_goes(project):
+    project.write({"src/b.py": ""})
+    project.check("--write-baseline", "known.json")
+    assert [each["file"] for each in json.loads(project.read("known.json"))["findings"]] == [
+        "src/é.py"
+    ]
+
+
+def test_concurrent_writers_keep_each_others_entries(project):
+    names = [f"m{number}.py" for number in range(10)]
+    project.write(dict.fromkeys(names, HAZARD))
+    writers = [project.start("check", "--write-baseline", "known.json", name) for name in names]
+    for writer in writers:
+        writer.communicate()
+    assert {writer.returncode for writer in writers} == {0}
+    assert project.found(*WITH) == []
+    assert not list(project.root.glob(".*"))
