@@ -71,3 +71,15 @@ def test_a_fix_that_never_ends_changes_nothing(project):
     assert (done.returncode, project.read("a.py"), project.read("b.py")) == (2, LOGARITHM, FIXED)
     assert "a.py was left as it is: the fixes for ABC1 never come to an end" in done.stderr
     assert "a.py:3:12: ABC1" in done.stdout
+
+
+@pytest.mark.parametrize(
+    "text", [b"[gradlint.rules]\nextra\n", b"[gradlint.rules]\na = !\n", b"\xff"]
+)
+def test_damaged_metadata_is_named(project, text):
+    project.install_pack({"pack.py": rule_class()})
+    project.write({project.site / "pack-1.dist-info/entry_points.txt": text})
+    done = project.check()
+    assert done.returncode == 2
+    assert "damaged `entry_points.txt`" in done.stderr
+    assert "Traceback" not in done.stderr

@@ -16,7 +16,7 @@ SAVED = {
     "utf-8": "s = 'é'; x = OLD\n".encode(),
     "bom": "s = 'é'; x = OLD\n".encode("utf-8-sig"),
     "bom and cookie": "# coding: utf-8\ns = 'é'; x = OLD\n".encode("utf-8-sig"),
-    "latin-1": "# -*- coding: latin-1 -*- é\ns = 'é'; x = OLD".encode("latin-1"),
+    "latin-1": "# -*- coding: latin-1 -*-\ns = 'é'; x = OLD".encode("latin-1"),
     "emacs": "# -*- coding: latin-1-unix -*-\ns = 'é'; x = OLD".encode("latin-1"),
     "second line, cr": "#!/bin/python\r# coding=latin-1\rs = 'é'; x = OLD\r".encode("latin-1"),
     "shift jis": "# coding: shift_jis\r\ns = '表示'; x = OLD\r\n".encode("shift_jis"),
@@ -46,7 +46,7 @@ def test_a_cookie_after_code_is_only_a_comment():
 
 def test_an_edit_that_the_encoding_cannot_hold_is_refused():
     source = bytes_source(SAVED["latin-1"], "m.py")
-    with pytest.raises(UnwritableSource, match="iso8859-1"):
+    with pytest.raises(UnwritableSource, match="iso-8859-1"):
         source.edited([Replacement(len(source.text), len(source.text), "ε")])
 
 
@@ -54,10 +54,12 @@ def test_an_edit_that_the_encoding_cannot_hold_is_refused():
     ("data", "message", "position"),
     [
         (b"x = 1\r\ny = '\xe9'\n", r"not valid utf-8 \(byte 0xe9\)", (2, 6)),
-        (b"# coding: klingon\n", "unknown encoding, klingon", (1, 1)),
-        (b"# coding: rot13\n", "unknown encoding", (1, 1)),
-        ("x = 1".encode("utf-16"), "UTF-16", None),
-        (b"\xef\xbb\xbf# coding: latin-1\n", "byte-order mark", None),
+        (b"\xef\xbb\xbf\n\ny = '\xe9'", r"not valid utf-8 \(byte 0xe9\)", (3, 6)),
+        (b"# coding: klingon\n", "unknown encoding: klingon", (1, 1)),
+        (b"# coding: rot13\n", "rot13 is not an encoding of text", (1, 1)),
+        ("x = 1".encode("utf-16"), "encoding cannot be read .* Save it as UTF-8", (1, 1)),
+        (b"# caf\xe9\nx = 1\n", "invalid or missing encoding declaration", (1, 1)),
+        (b"\xef\xbb\xbf# coding: latin-1\n", "encoding problem", (1, 1)),
     ],
 )
 def test_bad_bytes_name_their_cause(data, message, position):
