@@ -46,6 +46,10 @@ def analyse(
 
     Unless `with_low`, some of low confidence are not looked for.
     """
+    if own := source.separate_programs():
+        parts = [analyse(it, settings, rules, project, wanted, with_low=with_low) for it in own]
+        read = {path: digest for part in parts for path, digest in part.dependencies.items()}
+        return Analysed([finding for part in parts for finding in part.findings], read)
     module = project.outline(source)
     importer = Importer(project, module)
     writer = FindingWriter()

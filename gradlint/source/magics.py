@@ -3,30 +3,30 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
+from gradlint.source.automagics import AUTOMAGICS
 from gradlint.source.errors import UnreadableSource
 from gradlint.source.parsing import parse
-from gradlint.source.scanning import logical_line
+from gradlint.source.prompts import prompt_masks
+from gradlint.source.scanning import Token, logical_line
 from gradlint.source.text import Replacement, Source, splice
 
 _CELL_MAGIC = re.compile(r"(?:\s*#[^\r\n]*[\r\n])*\s*(%%(\w*)[^\r\n]*)")
 _PYTHON_CELL_MAGICS = frozenset(
     {"capture", "debug", "ipytest", "prun", "pypy", "python", "python3", "time", "timeit"}
 )
-_REST_OF_LINE = r"(?:\\\r\n|\\[\r\n]|[^\r\n])*"
-_TARGETS = r"[\w.,*()\[\] \t]+=[ \t]*"
-_ESCAPE = re.compile(
-    rf"[ \t]*(?:(?:{_TARGETS})?(?P<magic>[%!]{_REST_OF_LINE})"
-    r"|(?P<help>[?/,;][^\r\n]*|[\w.*\[\]]+\?\??[ \t]*(?![^\r\n])))"
-)
-_TIMED = re.compile(r"(%time(?:it)?[ \t]+)(?!-)(.+)")
-_AUTOMAGIC = re.compile(
-    r"[ \t]*((?:autoreload|cat|cd|conda|cp|env|history|ll|load|load_ext|ls|mamba|matplotlib|mkdir"
-    r"|mv|pip|pwd|pylab|reload_ext|reset|rm|rmdir|run|store|time|timeit|uv|who|whos)"
-    rf"[ \t]+(?![=,(]){_REST_OF_LINE})"
-)
-_INDENTED = re.compile(r"(?:\s*#[^\r\n]*[\r\n])*(?:[ \t]*[\r\n])*[ \t]+[^\s#]")
+_WRITTEN_FILE = re.compile(r"""%%(?:write)?file(?:[ \t]+-\S+)*[ \t]+["']?(.*?\.pyw?)(?![\w.])""")
+# Databricks names a cell's language with one `%`. In Jupyter, `%sql QUERY` is one line of a cell.
+_OTHER_LANGUAGE = re.compile(r"\s*%(?:(?:md|sh|fs|scala|r)\b|sql[ \t]*[\r\n])")
+_COMMAND = re.compile(r"(?:\\\r\n|\\[\r\n]|[^\r\n])*")
+_ESCAPES = frozenset("%!?/,;")
+_HELP = re.compile(r"[^#\r\n]*[\w*\]]\?\??\s*")
+# What an assignment goes on with is no argument: an unfinished `history += (` is a syntax error.
+_ARGUMENTS = re.compile(r"[ \t]++(?![=,(:]|(?:[-+*/%@&|^]|//|\*\*|<<|>>)=)")
+_TIMED = re.compile(r"(%?time(?:it)?[ \t]+)(?!-)(.+)")
+_INDENTED = re.compile(r"(?:\s*#[^\r\n]*[\r\n])*(?:[ \t\f]*[\r\n])*(?: *\f)?[ \t]+[^\s#]")
 
 INDENTED_CELL_HEADER = "if 1:\n"
 
@@ -37,62 +37,82 @@ class MaskedCell(NamedTuple):
     header: str = ""
     """What must come before the text. IPython runs a cell that is indented as a whole."""
     error: UnreadableSource | None = None
+    written_file: str | None = None
+    """The Python file that `%%writefile` saves the cell in, in place of running it."""
 
 
 def mask_cell(cell: str, number: int) -> MaskedCell:
     """Mask the magics of a cell, or all of it if it is not Python or does not parse."""
+    prompts = prompt_masks(cell)
+    text = splice(cell, prompts)
     masks = []
     offset = 0
-    while magic := _CELL_MAGIC.match(cell, offset):
-        if magic[2] not in _PYTHON_CELL_MAGICS:
+    written = None
+    while not written and (magic := _CELL_MAGIC.match(text, offset)):
+        written = _WRITTEN_FILE.match(magic[1])
+        if not written and magic[2] not in _PYTHON_CELL_MAGICS:
             return _left_out(cell)
         masks.append(Replacement(*magic.span(1), _blank(magic[1])))
         offset = magic.end()
-    masks += _line_masks(cell, offset)
-    text = splice(cell, masks)
+    if not written:
+        masks += _line_masks(text, offset)
+    text = splice(text, masks)
     header = INDENTED_CELL_HEADER if _INDENTED.match(text) else ""
     try:
         parse(Source(header + text, ""))
     except UnreadableSource as error:
+        if _OTHER_LANGUAGE.match(cell):
+            return _left_out(cell)
         if header and error.position:
             error.position = error.position._replace(row=max(error.position.row - 1, 1))
         return _left_out(cell, UnreadableSource(str(error), error.position, number))
-    return MaskedCell(text, masks, header)
+    return MaskedCell(text, prompts + masks, header, written_file=written[1] if written else None)
 
 
 def _line_masks(cell: str, offset: int) -> list[Replacement]:
-    """Look only at the start of statements: `%` and `!` also occur in strings and brackets."""
+    """Look at whole statements: `%` and `!` also occur in strings and brackets."""
     masks = []
-    while offset < len(cell):
-        if escape := _ESCAPE.match(cell, offset):
-            masks.append(_mask(escape, escape.lastgroup or 0))
-            offset = escape.end()
-        elif (command := _AUTOMAGIC.match(cell, offset)) and not _is_python(cell, offset):
-            masks.append(_mask(command, 1))
-            offset = command.end()
-        elif line := logical_line(cell, offset):
-            offset = line[-1].end
-        else:
-            break
+    while line := logical_line(cell, offset):
+        offset = line[-1].end
+        if (first := _start_of_command(cell, line)) and (rest := _COMMAND.match(cell, first.start)):
+            masks.append(_mask(rest, is_value=first is not line[0]))
+            offset = rest.end()
     return masks
 
 
-def _mask(match: re.Match[str], group: int | str) -> Replacement:
-    start, end = match.span(group)
-    is_value = "=" in match.string[match.start() : start]
-    if timed := _TIMED.fullmatch(match[group]):
+def _start_of_command(cell: str, line: list[Token]) -> Token | None:
+    """Return the token from which a line is IPython's own, if any."""
+    first = line[0]
+    if first.text in _ESCAPES:
+        return first
+    value = _assigned_value(line)
+    if value and value.text in ("%", "!"):
+        return value
+    text = cell[first.start : line[-1].end]
+    is_automagic = first.text in AUTOMAGICS and _ARGUMENTS.match(cell, first.end)
+    return first if _HELP.fullmatch(text) or (is_automagic and not _parses(text)) else None
+
+
+def _assigned_value(line: list[Token]) -> Token | None:
+    depth = 0
+    for token, following in pairwise(line):
+        depth += (token.kind == "open") - (token.kind == "close")
+        if token.text == "=" and depth == 0:
+            return following
+    return None
+
+
+def _mask(command: re.Match[str], *, is_value: bool) -> Replacement:
+    start, end = command.span()
+    if timed := _TIMED.fullmatch(command[0]):
         # The statement under `%time` is the user's own code, and binds names.
         lead = "_ =" if is_value else "0;"
         if _parses(f"{lead} {timed[2]}"):
             width = len(timed[1])
             return Replacement(start, start + width, ("" if is_value else lead).ljust(width))
     # An expression, since the line may be the whole body of a block.
-    filler = "()" if match[group][1:2].strip() else "0"
-    return Replacement(start, end, filler + _blank(match[group])[len(filler) :])
-
-
-def _is_python(cell: str, offset: int) -> bool:
-    return _parses(cell[offset : logical_line(cell, offset)[-1].end].strip())
+    filler = "()" if command[0][1:2].strip() else "0"
+    return Replacement(start, end, filler + _blank(command[0])[len(filler) :])
 
 
 def _parses(text: str) -> bool:

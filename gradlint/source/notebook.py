@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from gradlint.finding import Place, Position
 from gradlint.source.lines import Lines
+from gradlint.source.prompts import END_OF_PROMPT
 from gradlint.source.text import Replacement, Source, splice
 
 # The second line end keeps "the line after a cell's last" out of the next cell.
@@ -20,6 +21,7 @@ class _Cell(NamedTuple):
     start: int
     lines: Lines
     masks: Sequence[Replacement]
+    written_file: str | None
 
 
 class Notebook(Source):
@@ -40,7 +42,9 @@ class Notebook(Source):
                 continue
             masked = mask_cell(cell, number)
             start = offset + len(masked.header)
-            self._code[number] = _Cell(number, start, Lines(cell), masked.masks)
+            self._code[number] = _Cell(
+                number, start, Lines(cell), masked.masks, masked.written_file
+            )
             pieces += [masked.header, masked.text, _GAP]
             offset = start + len(cell) + len(_GAP)
             if masked.error:
@@ -48,6 +52,16 @@ class Notebook(Source):
         self.skipped = skipped
         self._in_order = list(self._code.values())
         super().__init__("".join(pieces), filename, path)
+
+    def separate_programs(self) -> Sequence[Source]:
+        files = dict.fromkeys(cell.written_file for cell in self._in_order)
+        return [self._only(file) for file in files] if len(files) > 1 else []
+
+    def _only(self, written_file: str | None) -> Source:
+        """Leave out the cells of other programs. Places keep their meaning."""
+        own = {cell.number for cell in self._in_order if cell.written_file == written_file}
+        cells = [cell if number in own else None for number, cell in enumerate(self.cells, 1)]
+        return Notebook(cells, self.filename, self.path)
 
     def to_bytes(self) -> bytes:
         return ascii(self.cells).encode()
@@ -87,6 +101,8 @@ class Notebook(Source):
         for mask in cell.masks:
             # A cell magic must stay first, and text at the end of a magic's line would join it.
             first = -1 if cell.lines.text.startswith("%%", mask.start) else mask.start
+            if mask.content.endswith(END_OF_PROMPT):  # A new line above would lack the prompt.
+                first -= 1
             ends_line = cell.lines.text[mask.end : mask.end + 1] in "\r\n"
             if first < end and start < mask.end + ends_line:
                 return False

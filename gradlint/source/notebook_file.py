@@ -18,6 +18,10 @@ from gradlint.source.text import Replacement, Source, splice
 
 _PUNCTUATION = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
+_LATEST_MINOR = 5
+"""A later minor version of the format may add types of cell, which readers are to pass over."""
+_DATABRICKS = "application/vnd.databricks.v1+notebook"
+_DATABRICKS_LANGUAGE = re.compile(r"\s*%(python|sql|scala|r|md|sh|fs)\b")
 
 
 class NotebookFile(Notebook):
@@ -72,23 +76,36 @@ def _python_cells(notebook: Any) -> list[str | None]:
         raise UnreadableSource("The notebook is in format 3. Open and save it in Jupyter.")
     if not isinstance(notebook, dict) or not isinstance(notebook.get("cells"), list):
         raise UnreadableSource("The file is not a notebook: it has no list of cells.")
-    kernel = _lookup(notebook, "metadata", "kernelspec", "language")
-    language = kernel or _lookup(notebook, "metadata", "language_info", "name")
-    return [_code(cell, number, language) for number, cell in enumerate(notebook["cells"], 1)]
+    return [_code(cell, number, notebook) for number, cell in enumerate(notebook["cells"], 1)]
 
 
-def _code(cell: Any, number: int, notebook_language: Any) -> str | None:
+def _code(cell: Any, number: int, notebook: dict[str, Any]) -> str | None:
     if not isinstance(cell, dict):
         raise UnreadableSource(f"Cell {number} of the notebook is not a JSON object.")
-    if cell.get("cell_type") not in ("code", "markdown", "raw"):
+    kind, minor = cell.get("cell_type"), notebook.get("nbformat_minor")
+    may_be_new = isinstance(kind, str) and isinstance(minor, int) and minor > _LATEST_MINOR
+    if kind not in ("code", "markdown", "raw") and not may_be_new:
         raise UnreadableSource(f"Cell {number} of the notebook has an unknown `cell_type`.")
-    language = _lookup(cell, "metadata", "vscode", "languageId") or notebook_language or "python"
-    if cell.get("cell_type") != "code" or "python" not in str(language).lower():
+    if kind != "code":
         return None
     source = cell.get("source", "")
     if not isinstance(source, str | list) or not all(isinstance(part, str) for part in source):
         raise UnreadableSource(f"The source of cell {number} of the notebook is not text.")
-    return "".join(source)
+    text = "".join(source)
+    return text if "python" in str(_language(cell, text, notebook)).lower() else None
+
+
+def _language(cell: Any, text: str, notebook: Any) -> Any:
+    databricks = _lookup(notebook, "metadata", _DATABRICKS)
+    if databricks is not None and (named := _DATABRICKS_LANGUAGE.match(text)):
+        return named[1]
+    return (
+        _lookup(cell, "metadata", "vscode", "languageId")
+        or _lookup(databricks, "language")
+        or _lookup(notebook, "metadata", "kernelspec", "language")
+        or _lookup(notebook, "metadata", "language_info", "name")
+        or "python"
+    )
 
 
 def _lookup(value: Any, *keys: str) -> Any:

@@ -54,6 +54,13 @@ class Source:
         self.filename = filename
         self.path = path
 
+    def separate_programs(self) -> Sequence[Source]:
+        """Return the parts that share no names: a notebook's own code, and each file it writes.
+
+        There are none if all of the text is one program.
+        """
+        return []
+
     def to_bytes(self) -> bytes:
         """Return the content as it is, or would be, on disk."""
         return self.text.encode("utf-8", "surrogatepass")

@@ -13,6 +13,10 @@ HELPER = "def measure(x):\n    return (x * x).sum()\n"
 PADDING = f"# {'-' * 97}\n" * 2100
 
 
+def notebook(*cells):
+    return json.dumps({"cells": [{"cell_type": "code", "source": cell} for cell in cells]})
+
+
 class Project:
     def __init__(self, base):
         self.root = base / "project"

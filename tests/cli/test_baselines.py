@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from cli_project import CALLER, HAZARD, HELPER
+from cli_project import CALLER, HAZARD, HELPER, notebook
 
 WITH = ("--baseline", "known.json")
 
@@ -99,10 +99,6 @@ def test_an_old_entry_for_unreadable_code_accepts_nothing(project, content):
     document["findings"].append(old)
     project.write({"known.json": json.dumps(document), "new.py": content})
     assert project.found(*WITH) == ["new.py:1 GRD001"]
-
-
-def notebook(*cells):
-    return json.dumps({"cells": [{"cell_type": "code", "source": cell} for cell in cells]})
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,13 @@ def names(*cells):
         ("%%time\na = b", "a b"),
         ("\n%%capture out\n%%time\na = b", "a b"),
         ("%%bash\nfor f in *; do", ""),
-        ("%%writefile m.py\na = b", ""),
+        ("%%writefile m.py\na = b", "a b"),
+        ("%%writefile m.yaml\na: [", ""),
+        ("%%writefile m.py.bak\na: [", ""),
+        ("%sql\nSELECT * FROM runs", ""),
+        ("%md Some *words*\nand more words", ""),
+        ("%sql SELECT 1\na", "a"),
+        ("time a = b(c)", "a b c"),
         ("pip install torch\ncd ../data\na", "a"),
         ("a = (b\n% c\n!= d)", "a b c d"),
         ("a = b \\\n% c", "a b c"),
@@ -147,3 +153,36 @@ def test_other_languages_hold_no_python():
 def test_a_damaged_notebook_names_its_fault(data, message):
     with pytest.raises(UnreadableSource, match=message):
         bytes_source(data, "n.ipynb")
+
+
+def test_a_cell_type_of_a_later_version_is_passed_over():
+    cells = [{"cell_type": "widget"}, {"cell_type": "code", "source": "a"}]
+    data = json.dumps({"nbformat_minor": 6, "cells": cells}).encode()
+    assert bytes_source(data, "n.ipynb").cells == (None, "a")
+
+
+@pytest.mark.parametrize(("language", "plain"), [("python", "b"), ("sql", None)])
+def test_databricks_names_the_language_of_a_cell(language, plain):
+    sources = ["%sql SELECT *\nFROM runs", "%python\na", "b"]
+    document = {
+        "metadata": {"application/vnd.databricks.v1+notebook": {"language": language}},
+        "cells": [{"cell_type": "code", "source": source} for source in sources],
+    }
+    cells = bytes_source(json.dumps(document).encode(), "n.ipynb").cells
+    assert cells == (None, "%python\na", plain)
+
+
+@pytest.mark.parametrize(
+    "cell", ["%sql SELECT 1\nx = = 1", "history += (", "config  = (", "%%writefile m.py\n!ls"]
+)
+def test_a_mistake_does_not_pass_as_a_magic(cell):
+    [error] = cells_source([cell], "n.ipynb").skipped
+    assert str(error).startswith("Syntax error")
+
+
+def test_a_line_with_a_prompt_can_be_edited_only_within():
+    source = cells_source([">>> a = 1\n>>> b = 2"], "n.ipynb")
+    start = source.line_starts[1]
+    assert not source.can_edit(start, start)
+    assert source.can_edit(start - 1, start - 1)
+    assert source.can_edit(start + 4, start + 9)
