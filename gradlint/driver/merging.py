@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from gradlint.driver.directives import read_directives, row_at, stands_alone
 from gradlint.finding import Finding
+from gradlint.outline.marimo import is_marimo
 from gradlint.source import Replacement, Source
 
 
@@ -26,6 +27,9 @@ def compatible_fixes(
             taken[start : end + 1] = b"\1" * (end + 1 - start)
         chosen.update(new)
         fixed.append(finding)
+        # Fixes that cannot see each other may bind one name, which marimo forbids across cells.
+        if any(edit.content.endswith(("\n", "\r")) for edit in new) and is_marimo(source.text):
+            break
     return sorted(chosen), fixed
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gradlint.ops import Op
+from gradlint.outline.syntax import FORMATTED_STRINGS
 
 _WITHOUT_CODE = frozenset(
     {"ctx", "op", "ops", "annotation", "returns", "type_comment", "type_params", "names", "name"}
@@ -18,7 +19,7 @@ _SEQUENCES = (ast.Tuple, ast.List)
 _FIELDS: dict[type, tuple[str, ...]] = {
     type(None): (),
     ast.Constant: (),
-    ast.JoinedStr: (),
+    **dict.fromkeys(FORMATTED_STRINGS, ()),
     ast.MatchSingleton: (),
 }
 
@@ -87,7 +88,8 @@ def contents_of(roots: Iterable[ast.AST]) -> Contents:
             elif kind in _FUNCTIONS:
                 definitions.append(getattr(syntax, "name", "<lambda>"))
             if kind not in _FIELDS:
-                _FIELDS[kind] = tuple(each for each in kind._fields if each not in _WITHOUT_CODE)
+                fields = getattr(kind, "_fields", ())  # a later Python's node may hold plain values
+                _FIELDS[kind] = tuple(each for each in fields if each not in _WITHOUT_CODE)
             for field in _FIELDS[kind]:
                 child = getattr(syntax, field)
                 if type(child) is list:

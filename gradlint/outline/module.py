@@ -14,6 +14,8 @@ from gradlint.frameworks.table import Framework
 from gradlint.frameworks.tensorflow import TENSORFLOW
 from gradlint.outline.contents import Contents, contents_of
 from gradlint.outline.definitions import ClassOutline, FunctionOutline, FunctionSyntax
+from gradlint.outline.hidden_imports import with_plain_imports
+from gradlint.outline.marimo import with_cells_at_top_level
 from gradlint.outline.syntax import DEFINITIONS, bindings, imported_name, imported_path, statements
 from gradlint.source import Source
 
@@ -29,12 +31,12 @@ class Module:
 
     def __init__(self, source: Source, tree: ast.Module) -> None:
         self.source = source
-        self.tree = tree
+        self.tree = with_plain_imports(with_cells_at_top_level(tree, source.text), source.text)
         self.path = str(source.path) if source.path else None
         self.folder = str(source.path.parent) if source.path else None
         self.packages: list[str] = []
         """The names of the packages around it, outermost first; known once it is being checked."""
-        self.bindings = bindings(tree.body)
+        self.bindings = bindings(self.tree.body)
         self._functions: dict[ast.AST, FunctionOutline] = {}
         self._classes: dict[ast.AST, ClassOutline] = {}
         self._bound: dict[str, Contents] = {}

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+FORMATTED_STRINGS = (ast.JoinedStr, getattr(ast, "TemplateStr", ast.JoinedStr))
+"""f-strings and, from Python 3.14, t-strings."""
 _BLOCKS = {
     ast.If: ("body", "orelse"),
     ast.For: ("body", "orelse"),

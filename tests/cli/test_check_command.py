@@ -138,3 +138,12 @@ def test_rule_pages(project):
     unknown = project.run("rule", "unused")
     assert unknown.returncode == 2
     assert "Did you mean `unused-ignore`?" in unknown.stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    ['print(t"{x!r:>{x}} {x=}")', 'label = t"{x}" t"b"', "type Pair[T = int] = tuple[T, T]"],
+)
+def test_new_syntax_is_analysed_alike_by_every_python(project, line):
+    project.write({"m.py": HAZARD.replace("    return", f"    {line}\n    return") + line})
+    assert project.found() == ["m.py:4 GRD101"]

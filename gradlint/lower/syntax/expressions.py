@@ -16,7 +16,7 @@ from gradlint.lower.syntax import assignments
 from gradlint.lower.values import Argument, Call, Entries, External, Function, Items, Value
 from gradlint.ops import TRUTHS, UNKNOWNS, Op
 from gradlint.outline.definitions import FunctionSyntax
-from gradlint.outline.syntax import dotted_name
+from gradlint.outline.syntax import FORMATTED_STRINGS, dotted_name
 
 _LONGEST_EXACT_LIST = 64
 _OTHER_OPERATORS = {ast.BitAnd: Op.AND, ast.BitOr: Op.OR, ast.BitXor: Op.TEST, ast.Mod: Op.SMOOTH}
@@ -321,5 +321,5 @@ _EVALUATORS: dict[type[ast.expr], Callable[[Context, Any], Value]] = {
     **dict.fromkeys([ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp], _comprehension),
     ast.Lambda: define,
     ast.NamedExpr: _named,
-    ast.JoinedStr: lambda ctx, text: ctx.emit(Op.SIZE, (), text),
+    **dict.fromkeys(FORMATTED_STRINGS, lambda ctx, text: ctx.emit(Op.SIZE, (), text)),
 }
