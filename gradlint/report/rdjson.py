@@ -9,6 +9,7 @@ from gradlint.report.content import Report, by_confidence, column_in
 from gradlint.report.explanation import describe_fix
 from gradlint.report.json import JsonObject, write_json
 from gradlint.report.repository import in_file, naming_cell
+from gradlint.report.suggestion import suggestion_for
 
 if TYPE_CHECKING:
     from gradlint.report.content import Sources
@@ -24,19 +25,27 @@ def _diagnostic(finding: Finding, sources: Sources) -> JsonObject:
     message = f"{finding.name}: {naming_cell(finding.message, finding.place)}"
     if finding.fix:
         message += f"\n\n{describe_fix(finding.fix)}"
-    # An edit to a cell is not an edit to the notebook's JSON.
-    edits = finding.fix.edits if finding.fix and finding.cell is None else ()
     return {
         "message": message,
         "location": _location(finding.place, sources),
         "severity": by_confidence(finding, "ERROR", "WARNING", "INFO"),
         "code": {"value": finding.code},
-        "suggestions": [{"range": _range(place, sources), "text": text} for text, place in edits],
+        "suggestions": _suggestions(finding, sources),
         "related_locations": [
             {"message": naming_cell(message, place), "location": _location(place, sources)}
             for message, place in finding.trace
         ],
     }
+
+
+def _suggestions(finding: Finding, sources: Sources) -> list[JsonObject]:
+    source = sources(finding.filename) if finding.fix else None
+    suggestion = suggestion_for(finding, source) if source else None
+    if suggestion is None:
+        return []
+    # A range without columns stands for whole lines, the last one included.
+    lines = {"start": {"line": suggestion.first_row}, "end": {"line": suggestion.last_row}}
+    return [{"range": lines, "text": suggestion.text}]
 
 
 def _location(place: Place, sources: Sources) -> JsonObject:

@@ -68,7 +68,7 @@ def test_gitlab_path_starts_at_the_checkout(tmp_path, monkeypatch):
     assert parsed("gitlab", *penalty())[0]["location"]["path"] == f"{tmp_path.name}/loss.py"
 
 
-def test_rdjson_suggestion_applies_by_bytes():
+def test_rdjson_counts_bytes_and_suggests_whole_lines():
     source, finding = after_emoji()
     [diagnostic] = parsed("rdjson", source, finding)["diagnostics"]
     assert diagnostic["location"] == {
@@ -76,12 +76,8 @@ def test_rdjson_suggestion_applies_by_bytes():
         "range": {"start": {"line": 1, "column": 13}, "end": {"line": 1, "column": 20}},
     }
     assert (diagnostic["severity"], diagnostic["code"]) == ("WARNING", {"value": "GRD101"})
-    [suggestion] = diagnostic["suggestions"]
-    start, end = (suggestion["range"][side]["column"] - 1 for side in ("start", "end"))
-    line = source.text.encode()
-    assert line[:start] + suggestion["text"].encode() + line[end:] == (
-        'y = "😀", sqrt(x + 1e-12)\n'.encode()
-    )
+    lines = {"start": {"line": 1}, "end": {"line": 1}}
+    assert diagnostic["suggestions"] == [{"range": lines, "text": 'y = "😀", sqrt(x + 1e-12)'}]
 
 
 def test_rdjson_suggests_no_edit_to_a_notebook():
