@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import click
 
 from gradlint import __version__
-from gradlint.cli.terminal import prepare_streams, print_error
+from gradlint.cli.terminal import harmless, prepare_streams, print_error
 from gradlint.collector import collect_seldom
 from gradlint.settings import ConfigError
 
@@ -46,6 +46,9 @@ class _Commands(click.Group):
         except BrokenPipeError:
             _discard_output()
             ctx.exit(_PIPE_CLOSED)
+        except click.ClickException as error:  # Its message may quote a file name.
+            error.message = harmless(error.message)
+            raise
         except ConfigError as error:
             print_error(str(error))
         except OSError as error:

@@ -10,6 +10,7 @@ from typing import TextIO
 import click
 
 from gradlint.cli.terminal import harmless
+from gradlint.report.log_commands import has_command
 from gradlint.source import Source
 from gradlint.source.matching import LineMatcher
 
@@ -64,6 +65,8 @@ def _marked(sign: bytes, lines: list[bytes]) -> Iterator[bytes]:
 def _quoted(name: bytes) -> bytes:
     """Write a name as git does: control characters in quotes, and a tab to end one with spaces."""
     special = {*range(32), 127, *b'"\\'}
+    if has_command(os.fsdecode(name)):
+        special.add(ord("#"))
     if special.isdisjoint(name):
         return name + b"\t" * (b" " in name)
     return b'"%s"' % b"".join(

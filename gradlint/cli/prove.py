@@ -12,6 +12,7 @@ from gradlint.cli.terminal import harmless, print_error, print_warning, use_utf8
 from gradlint.config import Overrides, Resolver
 from gradlint.driver.location import Location
 from gradlint.driver.registry import load_catalogue
+from gradlint.report.log_commands import without_commands
 from gradlint.settings import FIX_STYLES, Settings
 from gradlint.source import UnreadableSource, read_source
 from gradlint.source.limits import TOO_DEEP
@@ -71,7 +72,7 @@ def prove(
         proof = with_deep_stack(lambda: _build(place, location, settings, rule))
         if executable is None:
             use_utf8(sys.stdout)
-            sys.stdout.write(proof.script)
+            sys.stdout.write(without_commands(proof.script))
         elif not _run(proof, executable, timeout or _DEFAULT_SECONDS):
             raise click.exceptions.Exit(1)
     except NoProof as error:
@@ -121,7 +122,7 @@ def _run(proof: Proof, python: str, seconds: float) -> bool:
     from gradlint.prove import run_script
 
     verdict = run_script(proof.script, python, seconds)
-    print(f"{proof.account}\n\n{harmless(verdict.output).rstrip()}")
+    print(harmless(f"{proof.account}\n\n{verdict.output}").rstrip())
     if proof.fixed_in and not verdict.is_confirmed:
         print(f"This finding applies only to {proof.framework} before {proof.fixed_in}.")
     return verdict.is_confirmed

@@ -8,6 +8,8 @@ import re
 import sys
 from typing import TextIO
 
+from gradlint.report.log_commands import without_commands
+
 # Control characters other than tab and line feed, and those that reorder text.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -39,8 +41,8 @@ def is_interactive(stream: TextIO) -> bool:
 
 
 def harmless(text: str) -> str:
-    """Spell out the characters that a terminal would obey."""
-    return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text)
+    """Spell out the characters that a terminal or the runner of a CI job would obey."""
+    return without_commands(_CONTROL.sub(lambda match: ascii(match.group())[1:-1], text))
 
 
 def print_error(message: str) -> None:

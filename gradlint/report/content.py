@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from gradlint.finding import Confidence, Finding, Place, Position
+from gradlint.report.log_commands import as_line_start
 from gradlint.source.columns import Encoding, to_units
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def column_in(encoding: Encoding, sources: Sources, place: Place, position: Posi
 def address(place: Place) -> str:
     """Return `file:row:column`, or `file:cell N:row:column` in a notebook."""
     cell = "" if place.cell is None else f"cell {place.cell}:"
-    return f"{place.filename}:{cell}{place.location.row}:{place.location.column}"
+    return f"{as_line_start(place.filename)}:{cell}{place.location.row}:{place.location.column}"
 
 
 def title(finding: Finding) -> str:

@@ -11,7 +11,7 @@ from typing import TextIO
 from gradlint.finding import Finding
 from gradlint.report.content import Report, address, by_confidence, title
 from gradlint.report.explanation import explain
-from gradlint.report.printable import printable
+from gradlint.report.printable import printable, without_controls
 from gradlint.report.repository import in_file, repository_path
 from gradlint.report.step_summary import append_step_summary
 
@@ -51,4 +51,5 @@ def _command(name: str, properties: dict[str, object], message: str) -> str:
     fields = ",".join(
         f"{key}={str(value).translate(_IN_PROPERTY)}" for key, value in properties.items()
     )
-    return printable(f"::{name} {fields}::{message.translate(_IN_MESSAGE)}") + "\n"
+    # The runner looks for no second command in this line, so the path can stay exact.
+    return f"::{name} {without_controls(fields)}::{printable(message.translate(_IN_MESSAGE))}\n"

@@ -7,6 +7,7 @@ from typing import TextIO
 
 from gradlint.finding import Finding, Fix, Place
 from gradlint.report.content import Report
+from gradlint.report.log_commands import without_commands
 
 JsonObject = dict[str, object]
 
@@ -17,7 +18,7 @@ def write(report: Report, out: TextIO) -> None:
 
 def write_json(value: object, out: TextIO) -> None:
     # ASCII output survives any locale, and holds no raw terminal escape.
-    out.write(json.dumps(value, indent=2, ensure_ascii=True) + "\n")
+    out.write(without_commands(json.dumps(value, indent=2, ensure_ascii=True), r"\u0023") + "\n")
 
 
 def _finding(finding: Finding) -> JsonObject:

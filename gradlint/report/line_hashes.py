@@ -19,11 +19,14 @@ _END_OF_FILE = "\uffff"
 _BLANKS = re.compile(r"[ \t]+")
 
 
-def line_hashes(code: str) -> list[str]:
-    """Hash, for each line, the 100 UTF-16 units from its start that are no space or tab."""
+def line_hashes(code: str, seen: Counter[int] | None = None) -> list[str]:
+    """Hash, for each line, the 100 UTF-16 units from its start that are no space or tab.
+
+    `seen` counts the hashes in earlier parts of the same file, and is updated.
+    """
     squeezed = [_BLANKS.sub("", line) for line in LINE_END.split(code)]
     text = _utf16("\n".join(squeezed) + _END_OF_FILE + "\0" * _WINDOW)
-    seen: Counter[int] = Counter()
+    seen = Counter() if seen is None else seen
     hashes = []
     start = 0
     for line in squeezed:

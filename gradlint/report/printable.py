@@ -2,6 +2,8 @@
 
 import unicodedata
 
+from gradlint.report.log_commands import without_commands
+
 # Emoji sequences and several scripts need these two, and they cannot hide or reorder text.
 _JOINERS = "\u200c\u200d"
 _HIDDEN_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
@@ -9,6 +11,11 @@ _ZERO_WIDTH_CATEGORIES = {"Mn", "Me", "Cf"}
 
 
 def printable(text: str) -> str:
+    """Spell out what a terminal or the runner of a CI job would obey."""
+    return without_commands(without_controls(text))
+
+
+def without_controls(text: str) -> str:
     """Spell out line ends, terminal escapes, direction overrides and undecodable bytes."""
     if text.isprintable():
         return text

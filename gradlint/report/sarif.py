@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, TextIO
@@ -24,7 +25,6 @@ _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
 _LONGEST_DESCRIPTION = 1024
-_PLACEHOLDER = re.compile(r"\{\d+\}")
 
 
 def write(report: Report, out: TextIO) -> None:
@@ -113,14 +113,17 @@ class _Results:
         return {"physicalLocation": {"artifactLocation": artifact, "region": _region(place)}}
 
     def _fingerprint(self, place: Place) -> str:
-        hashes = self._hashes(place.filename, place.cell)
+        hashes = self._hashes(place.filename).get(place.cell) or line_hashes("")
         return hashes[min(place.location.row, len(hashes)) - 1]
 
-    def _hash_lines(self, filename: str, cell: int | None) -> list[str]:
+    def _hash_lines(self, filename: str) -> dict[int | None, list[str]]:
         source = self._sources(filename)
-        if source is None:
-            return line_hashes("")
-        return line_hashes(source.cells[cell - 1] or "" if source.cells and cell else source.text)
+        if source is None or source.cells is None:
+            return {None: line_hashes(source.text if source else "")}
+        # Equal lines are numbered through the whole notebook, or equal cells would be one alert.
+        seen: Counter[int] = Counter()
+        cells = enumerate(source.cells, 1)
+        return {number: line_hashes(cell, seen) for number, cell in cells if cell}
 
 
 def _uri(filename: str) -> str:
@@ -142,6 +145,4 @@ def _message(text: str) -> JsonObject:
     """Keep quoted code from being read as SARIF's `[links](...)` or `{0}` placeholders."""
     if "](" in text:
         text = re.sub(r"[\\\[\]]", r"\\\g<0>", text)
-    if _PLACEHOLDER.search(text):
-        text = re.sub(r"[{}]", r"\g<0>\g<0>", text)
-    return {"text": text}
+    return {"text": text.replace("{", "{{").replace("}", "}}")}

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from report_samples import after_emoji, awkward, in_notebook, parsed, penalty
+from report_samples import after_emoji, awkward, finding_at, in_notebook, parsed, penalty, place_of
 
 from gradlint.report.line_hashes import line_hashes
+from gradlint.source import cells_source
 
 SCHEMA = Path(__file__).parents[3] / "shared/reference/sarif-schema-2.1.0.json"
 
@@ -101,7 +102,7 @@ def test_uri_follows_links_and_is_absolute_only_outside(tmp_path):
 
 @pytest.mark.parametrize(
     ("message", "text"),
-    [("x[0] in {a}", "x[0] in {a}"), ("f[i](1)", r"f\[i\](1)"), ("x in {0}", "x in {{0}}")],
+    [("x[0] in {a}", "x[0] in {{a}}"), ("f[i](1)", r"f\[i\](1)"), ("x in {0}", "x in {{0}}")],
 )
 def test_code_is_no_link_or_placeholder(message, text):
     assert result_of(replace(penalty()[1], message=message))["message"]["text"] == text
@@ -113,6 +114,19 @@ def test_fingerprints_are_githubs_own():
     first, second, *_ = line_hashes("x = '😀'\n" * 50)
     assert second == first.replace(":1", ":2")
     assert line_hashes("# new\n" + "\tx='😀'\r\n" * 50)[1] == first
+
+
+def test_equal_cells_have_fingerprints_that_differ_and_survive_a_new_cell():
+    def fingerprints(*cells):
+        source = cells_source(cells, "train.ipynb")
+        numbers = [number for number, cell in enumerate(cells, 1) if "sqrt" in cell]
+        findings = [finding_at(place_of(source, "sqrt(s)", number)) for number in numbers]
+        results = checked(parsed("sarif", source, *findings))["results"]
+        return [result["partialFingerprints"] for result in results]
+
+    first, second = fingerprints("y = sqrt(s)", "y = sqrt(s)")
+    assert first != second
+    assert fingerprints("new", "y = sqrt(s)", "new", "y = sqrt(s)") == [first, second]
 
 
 def test_report_of_a_real_run(tmp_path):
