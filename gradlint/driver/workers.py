@@ -7,12 +7,16 @@ from __future__ import annotations
 
 import gc
 import multiprocessing
+import os
 import signal
 import sys
+import sysconfig
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import chdir, nullcontext, suppress
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from typing import Any
 
 from gradlint.collector import collect_seldom
 from gradlint.driver.checker import Checker
@@ -20,6 +24,8 @@ from gradlint.driver.tasks import Mode, Result, Task
 from gradlint.source.stack import with_deep_stack
 
 _BATCH = 16
+# Forking saves each worker its imports, but is safe only on Linux.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
 
 def run_in_workers(
@@ -67,14 +73,13 @@ class _Worker:
 
     def _start(self) -> None:
         self.connection, far_end = multiprocessing.Pipe()
-        arguments = (far_end, self.connection, *self._arguments)
-        # Forking saves each worker its imports, but is safe only on Linux.
-        if sys.platform == "linux":
-            context = multiprocessing.get_context("fork")
-        else:
-            context = multiprocessing.get_context("spawn")
+        arguments = (far_end, self.connection, Path.cwd(), *self._arguments)
+        context: Any = multiprocessing.get_context(START_METHOD)
         self._process = context.Process(target=_serve, args=arguments, daemon=True)
-        self._process.start()
+        # A spawned Python imports first from the folder that it starts in. In the user's, a
+        # `signal.py` would be run in place of the standard one.
+        with chdir(sysconfig.get_path("stdlib")) if START_METHOD == "spawn" else nullcontext():
+            self._process.start()
         far_end.close()
 
     def send_batch(self, tasks: Sequence[Task]) -> None:
@@ -112,8 +117,12 @@ def _cause_of_death(exit_code: int) -> str:
     return f"exited with status {exit_code}"
 
 
-def _serve(pipe: Connection, parents_end: Connection, mode: Mode, unsaved: Sequence[Task]) -> None:
+def _serve(
+    pipe: Connection, parents_end: Connection, folder: Path, mode: Mode, unsaved: Sequence[Task]
+) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops the workers.
+    if Path.cwd() != folder:
+        os.chdir(folder)
     collect_seldom()  # A spawned process does not inherit this.
     parents_end.close()  # Or a killed parent would leave this process waiting.
     # Once for all files: a new thread for each would cost as much as parsing it.

@@ -1,6 +1,8 @@
 import os
 import select
 import signal
+import subprocess
+import sys
 
 import pytest
 from cli_project import CALLER, FIXED, HAZARD, HELPER, LOGARITHM, PADDING, rule_class
@@ -82,3 +84,25 @@ def test_workers_do_not_outlive_a_killed_parent(project):
         # The workers hold this pipe open for as long as they live.
         assert select.select([process.stdout], [], [], 60)[0]
         assert process.stdout.read() == b""
+
+
+SPAWNING = """
+if __name__ == "__main__":
+    from gradlint.cli import main
+    from gradlint.driver import workers
+    workers.START_METHOD = "spawn"
+    main()
+"""
+SHADOWS = dict.fromkeys(
+    ["signal.py", "pickle.py", "multiprocessing.py", "click.py"], "raise SystemExit('imported')\n"
+)
+
+
+@pytest.mark.parametrize("start", [["../spawning.py"], ["-m", "gradlint"]], ids=" ".join)
+def test_modules_in_the_working_directory_are_not_imported(project, start):
+    project.write(TREE | SHADOWS | {"../spawning.py": SPAWNING})
+    command = [sys.executable, *start, "check", "--jobs=2", "--output-format=concise"]
+    done = subprocess.run(command, cwd=project.root, env=project.env, capture_output=True)
+    assert (done.returncode, done.stderr) == (1, b"")
+    assert done.stdout.startswith(b"a_caller.py:4:12: GRD101")
+    assert b"Found 27 problems" in done.stdout
