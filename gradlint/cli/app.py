@@ -46,9 +46,8 @@ class _Commands(click.Group):
         except BrokenPipeError:
             _discard_output()
             ctx.exit(_PIPE_CLOSED)
-        except click.ClickException as error:  # Its message may quote a file name.
-            error.message = harmless(error.message)
-            raise
+        except click.UsageError as error:  # Its message may quote a file name.
+            raise click.UsageError(harmless(error.format_message()), error.ctx) from None
         except ConfigError as error:
             print_error(str(error))
         except OSError as error:

@@ -12,4 +12,4 @@ def server() -> None:
     """Run the language server on standard input and output."""
     from gradlint.server import serve
 
-    serve()
+    raise click.exceptions.Exit(serve())

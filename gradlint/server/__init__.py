@@ -5,9 +5,9 @@ One process speaks the protocol and holds the editor's buffers (`features`). Ano
 """
 
 
-def serve() -> None:
-    """Speak LSP over standard input and output until the client leaves."""
+def serve() -> int:
+    """Speak LSP over standard input and output until the client leaves. Return the exit status."""
     # The analysing process imports this package too, and has no use for pygls.
     from gradlint.server.features import GradlintServer
 
-    GradlintServer().run()
+    return GradlintServer().run()

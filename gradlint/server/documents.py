@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -64,9 +65,12 @@ class Documents:
 
 
 def local_path(uri: str) -> Path | None:
-    """Return None for a buffer that is not on disk, such as `untitled:1`."""
-    path = to_fs_path(uri) if uri.startswith("file:") else None
-    return Path(path) if path else None
+    """Return None for a buffer that is not on disk, such as `untitled:1`, or cannot be."""
+    try:
+        path = to_fs_path(uri) if uri.startswith("file:") else None
+        return Path(path) if path and b"\0" not in os.fsencode(path) else None
+    except ValueError:  # A malformed host, or half of a surrogate pair.
+        return None
 
 
 def _apply(text: str, change: types.TextDocumentContentChangeEvent, encoding: Encoding) -> str:

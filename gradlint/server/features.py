@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import os
 import sys
 from collections.abc import Callable
 from typing import Any
 
+import psutil
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from gradlint import __version__
+from gradlint.server.lifecycle import OrderlyProtocol, until_ended, visible_process
 from gradlint.server.messages import FIX_ALL, NOTEBOOK_FIX_ALL, QUICK_FIX
 from gradlint.server.options import describe_client, read_options
 from gradlint.server.session import Session
@@ -34,17 +37,22 @@ _PYTHON_CELLS = types.NotebookDocumentFilterWithNotebook(
 
 
 class GradlintServer(LanguageServer):
+    protocol: OrderlyProtocol
+
     def __init__(self) -> None:
         super().__init__(
             "gradlint",
             __version__,
+            protocol_cls=OrderlyProtocol,
             text_document_sync_kind=types.TextDocumentSyncKind.Full,
             notebook_document_sync=types.NotebookDocumentSyncOptions([_PYTHON_CELLS]),
         )
         self._session: Session | None = None
+        self._watcher: asyncio.Task[None] | None = None
         self._register_features()
 
-    def run(self) -> None:
+    def run(self) -> int:
+        """Serve one session, and return the exit status."""
         # Editors send ranged edits for cells whatever was agreed. `Documents` applies them, so
         # pygls need not complain that its own, unused copy cannot.
         logging.getLogger("pygls.workspace.text_document").disabled = True
@@ -52,8 +60,19 @@ class GradlintServer(LanguageServer):
             # pygls closes the stream that it is given, and the caller still has to flush its own.
             self.start_io(stdout=os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
         finally:
-            if self._session:
-                self._session.stop()
+            self._end_session()
+        return self.protocol.exit_status
+
+    def _end_session(self) -> None:
+        if self._session:
+            self._session.stop()
+            self._session = None
+
+    async def _end_with(self, editor: psutil.Process) -> None:
+        """The input need not close when the editor dies: another process may have inherited it."""
+        await until_ended(editor)
+        self._end_session()
+        os._exit(self.protocol.exit_status)  # A plain exit would wait for the thread that reads.
 
     def _register_features(self) -> None:
         # pygls marks each handler with attributes, which a bound method cannot take.
@@ -65,12 +84,12 @@ class GradlintServer(LanguageServer):
                 self.window_show_message(message)
             client = describe_client(params.capabilities, self.workspace)
             self._session = Session(self, client, options)
+            if editor := visible_process(params.process_id):
+                self._watcher = asyncio.create_task(self._end_with(editor))
 
         @self.feature(types.SHUTDOWN)
         def shutdown(_: None) -> None:
-            if self._session:
-                self._session.stop()
-                self._session = None
+            self._end_session()
 
         @self.feature(types.TEXT_DOCUMENT_HOVER)
         async def hover(params: types.HoverParams) -> object:

@@ -91,3 +91,10 @@ async def test_modules_in_the_working_directory_are_not_imported(start_editor, t
         (tmp_path / f"{name}.py").write_text("raise SystemExit('imported')\n")
     editor = await start_editor()
     assert codes(await editor.open("loss.py", HAZARD)) == ["GRD101"]
+
+
+@pytest.mark.parametrize("name", ["a%00b.py", "%00/m.py", "%FF.py", "a" * 5000 + ".py"], ids=len)
+async def test_a_uri_that_names_no_possible_file(editor, name):
+    assert codes(await editor.open(f"{editor.root.as_uri()}/{name}", HAZARD)) == ["GRD101"]
+    assert codes(await editor.open("loss.py", HAZARD)) == ["GRD101"]
+    assert editor.client.messages == []
