@@ -28,7 +28,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v6
       with:
         python-version: ${{ inputs.python-version }}
         update-environment: false
@@ -39,6 +39,12 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # Away from the folder that it was built for, as in a container or on a self-hosted runner,
+        # this Python cannot find its own libpython. The job's later steps keep their own path.
+        if [[ $RUNNER_OS == Linux ]]; then
+          export LD_LIBRARY_PATH=${PYTHON%/*/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+          echo "libraries=$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
+        fi
         environment=$(mktemp -d "$RUNNER_TEMP/gradlint.XXXXXX")
         # -I keeps a venv.py or pip.py in the checked project from being imported.
         "$PYTHON" -I -m venv "$environment"
@@ -53,6 +59,7 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         GRADLINT: ${{ steps.install.outputs.gradlint }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_OUTPUT_FORMAT: ${{ inputs.output-format }}

@@ -21,8 +21,8 @@ jobs:
       matrix:
         python-version: ["3.11", "3.12", "3.13"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python-version }}
           cache: pip
@@ -30,11 +30,51 @@ jobs:
       - if: matrix.python-version == '3.11'
         run: make corpus
 
-  action:
-    runs-on: ubuntu-latest
-    timeout-minutes: 10
+  without-frameworks:
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: ubuntu-latest, tests: tests }
+          - { os: macos-latest, tests: tests }
+          # The other tests use signals, named pipes, or file names that Windows forbids.
+          - os: windows-latest
+            tests: >-
+              tests/analysis tests/rules tests/config/test_patterns.py
+              tests/source/test_against_ipython.py tests/source/test_notebook_source.py
+              tests/cli/test_baselines.py tests/cli/test_windows_arguments.py
+              tests/server/test_server_lifecycle.py
+    env:
+      PYTHONUTF8: "1"
     steps:
-      - uses: actions/checkout@v4
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.14"
+          cache: pip
+      - run: python -m pip install --editable ".[test]"
+      - run: python -m pytest -n auto --dist loadfile -m "not frameworks" ${{ matrix.tests }}
+
+  action:
+    runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
+    timeout-minutes: 10
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: ubuntu-latest }
+          - { os: ubuntu-latest, container: "buildpack-deps:noble" }
+          - { os: macos-latest }
+          - { os: windows-latest }
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
 
       - name: gradlint's own code is clean
         uses: ./
@@ -45,7 +85,8 @@ jobs:
 
       - name: Write a hazard
         run: |
-          printf 'import torch\ndef f(x):\n    return torch.sqrt((x * x).sum())\n' > "$RUNNER_TEMP/hazard.py"
+          mkdir hazard
+          printf 'import torch\ndef f(x):\n    return torch.sqrt((x * x).sum())\n' > hazard/hazard.py
       - id: hazard
         uses: ./
         continue-on-error: true
@@ -54,18 +95,18 @@ jobs:
           args: --select GRD1
           output-format: sarif
           output-file: gradlint.sarif
-          working-directory: ${{ runner.temp }}
+          working-directory: hazard
           python-version: "3.11"
       - name: The hazard failed the step and is in the report
         env:
           OUTCOME: ${{ steps.hazard.outcome }}
         run: |
           test "$OUTCOME" = failure
-          jq -e '.runs[0].results[0].ruleId == "GRD101"' "$RUNNER_TEMP/gradlint.sarif"
+          grep '"ruleId": "GRD101"' hazard/gradlint.sarif
 
   actionlint:
     runs-on: ubuntu-latest
     timeout-minutes: 10
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - uses: docker://rhysd/actionlint:1.7.7

@@ -12,6 +12,12 @@ import yaml
 ROOT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 _, INSTALL, CHECK = ACTION["runs"]["steps"]
+# Like setup-python's interpreter in a container, it starts only if it can find its libraries.
+RELOCATED_PYTHON = """#!/bin/sh
+case "$LD_LIBRARY_PATH" in "{libraries}"*) exec "{real}" "$@";; esac
+echo "error while loading shared libraries" >&2
+exit 127
+"""
 
 
 def run_step(step, context, workspace, variables):
@@ -40,7 +46,12 @@ def installed(tmp_path_factory, gradlint_repository, environment):
         "GITHUB_OUTPUT": str(temp / "output"),
         "GITHUB_ACTION_PATH": str(gradlint_repository),
     }
-    context = {"steps.python.outputs.python-path": sys.executable}
+    python = temp / "tool/bin/python"
+    python.parent.mkdir(parents=True)
+    python.write_text(RELOCATED_PYTHON.format(libraries=temp / "tool/lib", real=sys.executable))
+    python.chmod(0o755)
+    variables["LD_LIBRARY_PATH"] = "/of/the/job"
+    context = {"steps.python.outputs.python-path": str(python)}
     done = run_step(INSTALL, context, workspace, variables)
     assert done.returncode == 0, done.stderr
     outputs = (line.split("=", 1) for line in (temp / "output").read_text().splitlines())
@@ -92,6 +103,26 @@ def test_a_wrong_option_is_named(run_action):
     done = run_action(args="--no-such-option")
     assert done.returncode == 2
     assert "--no-such-option" in done.stderr
+
+
+def test_the_check_finds_the_interpreters_libraries_and_the_jobs(tmp_path, installed, environment):
+    inputs = {f"inputs.{name}": details["default"] for name, details in ACTION["inputs"].items()}
+    step = {**CHECK, "run": "printenv LD_LIBRARY_PATH"}
+    done = run_step(step, installed | inputs, tmp_path, environment)
+    assert done.stdout.endswith("/tool/lib:/of/the/job\n")
+
+
+def test_no_action_runs_on_node_20():
+    for name in ("action.yml", ".github/workflows/ci.yml", "docs/ci.md"):
+        used = re.findall(r"actions/(checkout|setup-python)@v(\d+)", (ROOT / name).read_text())
+        assert used
+        assert all(int(major) >= {"checkout": 5, "setup-python": 6}[each] for each, major in used)
+
+
+def test_the_code_scanning_recipe_works_in_a_private_repository():
+    section = (ROOT / "docs/ci.md").read_text().partition("### Code scanning")[2]
+    job = yaml.safe_load(section.split("```")[1].removeprefix("yaml"))
+    assert job["permissions"] == {"actions": "read", "contents": "read", "security-events": "write"}
 
 
 def test_no_expression_is_pasted_into_a_script():
