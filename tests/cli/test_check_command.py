@@ -36,6 +36,13 @@ def test_a_run_over_no_file_claims_no_pass(project):
     assert "no Python files or notebooks were found" in done.stderr
 
 
+def test_a_diff_names_the_files_that_it_could_not_read(project):
+    project.write({"m.py": HAZARD + "def (\n"})
+    done = project.check("--diff")
+    assert done.stdout == ""
+    assert done.stderr.startswith("m.py:4:5: GRD001")
+
+
 def test_findings_and_the_summary(project):
     project.write({"m.py": HAZARD})
     done = project.check()

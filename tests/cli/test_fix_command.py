@@ -143,10 +143,3 @@ def test_ignores_are_added_to_a_notebook(project, notebook):
     line = "sqrt(measure(x))"
     expected = notebook.replace(line, f"{line}  # gradlint: ignore[sqrt-at-zero]")
     assert project.read("n.ipynb") == expected
-
-
-def test_a_diff_names_the_files_that_it_could_not_read(project):
-    project.write({"m.py": HAZARD + "def (\n"})
-    done = project.check("--diff")
-    assert done.stdout == ""
-    assert done.stderr.startswith("m.py:4:5: GRD001")

@@ -86,6 +86,12 @@ def test_marimo_cells_share_their_names(project):
     assert project.read("m.py") == in_marimo(FIXED)
 
 
+def test_marimo_setup_and_top_level_functions(project):
+    setup = "import marimo\napp = marimo.App()\nwith app.setup:\n    import torch\n@app.function\n"
+    project.write({"m.py": setup + without_import(HAZARD) + "@app.cell\ndef _():\n    return\n"})
+    assert project.found() == ["m.py:7 GRD101"]
+
+
 def test_a_fix_adds_no_import_that_marimo_cells_cannot_see(project):
     code = "from jax.numpy import log\nfrom jax.nn import softmax\nf = lambda x: log(softmax(x))"
     project.write({"m.py": in_marimo(code), "plain.py": code})
