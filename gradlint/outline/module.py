@@ -36,7 +36,7 @@ class Module:
         self.folder = str(source.path.parent) if source.path else None
         self.packages: list[str] = []
         """The names of the packages around it, outermost first; known once it is being checked."""
-        self.bindings = bindings(self.tree.body)
+        self.bindings = bindings(tree.body)
         self._functions: dict[ast.AST, FunctionOutline] = {}
         self._classes: dict[ast.AST, ClassOutline] = {}
         self._bound: dict[str, Contents] = {}

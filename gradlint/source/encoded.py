@@ -58,17 +58,17 @@ def decode(data: bytes, encoding: str) -> str:
             f"The file is not valid {name} (byte 0x{byte:02x}). Save it as UTF-8.",
             Lines(before).position(len(before)),
         ) from None
-    except (LookupError, UnicodeError):
-        raise _refused(f"{encoding} is not an encoding of text") from None
+    except (LookupError, UnicodeError) as error:
+        raise _refused(error) from None
 
 
 def _declared_encoding(data: bytes) -> str:
     try:
         return tokenize.detect_encoding(iter(data.splitlines(keepends=True)).__next__)[0]
-    except SyntaxError as error:
-        raise _refused(error.msg) from None
+    except (SyntaxError, LookupError, UnicodeError) as error:
+        raise _refused(error) from None
 
 
-def _refused(cause: str) -> UnreadableSource:
+def _refused(cause: Exception) -> UnreadableSource:
     message = f"The file's encoding cannot be read ({cause}). Save it as UTF-8."
     return UnreadableSource(message, Position(1, 1))
