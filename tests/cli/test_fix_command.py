@@ -14,7 +14,7 @@ SAVED = {
     "emoji.py": lambda text: text.replace("return", "return '😀',").encode(),
     "latin.py": lambda text: f"# coding: latin-1\n{text}# é\n".encode("latin-1"),
     "sjis.py": lambda text: f"# coding: shift_jis\n{text}'表'\n".encode("shift_jis"),
-    "cp932.py": lambda text: b"# coding: cp932 \x87\x90\n" + text.encode(),
+    "cp932.py": lambda text: b"# coding: cp932\n# \x87\x90\n" + text.encode(),
 }
 
 
