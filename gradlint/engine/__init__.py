@@ -54,8 +54,7 @@ def analyse(
     """
     if own := source.separate_programs():
         parts = [analyse(it, settings, rules, project, wanted, with_low=with_low) for it in own]
-        read = {path: digest for part in parts for path, digest in part.dependencies.items()}
-        return Analysed([finding for part in parts for finding in part.findings], read)
+        return _combined(source, own, parts)
     module = project.outline(source)
     importer = Importer(project, module)
     writer = FindingWriter()
@@ -68,6 +67,22 @@ def analyse(
     repeated = [writer.finding(each, with_fix=False) for each in repeats]
     return Analysed(
         findings, importer.dependencies, repeated, module.declarations.faults, importer.has_read_all
+    )
+
+
+def _combined(source: Source, programs: Sequence[Source], parts: Sequence[Analysed]) -> Analysed:
+    # The offsets of a fault count in the text of its own program.
+    faults = [
+        Fault(message, *source.span(program.place(start, end)))
+        for program, part in zip(programs, parts, strict=True)
+        for message, start, end in part.faults
+    ]
+    return Analysed(
+        [finding for part in parts for finding in part.findings],
+        {path: digest for part in parts for path, digest in part.dependencies.items()},
+        [repeat for part in parts for repeat in part.repeats],
+        faults,
+        all(part.has_read_all for part in parts),
     )
 
 
