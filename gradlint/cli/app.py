@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import click
 
 from gradlint import __version__
-from gradlint.cli.terminal import prepare_streams, print_error
+from gradlint.cli.terminal import harmless, prepare_streams, print_error
 from gradlint.collector import collect_seldom
 from gradlint.settings import ConfigError
 
@@ -46,6 +46,8 @@ class _Commands(click.Group):
         except BrokenPipeError:
             _discard_output()
             ctx.exit(_PIPE_CLOSED)
+        except click.UsageError as error:  # Its message may quote a file name.
+            raise click.UsageError(harmless(error.format_message()), error.ctx) from None
         except ConfigError as error:
             print_error(str(error))
         except OSError as error:
@@ -65,7 +67,8 @@ def main() -> NoReturn:
     collect_seldom()
     prepare_streams()
     try:
-        gradlint(prog_name="gradlint")
+        # On Windows click would expand every argument, and so the pattern of `--exclude` too.
+        gradlint(prog_name="gradlint", windows_expand_args=False)
     except Exception:
         import traceback
 
