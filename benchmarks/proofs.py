@@ -45,7 +45,7 @@ def build_all(files):
 
 def run_here(script):
     """Return why a script does not confirm, or None. Its framework is imported once for all."""
-    output, status = io.StringIO(), 0
+    output, status, path = io.StringIO(), 0, sys.path
     try:
         with contextlib.redirect_stdout(output), warnings.catch_warnings(action="ignore"):
             exec(compile(script, "proof.py", "exec"), {"__name__": "__main__"})
@@ -53,8 +53,12 @@ def run_here(script):
         status = end.code
     except Exception as error:
         return f"The script failed: {type(error).__name__}: {str(error)[:200]}"
+    finally:
+        sys.path = path
     verdict = read_verdict(status, output.getvalue())
-    return None if verdict and verdict.is_confirmed else output.getvalue().splitlines()[-1]
+    if verdict is None:
+        return f"The script ended with status {status} and no verdict."
+    return None if verdict.is_confirmed else verdict.conclusion
 
 
 def share(part, whole):

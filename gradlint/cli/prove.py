@@ -121,7 +121,9 @@ def _run(proof: Proof, python: str, seconds: float) -> bool:
     from gradlint.prove import run_script
 
     verdict = run_script(proof.script, python, seconds)
-    print(f"{proof.account}\n\n{harmless(verdict.output).rstrip()}")
+    output = verdict.output
     if proof.fixed_in and not verdict.is_confirmed:
-        print(f"This finding applies only to {proof.framework} before {proof.fixed_in}.")
+        remark = f"This finding applies only to {proof.framework} before {proof.fixed_in}."
+        output = output.replace(verdict.conclusion, f"{verdict.conclusion}\n{remark}")
+    print(f"{proof.account}\n\n{harmless(output).rstrip()}")
     return verdict.is_confirmed

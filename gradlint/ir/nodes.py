@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -120,6 +120,8 @@ class Node:
     """What the user declares of the value that this node passes on."""
     sides: tuple[Branch | None, ...] = ()
     """For a merge, the conditions under which each input is the one."""
+    made_from: Mapping[int | str, Node] | None = None
+    """For a grid such as `arange(1, n)`, the call's arguments by position or keyword."""
 
     def __repr__(self) -> str:
         return f"<{self.op} {self.name or self.label or self.value!r} at {self.syntax.lineno}>"

@@ -136,7 +136,7 @@ class _Builder:
         trigger = Search(self.claim, before, after).best()
         if trigger is None:
             raise _NoTrigger(
-                "No inputs were found that break its slice as it says. The code before it may "
-                "rule them out, and then it is a false alarm."
+                "No inputs were found that break its slice as it says. The code's guards, "
+                "constants or defaults may rule them out, and then it is a false alarm."
             )
         return Demonstration(before, after, trigger)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from gradlint.analysis import Analysis
 from gradlint.analysis.gradients.mask_sides import sides
-from gradlint.analysis.search import search
+from gradlint.analysis.search import nearby, search
 from gradlint.frameworks.table import ALWAYS, Breakage, Framework
 from gradlint.ir.nodes import Node
 from gradlint.ops import Op
@@ -35,6 +35,8 @@ class Claim:
     breakage: Breakage
     is_folded: bool
     """Whether it takes a compiler that folds an epsilon away."""
+    exponent: frozenset[Node]
+    """What the exponent of a reported power is made of. Only these may leave their defaults."""
 
     @property
     def is_compiled(self) -> bool:
@@ -65,6 +67,7 @@ def claim_of(owned: Owned) -> Claim:
     if singularity and singularity.family is Family.LOG and not is_masked:
         result = _with_factor(result, facts)
     dtype = facts.traits(singularity.operand if singularity else operation).dtype
+    exponent = nearby(operation.inputs[1], lambda at: at.inputs) if operation.op is Op.POW else ()
     return Claim(
         facts=facts,
         framework=framework,
@@ -76,6 +79,7 @@ def claim_of(owned: Owned) -> Claim:
         is_masked=is_masked,
         breakage=hazard.message.breakage if isinstance(hazard.message, Message) else ALWAYS,
         is_folded=bool(witness and witness.folded),
+        exponent=frozenset(exponent),
     )
 
 

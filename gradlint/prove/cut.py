@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import ast
-import re
-from collections.abc import Hashable
-from itertools import islice
+from collections.abc import Callable, Hashable
 
-from gradlint.analysis import patterns
-from gradlint.analysis.search import nearby
-from gradlint.analysis.values.solver import conditions_at
-from gradlint.ir.decisions import default_of
-from gradlint.ir.nodes import Graph, Kind, Node
-from gradlint.ir.roles import Role
-from gradlint.ops import COPIES, UNKNOWNS, Op
-from gradlint.ops.formats import TINY
+from gradlint.analysis import Analysis, patterns
+from gradlint.analysis.values.solver import branches
+from gradlint.ir.nodes import Branch, Graph, Node
+from gradlint.ops import Op
 from gradlint.prove.claim import Claim
+from gradlint.prove.grids import grid_of
 from gradlint.prove.identity import Identities
+from gradlint.prove.leaves import input_for, kept_by
 from gradlint.prove.region import Region
 from gradlint.prove.terms import Input, NoProof, Sort
 
@@ -41,19 +37,17 @@ class Cut:
     def __init__(
         self, claim: Claim, region: Region, inside: set[Node], identities: Identities, single: bool
     ) -> None:
-        self._claim = claim
+        self.claim = claim
         self._region = region
         self._inside = inside
         self.identities = identities
-        self.length = 1 if single else _needed_length(inside)
+        self.length = 1 if single else _needed_length(inside, claim.dtype)
         self._inputs: dict[Hashable, Input] = {}
+        self._kept: dict[Hashable, Input] = {}
         self._branches: dict[Hashable, int] = {}
-        operation = claim.operation
-        exponent = operation.inputs[1] if operation.op is Op.POW else None
-        self._exponent = set(nearby(exponent, lambda each: each.inputs)) if exponent else set()
 
     def _is_original(self, graph: Graph) -> bool:
-        return graph is self._claim.facts.graph
+        return graph is self.claim.facts.graph
 
     def _keys(self, node: Node, graph: Graph) -> tuple[Hashable, Hashable]:
         return self.identities.of(node), self.identities.place(node, graph)
@@ -77,66 +71,46 @@ class Cut:
         for key in keys:
             if key in self._branches:
                 return self._branches[key]
-        raise NoProof("Its fix adds a branch that the slice cannot follow.")
+        usual = [at for at, side in enumerate(node.sides) if _is_default(side, node)]
+        if len(usual) != 1:
+            raise NoProof("Its fix adds a branch that the slice cannot follow.")
+        return usual[0]
 
-    def input(self, node: Node, graph: Graph, wanted: Sort) -> Input:
+    def input(self, node: Node, facts: Analysis, wanted: Sort) -> Input:
+        def make() -> Input:
+            return input_for(node, facts, self.claim, wanted, self.length)
+
+        return self._shared(self._inputs, node, facts.graph, make)
+
+    def kept(self, pad: Node, graph: Graph) -> Input:
+        return self._shared(self._kept, pad, graph, lambda: kept_by(pad, self.length))
+
+    def _shared(
+        self, table: dict[Hashable, Input], node: Node, graph: Graph, make: Callable[[], Input]
+    ) -> Input:
         keys = self._keys(node, graph)
         if self._is_original(graph):
-            self._inputs.update(dict.fromkeys(keys, self._new_input(node, wanted)))
+            table.update(dict.fromkeys(keys, table.get(keys[0]) or make()))
         for key in keys:
-            if key in self._inputs:
-                return self._inputs[key]
-        raise NoProof("Its fix uses a value or a call that is not modelled.")
-
-    def _new_input(self, node: Node, wanted: Sort) -> Input:
-        facts = self._claim.facts
-        traits = facts.traits(node)
-        bounds = facts.bounds_analysis.under(node, conditions_at(self._claim.operation))
-        range_ = bounds.range
-        if bounds.guard and range_.contains(0.0):
-            range_ = range_._replace(low=TINY)
-        default = patterns.number(default_of(node))
-        if default is None:
-            default = range_.point
-        sort = Sort.NUMBER if traits.kind is Kind.NUMBER or default is not None else Sort.REAL
-        if wanted is Sort.TRUTH or traits.dtype == "bool":
-            sort = Sort.TRUTH
-        is_setting = default is not None or facts.guess(node, Role.EPSILON)
-        return Input(
-            Op.INPUT,
-            sort=sort,
-            length=0 if sort is Sort.NUMBER else self.length,
-            name=_name(node),
-            range=range_,
-            is_differentiated=traits.has_gradient and sort is Sort.REAL,
-            is_mask=traits.is_mask or sort is Sort.TRUTH,
-            is_whole=traits.dtype == "int" and node not in self._exponent,
-            default=default,
-            is_free=not is_setting or node in self._exponent,
-        )
+            if key in table:
+                return table[key]
+        # A fix may bring in a setting, such as the author's own `eps`.
+        added = make()
+        if added.default is None:
+            raise NoProof("Its fix uses a value or a call that is not modelled.")
+        return table.setdefault(keys[0], added)
 
 
-def _needed_length(inside: set[Node]) -> int:
+def _is_default(side: Branch | None, merge: Node) -> bool:
+    return all(link.by_default for link in branches(side, merge.branch))
+
+
+def _needed_length(inside: set[Node], dtype: str) -> int:
     lengths = [(position(node) or 0) + 1 for node in inside if node.op is Op.INDEX]
+    lengths += [grid.shortest_sample for node in inside if (grid := grid_of(node, dtype))]
     lengths += [
         len(node.inputs)
         for node in inside
         if node.op is Op.JOIN and all(patterns.number(each) is not None for each in node.inputs)
     ]
     return min(max([2, *lengths]), _LONGEST_VECTOR)
-
-
-def _name(node: Node) -> str:
-    if node.name:
-        return node.name
-    if node.op in COPIES or node.op is Op.INDEX:
-        index = node.operand_syntax(1) if node.op is Op.INDEX else None
-        words = re.findall(r"\w+", node.frame.module.text(index)) if index else []
-        return "_".join([_name(node.inputs[0]), *words[:2]])
-    if isinstance(node.syntax, ast.Name):
-        return node.syntax.id
-    title = (node.label or "").rpartition(".")[2]
-    if node.op in UNKNOWNS:
-        return title or "value"
-    named = (each.name for each in nearby(node, lambda at: at.inputs) if each.name)
-    return "_of_".join([title or node.op, *islice(named, 1)])

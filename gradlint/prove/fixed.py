@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -11,7 +12,9 @@ from gradlint.driver.registry import load_rules
 from gradlint.engine import Project, hazards, lowering_of
 from gradlint.engine.findings import FindingWriter
 from gradlint.finding import Finding
-from gradlint.ir.nodes import Frame, Node, Syntax
+from gradlint.ir.nodes import Frame, Graph, Node, Syntax
+from gradlint.lower.lowering import Lowering
+from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.imports import Importer
 from gradlint.outline.module import Module
 from gradlint.policy import names
@@ -36,18 +39,44 @@ def with_fixes(version: Version, findings: Sequence[Finding], project: Project) 
         new = project.outline(old.source.edited(edits))
     except (UnreadableSource, UnwritableSource) as error:
         raise NoProof(f"Its fix cannot be applied to this file: {error}") from None
-    # A fix adds no function, so the one that the graph starts from keeps its place in the list.
-    twins = dict(zip(old.functions, new.functions, strict=False))
     frames = version.facts.graph.frames
     entry = frames[0].function if frames and frames[0].caller is None else None
     settings = version.facts.settings
     lowering = lowering_of(new, Importer(project, new), settings)
-    for function in dict.fromkeys([twins.get(entry) if entry else None, None]):
-        graph = lowering.lower(function)
+    for function in dict.fromkeys([_twin(entry, old, new) if entry else None, None]):
+        graph = _lowered(lowering, function, version, edits)
         for node in reversed(graph.nodes):
             if _stands_for(node, version.result, old, edits):
                 return Version(new, Analysis(graph, settings, names.suggests), node)
     raise NoProof("Its result cannot be found in the fixed code.")
+
+
+def _twin(function: FunctionOutline, old: Module, new: Module) -> FunctionOutline | None:
+    """Return the same function after a fix, which may have added helpers around it."""
+    before, after = (
+        [each for each in module.functions if each.qualified_name == function.qualified_name]
+        for module in (old, new)
+    )
+    return dict(zip(before, after, strict=False)).get(function)
+
+
+def _lowered(
+    lowering: Lowering,
+    function: FunctionOutline | None,
+    version: Version,
+    edits: Sequence[Replacement],
+) -> Graph:
+    """Follow the functions that were followed before, and those that the edits name."""
+    frames = version.facts.graph.frames
+    wanted = {frame.function.name for frame in frames if frame.function}
+    wanted.update(word for edit in edits for word in re.findall(r"\w+(?=\()", edit.content))
+    calls: set[Syntax] = set()
+    while True:
+        graph = lowering.lower(function, frozenset(calls))
+        missed = {call.syntax for call, (it, _) in graph.unfollowed.items() if it.name in wanted}
+        if missed <= calls:
+            return graph
+        calls |= missed
 
 
 def further_findings(
@@ -65,10 +94,12 @@ def further_findings(
 
 
 def _stands_for(node: Node, result: Node, old: Module, edits: Sequence[Replacement]) -> bool:
-    """Whether a node is computed within the result's text, by way of the same calls."""
-    if node.frame.depth != result.frame.depth:
+    """Whether the result's text computes a node, itself or in a helper, after the same calls."""
+    deeper = node.frame.depth - result.frame.depth
+    sites = _sites(node)[deeper:]
+    if deeper < 0 or not sites:
         return False
-    for (frame, syntax), (old_frame, old_syntax) in zip(_sites(node), _sites(result), strict=False):
+    for (frame, syntax), (old_frame, old_syntax) in zip(sites, _sites(result), strict=False):
         if frame.module.source.filename != old_frame.module.source.filename:
             return False
         start, end = old_frame.module.span(old_syntax)

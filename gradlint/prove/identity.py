@@ -12,7 +12,7 @@ from gradlint.ops.record import Identity
 
 # Their inputs and options do not say all that they compute.
 _KNOWN_BY_TEXT = those(lambda it: it.identity in (Identity.BY_TEXT, Identity.NEVER)) - {Op.MERGE}
-_KNOWN_BY_NAME = {Op.CARRIED, Op.WEIGHT, Op.FIXED, Op.RANDOM, Op.MERGE}
+_KNOWN_BY_NAME = {Op.CARRIED, Op.WEIGHT, Op.RANDOM, Op.MERGE}
 
 
 class Identities:
@@ -26,6 +26,7 @@ class Identities:
     def of(self, node: Node) -> int:
         if node not in self._known:
             options = [(name, self.of(option.node)) for name, option in node.options.passed.items()]
+            options += [(str(key), self.of(each)) for key, each in (node.made_from or {}).items()]
             description = (*_description(node), *map(self.of, node.inputs), *options)
             self._known[node] = self._numbers.setdefault(description, len(self._numbers))
         return self._known[node]

@@ -14,6 +14,7 @@ from gradlint.ir.nodes import Node
 from gradlint.ops import ARITHMETIC, REDUCTIONS, Op, floats, of_sort, those
 from gradlint.ops.record import Operation, Sort
 from gradlint.ops.singular import Family, Singular
+from gradlint.prove.grids import function_name
 
 OPERATORS = ARITHMETIC | {Op.POW}
 """What Python numbers do among themselves."""
@@ -21,7 +22,7 @@ LOGIC = frozenset({Op.AND, Op.OR, Op.NOT, Op.ANY, Op.ALL})
 ALONG_AXIS = of_sort(Sort.ALONG_AXIS)
 TO_SCALAR = REDUCTIONS | {Op.ANY, Op.ALL}
 _MODELLED = those(lambda record: record.value) | {
-    *(Op.CONSTANT, Op.FILLED, Op.INDEX, Op.JOIN, Op.MERGE)
+    *(Op.CONSTANT, Op.FILLED, Op.INDEX, Op.JOIN, Op.MERGE, Op.PAD, Op.BLEND)
 }
 _SMOOTH = {"erf": "erf", "erfc": "erfc", "real": Op.IDENTITY}
 
@@ -50,7 +51,7 @@ RECORDS: dict[str, Operation] = {
 
 def is_modelled(node: Node, facts: Analysis) -> bool:
     if node.op is Op.SMOOTH:
-        return _function_name(node) in _SMOOTH
+        return function_name(node) in _SMOOTH
     if node.op not in _MODELLED or facts.traits(node).dtype == "complex":
         return False
     if node.op is Op.CAST and facts.traits(node).dtype == "int":  # it may truncate
@@ -78,7 +79,7 @@ def variant(node: Node) -> str:
     """Return a node's operation, or the name of a spelling of it with a gradient of its own."""
     op = node.op
     if op is Op.SMOOTH:
-        return _SMOOTH[_function_name(node)]
+        return _SMOOTH[function_name(node)]
     if op is Op.LOG and node.options.base in (2, 10):
         return f"log{node.options.base}"
     if op is Op.SQRT and node.framework is KERAS_BACKEND:
@@ -86,7 +87,3 @@ def variant(node: Node) -> str:
     if op is Op.NORM and node.framework is TENSORFLOW and not node.options.fixed_in:
         return "global_norm"
     return Op.WHERE if op is Op.FILL else op
-
-
-def _function_name(node: Node) -> str:
-    return (node.label or "").rpartition(".")[2]

@@ -17,9 +17,16 @@ from gradlint.prove.terms import NoProof
 
 TOO_LONG = "Its slice is too long to be read."
 _MOST_NODES = 400
-_NEAR, _FAR = 4, 40
+_NEAR, _NEAR_GUARD, _FAR = 4, 16, 40
 # To cut at these would save no line, and would hide where a value comes from.
 _FREE = COPIES | TRUTHS | {Op.FILLED, Op.NEG}
+
+
+def _escapes_ranges(node: Node) -> bool:
+    """Whether it may be a guard that an input's range would not show, as `+ eye(n)` is."""
+    links = (link for side in node.sides for link in branches(side, node.branch))
+    is_declared = node.assumption is not None
+    return node.op is Op.FIXED or is_declared or not all(link.by_default for link in links)
 
 
 class Independence(IntEnum):
@@ -79,10 +86,10 @@ class Region:
             not value.is_none,
             self._claim.operation in held,
             all(self._taken.get(self._key(link), link.holds) == link.holds for link in links),
+            all(link.by_default for link in links),
             bool(held),
             self._facts.traits(value).has_gradient,
             len(held),
-            all(link.by_default for link in links),
         )
 
     def _key(self, link: Branch) -> int:
@@ -128,7 +135,9 @@ class Region:
 
     def _is_free(self, node: Node) -> bool:
         traits = self._facts.traits(node)
-        return node.op in _FREE or traits.is_constant or traits.kind is Kind.NUMBER
+        if node.op in _FREE or traits.is_constant or traits.kind is Kind.NUMBER:
+            return True
+        return any(map(_escapes_ranges, search(node, self._all_operands, _NEAR_GUARD).nodes))
 
     def _dependent(self, inside: set[Node], independence: Independence) -> set[Node]:
         """Return the inputs that are computed from the slice, or from what another input is."""

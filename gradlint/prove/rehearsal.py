@@ -62,7 +62,7 @@ class Rehearsal:
 
     def _rounded(self, value: float, term: Term) -> float:
         is_exact = term.sort is not Sort.REAL or not math.isfinite(value)
-        return value if is_exact else round_to(value, self._claim.dtype)
+        return value if is_exact else round_to(value, term.dtype)
 
     def _compute(
         self, term: Term, values: Mapping[Term, list[Element]], outcome: Outcome
@@ -81,7 +81,7 @@ class Rehearsal:
         if term.sort is not Sort.NUMBER:
             for index, operand in enumerate(term.operands):
                 if operand.sort is Sort.NUMBER and math.isfinite(operands[index][0].value):
-                    number = round_to(operands[index][0].value, self._claim.dtype)
+                    number = round_to(operands[index][0].value, term.dtype)
                     operands[index] = [Element(number)]
         rows = ([each[at % len(each)] for each in operands] for at in range(term.length or 1))
         return [self._element(term, row, outcome) for row in rows]

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from gradlint.prove.isolation import isolated_environment
 from gradlint.prove.script import CONFIRMED, REFUTED
 from gradlint.prove.terms import NoProof
 
@@ -21,6 +22,8 @@ _SHOWN_ERROR_LINES = 6
 class Verdict(NamedTuple):
     is_confirmed: bool
     output: str
+    conclusion: str
+    """The line of the output that says so."""
 
 
 def interpreter(name: str | None) -> str:
@@ -40,7 +43,6 @@ def _python_in(folder: str) -> str | None:
 
 
 def run_script(script: str, python: str, seconds: float) -> Verdict:
-    # Python imports from the script's folder first, so that one holds nothing else.
     with tempfile.TemporaryDirectory(prefix="gradlint-", ignore_cleanup_errors=True) as folder:
         path = Path(folder, "proof.py")
         path.write_text(script, encoding="utf-8")
@@ -48,7 +50,7 @@ def run_script(script: str, python: str, seconds: float) -> Verdict:
             done = subprocess.run(
                 [python, str(path)],
                 cwd=folder,
-                env=_environment(),
+                env=isolated_environment(Path(folder)),
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 encoding="utf-8",
@@ -76,14 +78,5 @@ def run_script(script: str, python: str, seconds: float) -> Verdict:
 def read_verdict(status: int, output: str) -> Verdict | None:
     """Return what a script concluded. A crash has a status too, so it must also have said so."""
     word = {0: CONFIRMED, 1: REFUTED}.get(status)
-    if word and any(line.startswith(f"{word}: ") for line in output.splitlines()):
-        return Verdict(status == 0, output)
-    return None
-
-
-def _environment() -> dict[str, str]:
-    environment = {"TF_CPP_MIN_LOG_LEVEL": "3", **os.environ, "PYTHONIOENCODING": "utf-8"}
-    here = Path.cwd().resolve()
-    entries = environment.pop("PYTHONPATH", "").split(os.pathsep)
-    kept = [each for each in entries if Path(each).is_absolute() and Path(each).resolve() != here]
-    return environment | ({"PYTHONPATH": os.pathsep.join(kept)} if kept else {})
+    said = [line for line in output.splitlines() if word and line.startswith(f"{word}: ")]
+    return Verdict(status == 0, output, said[-1]) if said else None

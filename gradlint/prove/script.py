@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from string import Template
 from typing import NamedTuple
 
-from gradlint.finding import Confidence, Finding
+from gradlint.finding import Finding
+from gradlint.prove.assumed import last_line, simplifications
 from gradlint.prove.claim import Claim
 from gradlint.prove.dialects import DIALECTS, Dialect
+from gradlint.prove.isolation import OWN_PATH
 from gradlint.prove.search import Trigger
 from gradlint.prove.terms import Fill, Input, Slice, Sort
 from gradlint.prove.writer import FunctionWriter, fresh_name, literal
@@ -36,13 +38,17 @@ elif not mended:
     print("{REFUTED}: the $subject is not finite with the fix either.")
 else:
     print("{CONFIRMED}: the $subject is not finite as written, and is finite with the fix.")
+$assumed
 sys.exit(0 if broken and mended else 1)
 """
 _VERDICT = f"""\
-if is_finite("as written", as_written):
+broken = not is_finite("as written", as_written)
+if broken:
+    print("{CONFIRMED}: the $subject is not finite as written. There is no automatic fix.")
+else:
     print("{REFUTED}: the $subject is finite as written.")
-    sys.exit(1)
-print("{CONFIRMED}: the $subject is not finite as written. There is no automatic fix.")
+$assumed
+sys.exit(0 if broken else 1)
 """
 
 
@@ -69,21 +75,21 @@ def write_script(finding: Finding, claim: Claim, shown: Demonstration) -> tuple[
     functions = []
     for title, slice_ in (("as_written", shown.before), ("with_fix", shown.after)):
         if slice_:
-            body = FunctionWriter(dialect, claim.dtype, names).body(slice_.result)
+            body = FunctionWriter(dialect, names).body(slice_.result)
             functions.append("\n    ".join([f"def {title}({parameters}):", *body]))
     entries = {
-        each: f'    "{name}": {_array(each, fills[each], dialect, claim.dtype)},\n'
+        each: f'    "{name}": {_array(each, fills[each], dialect)},\n'
         for each, name in names.items()
         if each.sort is not Sort.NUMBER
     }
     has_data = not all(each.is_differentiated for each in entries)
     header = _header(finding, claim, shown)
     parts = [
-        f"{header}\n\n{_imports(claim, dialect, functions)}",
+        f"{header}\n\n{_imports(claim, dialect, [*functions, *entries.values()])}",
         *functions,
         _inputs(entries),
         _driver(claim, dialect, has_data),
-        *_judgement(shown, dialect),
+        *_judgement(shown, dialect, last_line(shown.before, shown.trigger, names)),
     ]
     account = "\n\n".join([header, *functions, _inputs(entries).rstrip()])
     return "\n\n\n".join(part.rstrip() for part in parts) + "\n", account
@@ -97,28 +103,32 @@ def _parameter_list(parameters: Iterable[str]) -> str:
     return "".join(f"\n    {line}" for line in lines) + "\n"
 
 
-def _judgement(shown: Demonstration, dialect: Dialect) -> tuple[str, str]:
+def _judgement(shown: Demonstration, dialect: Dialect, assumed: str) -> tuple[str, str]:
     subject, judged = "gradient", "part in gradients.values()"
     if not shown.trigger.merit.breaks_gradient:
         value = "value" if shown.before.result.length else "[value]"
         subject, judged = "value", f"part in ({value}, *gradients.values())"
-    verdict = Template(_VERDICT_WITH_FIX if shown.after else _VERDICT).substitute(subject=subject)
+    pieces = textwrap.wrap(assumed, _WIDTH - 6, drop_whitespace=False, break_on_hyphens=False)
+    statement = "".join(["print(\n", *(f'    "{piece}"\n' for piece in pieces), ")"])
+    template = Template(_VERDICT_WITH_FIX if shown.after else _VERDICT)
+    verdict = template.substitute(subject=subject, assumed=statement)
     return Template(_SHOW).substitute(judged=judged), f"print({dialect.version})\n{verdict}"
 
 
-def _imports(claim: Claim, dialect: Dialect, functions: list[str]) -> str:
+def _imports(claim: Claim, dialect: Dialect, code: list[str]) -> str:
     gap = "\n" if dialect.imports.startswith("from") else "\n\n"
-    text = f"import math\nimport sys{gap}{dialect.imports}"
-    if any("optax." in each for each in functions):
+    text = f"{OWN_PATH}\nimport math{gap}{dialect.imports}"
+    if any("optax." in each for each in code):
         text += "\nimport optax"
-    if claim.dtype == "float64" and claim.framework.name == "jax":
+    if claim.framework.name == "jax" and any("jnp.float64" in each for each in code):
         text += '\n\njax.config.update("jax_enable_x64", True)'
     return text
 
 
-def _array(input_: Input, fill: Fill, dialect: Dialect, dtype: str) -> str:
+def _array(input_: Input, fill: Fill, dialect: Dialect) -> str:
     if input_.sort is Sort.TRUTH:
         return f"{dialect.array}({[bool(each) for each in fill]})"
+    dtype = input_.dtype
     stated = "" if dtype == "float32" else f", dtype={dialect.dtype.format(dtype)}"
     return f"{dialect.array}([{', '.join(literal(float(each)) for each in fill)}]{stated})"
 
@@ -149,26 +159,9 @@ def _header(finding: Finding, claim: Claim, shown: Demonstration) -> str:
         if other.fix:
             lines += _wrapped(f"Then the fix for {other.code}: {other.fix.message}.")
     lines += ["", "It assumes:"]
-    for note in _assumptions(finding, claim, shown):
+    for note in simplifications(finding, claim, shown.before, shown.trigger):
         lines += _wrapped(f"- {note}", "  ")
     return "\n".join(f"# {line}".rstrip() for line in lines)
-
-
-def _assumptions(finding: Finding, claim: Claim, shown: Demonstration) -> Iterator[str]:
-    yield "The inputs below can occur together. What computes them is not a part of the slice."
-    if finding.confidence is Confidence.LOW:
-        yield "The finding has low confidence: little in the code says that they do."
-    if shown.trigger.merit.nearness:
-        yield "The operand can lie outside the operation's domain by more than rounding."
-    yield f"Each tensor is one sample in {claim.dtype}, and a reduction runs over all of it."
-    yield from sorted(shown.before.notes)
-    if not shown.trigger.merit.breaks_gradient:
-        yield "A NaN value counts as broken: no element is selected, so none gets a gradient."
-    if claim.is_compiled:
-        compiler = claim.breakage.compiled_by or claim.framework.folds_constants
-        yield f"The code is compiled by {compiler}."
-    if claim.breakage.fixed_in:
-        yield f"{claim.framework.title} is older than {claim.breakage.fixed_in}."
 
 
 def _wrapped(text: str, indent: str = "") -> list[str]:

@@ -12,7 +12,7 @@ from gradlint.ops import Op, singular_operations
 from gradlint.ops.singular import Family
 from gradlint.prove.claim import Claim
 from gradlint.prove.rehearsal import Outcome, Rehearsal
-from gradlint.prove.terms import Fill, Input, Slice, Sort, Term, in_order, inputs_of
+from gradlint.prove.terms import Fill, Input, Origin, Slice, Sort, Term, in_order, inputs_of
 
 Fills = dict[Input, Fill]
 
@@ -65,8 +65,13 @@ class Search:
         self._after = after and Rehearsal(after.result, claim)
         constants = [term.value for term in terms if term.op == Op.CONSTANT]
         inputs = inputs_of(before.result, *([after.result] if after else []))
+        self._limits = [(each, Rehearsal(each.term, claim)) for each in before.limits]
+        limited = inputs_of(*(each.term for each in before.limits))
+        inputs = list(dict.fromkeys([*inputs, *limited]))
+        constants += [element for each in inputs for element in each.elements]
         constants += [each.default for each in inputs if each.default is not None]
         points, vectors = _points(constants, claim.dtype), _literal_vectors(terms)
+        vectors += [each.elements for each in inputs if each.elements]
         self._choices = {
             each: _fills(each, rank, points, vectors) for rank, each in enumerate(inputs)
         }
@@ -85,11 +90,13 @@ class Search:
     def _candidates(self) -> Iterator[Fills]:
         # A tensor is a likelier cause than a setting.
         choices = dict(sorted(self._choices.items(), key=lambda item: item[0].sort is Sort.NUMBER))
-        tensors = [each for each in choices if each.sort is Sort.REAL]
+        tensors = [each for each in choices if each.sort is Sort.REAL and each.is_free]
         for fill in (self._ordinary[each] for each in tensors[:1]):
             if self._has_roots:  # the length of a unit vector is exact, in any order of rounding
                 fill = _unit(len(fill))
-            yield {each: fill for each in tensors if _allows(each, fill)}
+            yield {
+                each: fill for each in tensors if len(fill) == each.length and _allows(each, fill)
+            }
         for each, fills in choices.items():
             yield from ({each: fill} for fill in fills)
         for fill in dict.fromkeys(fill for each in tensors for fill in choices[each]):
@@ -116,6 +123,8 @@ class Search:
             return None
         if self._claim.is_masked and any(each.is_singular for each in before.result):
             return None
+        if not self._is_within_limits(fills):
+            return None
         others = before.hits.keys() - self._explained
         after = self._after.run(fills) if self._after else None
         merit = Merit(
@@ -127,6 +136,13 @@ class Search:
             has_value=not after or all(math.isfinite(each.value) for each in after.result),
         )
         return Trigger(merit, fills, after)
+
+    def _is_within_limits(self, fills: Fills) -> bool:
+        for limit, rehearsal in self._limits:
+            values = [each.value for each in rehearsal.run(fills).result]
+            if not all(map(limit.range.contains, values)) or (limit.is_nonzero and not any(values)):
+                return False
+        return True
 
     def _simplified(self, best: Trigger) -> Trigger:
         """Give an ordinary value to each input that the trigger does not need."""
@@ -165,6 +181,8 @@ def _shifts(length: int) -> list[Fill]:
 def _fills(input_: Input, rank: int, points: list[float], vectors: list[Fill]) -> list[Fill]:
     """Return the values that an input may take. The first is an ordinary one."""
     length, range_ = input_.length or 1, input_.range
+    if input_.origin is Origin.GRID:
+        return [input_.elements]
     if input_.default is not None and not input_.is_free:
         return [(input_.default,) * length]
     shifts = _shifts(length)
@@ -180,11 +198,17 @@ def _fills(input_: Input, rank: int, points: list[float], vectors: list[Fill]) -
         fills += [(*ordinary[:-1], point) for point in points[:5]]
     ends = [end for end in range_[:2] if 1e-30 < abs(end) < 1e30]
     fills += [(end,) * length for end in ends]
-    return [fill for fill in dict.fromkeys(fills) if _allows(input_, fill)] or [ordinary]
+    allowed = [fill for fill in dict.fromkeys(fills) if _allows(input_, fill)] or [ordinary]
+    if input_.is_free:
+        return allowed
+    # A stand-in for a constant must not be what breaks the slice.
+    return [next((fill for fill in allowed if not set(fill) & {0, 1, -1}), allowed[0])]
 
 
 def _allows(input_: Input, fill: Fill) -> bool:
     if input_.is_mask and not set(fill) <= {0, 1}:
+        return False
+    if input_.is_nonzero and not any(fill):
         return False
     is_whole = not any(each % 1 for each in fill)
     return all(map(input_.range.contains, fill)) and (is_whole or not input_.is_whole)

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+import ast
 import math
 
 from gradlint.analysis import Analysis, patterns
 from gradlint.analysis.singularities import norm_order
+from gradlint.analysis.values.solver import branches
 from gradlint.ir.decisions import default_of
-from gradlint.ir.nodes import Kind, Node
+from gradlint.ir.nodes import Branch, Kind, Node
 from gradlint.ops import COPIES, TRUTHS, VIEWS, Op
+from gradlint.ops.formats import FORMATS
+from gradlint.ops.intervals import Range
+from gradlint.prove.conditions import changed_arguments, limits_of
 from gradlint.prove.cut import Cut, position
+from gradlint.prove.grids import STAND_IN, has_stand_in
+from gradlint.prove.making import MISFIT, Maker
+from gradlint.prove.numbers import written_number
 from gradlint.prove.operations import (
     ALONG_AXIS,
     LOGIC,
@@ -20,32 +28,31 @@ from gradlint.prove.operations import (
     is_one_of,
     variant,
 )
-from gradlint.prove.terms import Input, NoProof, Slice, Sort, Term, constant
+from gradlint.prove.terms import Input, Limit, NoProof, Origin, Slice, Sort, Term, constant
 
 _NEEDS_SEVERAL = (Op.VAR, Op.STD, Op.SOFTMAX, Op.LOG_SOFTMAX)
 _NEEDS_VECTOR = (Op.NORM, Op.NORMALIZE, Op.COSINE, Op.DISTANCE, Op.LOGSUMEXP)
-_MISFIT = "The shapes of its values cannot be reduced to those of one sample."
 
 
 def slice_of(result: Node, facts: Analysis, cut: Cut) -> Slice:
     slicer = _Slicer(result, facts, cut)
-    return Slice(slicer.real(result), slicer.sources, slicer.notes)
+    term = slicer.real(result)
+    links = slicer.links
+    if facts is cut.claim.facts:
+        links = [*branches(cut.claim.operation.branch), *branches(result.branch), *links]
+    limits = [*slicer.limits, *limits_of(links, slicer.sliced, cut.claim.dtype)]
+    return Slice(term, slicer.sources, slicer.notes, limits, changed_arguments(links))
 
 
-def _combine(op: str, *operands: Term, sort: Sort = Sort.REAL) -> Term:
-    """Return an elementwise term, whose operands must broadcast."""
-    lengths = {each.length for each in operands}
-    if len(lengths - {0, 1}) > 1:
-        raise NoProof(_MISFIT)
-    if all(each.sort is Sort.NUMBER for each in operands):
-        if op in OPERATORS:
-            return Term(op, operands, Sort.NUMBER)
-        operands = (_tensor(operands[0]), *operands[1:])
-    return Term(op, operands, sort, max(lengths))
-
-
-def _tensor(term: Term) -> Term:
-    return Term("tensor", (term,)) if term.sort is Sort.NUMBER else term
+def _takes_known_part(index: Node) -> bool:
+    """Tell `x[1:]` and `x[7]` from `x[:, None]` and `x[i]`."""
+    written = index.syntax.slice if isinstance(index.syntax, ast.Subscript) else None
+    return any(
+        bool(part.lower or part.upper or part.step)
+        if isinstance(part, ast.Slice)
+        else isinstance(part, ast.Constant) and isinstance(part.value, int)
+        for part in (ast.walk(written) if written else ())
+    )
 
 
 class _Slicer:
@@ -54,34 +61,53 @@ class _Slicer:
         self._facts = facts
         self._cut = cut
         self._terms: dict[int, Term] = {}
-        self._casts: dict[Term, Term] = {}
+        self._make = Maker(cut.claim.dtype)
         self.sources: dict[Node, Term] = {}
         self.notes: set[str] = set()
+        self.limits: list[Limit] = []
+        self.links: list[Branch] = []
+        """The conditions of the ways that were followed."""
+
+    def sliced(self, node: Node) -> Term | None:
+        """Return the term that the slice has for a value, if it has one."""
+        return self._terms.get(self._cut.identities.of(node))
 
     def real(self, node: Node) -> Term:
         term = self._term(node, Sort.REAL)
-        if term.sort is not Sort.TRUTH:
-            return term
-        return self._casts.setdefault(term, _combine(Op.CAST, term))
+        return self._make.cast(term) if term.sort is Sort.TRUTH else term
 
     def _truth(self, node: Node) -> Term:
         term = self._term(node, Sort.TRUTH)
         if term.sort is Sort.TRUTH:
             return term
-        return _combine(Op.NE, term, constant(0), sort=Sort.TRUTH)
+        return self._make.elementwise(Op.NE, term, constant(0), sort=Sort.TRUTH)
 
     def _term(self, node: Node, wanted: Sort) -> Term:
         identity = self._cut.identities.of(node)
         if identity not in self._terms:
             term = self._number(node) or self._cut.known(node) or self._computed(node, wanted)
-            term = self._terms[identity] = term or self._cut.input(node, self._facts.graph, wanted)
+            term = self._terms[identity] = term or self._cut.input(node, self._facts, wanted)
             term.name = term.name or node.name
-        self.sources[node] = self._terms[identity]
-        return self._terms[identity]
+        term = self.sources[node] = self._terms[identity]
+        if node.assumption:
+            self._limit(term, node.assumption.values, node.assumption.is_nonzero)
+        if node.op is Op.FIXED and isinstance(term, Input) and term.origin is Origin.GRID:
+            self.notes.add(
+                "A grid is cut down to a few of its elements, a matrix to its first row."
+            )
+            if has_stand_in(node, self._cut.claim.dtype):
+                self.notes.add(f"A size or a limit of a grid that is not known is {STAND_IN}.")
+        return term
+
+    def _limit(self, term: Term, range_: Range, is_nonzero: bool) -> None:
+        self.limits.append(Limit(term, range_, is_nonzero))
+        if isinstance(term, Input):  # so that the search starts from a value that is allowed
+            term.range = term.range.intersect(range_)
 
     def _number(self, node: Node) -> Term | None:
         """Return a literal, or the value of a function of literals."""
-        value = patterns.number(node) if self._facts.traits(node).dtype != "bool" else None
+        is_truth = self._facts.traits(node).dtype == "bool"
+        value = None if is_truth else written_number(node, self._cut.claim.dtype)
         if value is None and node.op not in OPERATORS | {Op.INPUT, Op.MERGE}:
             traits = self._facts.traits(node)
             if traits.is_constant and traits.kind is Kind.NUMBER:
@@ -93,13 +119,26 @@ class _Slicer:
 
     def _computed(self, node: Node, wanted: Sort) -> Term | None:
         facts, graph, op = self._facts, self._facts.graph, node.op
-        if not is_modelled(node, facts) or not self._cut.may_compute(node, graph):
+        default = default_of(node)
+        if facts.traits(default).is_constant and facts.traits(default).kind > Kind.NUMBER:
+            if default is not node and patterns.number(default) is None:
+                return self._term(default, wanted)
+        elif not self._cut.may_compute(node, graph):
+            return None
+        if not is_modelled(node, facts):
             return None
         if op is Op.CONSTANT:
             return None  # a string, or None
         if is_one_of(node, facts):
             self.notes.add("Where the code branches, the slice follows one way.")
-            return self._term(node.inputs[self._cut.branch(node, graph)], wanted)
+            taken = self._cut.branch(node, graph)
+            self.links += branches(node.sides[taken], node.branch) if node.sides else ()
+            return self._term(node.inputs[taken], wanted)
+        if op is Op.BLEND:
+            self.notes.add("Dropout and resampling leave each element as it is.")
+            return self._term(node.inputs[0], wanted)
+        if op is Op.PAD:
+            return self._padded(node)
         if op in COPIES or op is Op.FILLED or variant(node) == Op.IDENTITY:
             return self._copy(node, wanted)
         if node.has_other_arguments and op not in (Op.INDEX, Op.JOIN):
@@ -107,9 +146,9 @@ class _Slicer:
         if op is Op.INDEX:
             return self._index(node, wanted)
         if op is Op.JOIN:
-            parts = tuple(_tensor(self.real(each)) for each in node.inputs)
+            parts = tuple(self._make.tensor(self.real(each)) for each in node.inputs)
             length = sum(each.length or 1 for each in parts)
-            return parts[0] if len(parts) == 1 else Term(op, parts, length=length)
+            return parts[0] if len(parts) == 1 else self._make.term(op, *parts, length=length)
         if op in LOGIC:
             return self._logic(node)
         if op in TO_SCALAR or op in ALONG_AXIS:
@@ -123,10 +162,19 @@ class _Slicer:
         term = self._term(source, wanted)
         if node.op is Op.RESHAPE:
             self.notes.add("Reshaping is left out.")
+        if term.sort is Sort.REAL and (dtype := facts.traits(node).dtype) in FORMATS:
+            term = self._make.cast(term, dtype)
         if node.op in COPIES - VIEWS and term.sort is Sort.REAL:
             is_plain = isinstance(term, Input) and not term.is_differentiated
-            return term if is_plain else _combine(Op.DETACH, term)
+            return term if is_plain else self._make.elementwise(Op.DETACH, term)
         return term
+
+    def _padded(self, node: Node) -> Term:
+        source, term = node.inputs[0], self.real(node.inputs[0])
+        if source.op is Op.FIXED and source.syntax is node.syntax:  # `fftfreq`, which has its 0
+            return term
+        self.notes.add("Padding is written as `where`, by a mask of the elements that it keeps.")
+        return self._where(self._cut.kept(node, self._facts.graph), term, constant(0))
 
     def _index(self, node: Node, wanted: Sort) -> Term | None:
         whole, index = node.inputs
@@ -135,11 +183,13 @@ class _Slicer:
             return self._where(self._truth(index), self.real(whole), constant(0))
         at = position(node)
         is_needed = self._cut.must_compute(node, self._facts.graph)
+        # To leave out the `[1:]` of `arange(n)[1:]` would put a 0 back.
+        is_needed |= self._facts.traits(whole).is_constant and not _takes_known_part(node)
         if at is None and not is_needed:
             return None
         term = self._term(whole, wanted)
         if at is not None and term.length > max(at, 1):
-            return Term(Op.INDEX, (term, constant(at)), term.sort)
+            return self._make.term(Op.INDEX, term, constant(at), sort=term.sort)
         if not is_needed:
             return None
         self.notes.add("Indexing is left out: the element that matters is taken to be selected.")
@@ -150,16 +200,16 @@ class _Slicer:
         if node.op in TO_SCALAR:
             return Term(node.op, (first,), Sort.TRUTH)
         if node.op is Op.NOT:
-            return _combine(node.op, first, sort=Sort.TRUTH)
+            return self._make.elementwise(node.op, first, sort=Sort.TRUTH)
         for other in others:
-            first = _combine(node.op, first, other, sort=Sort.TRUTH)
+            first = self._make.elementwise(node.op, first, other, sort=Sort.TRUTH)
         return first
 
     def _along_axis(self, node: Node) -> Term | None:
-        op, operands = node.op, [_tensor(self.real(each)) for each in node.inputs]
+        op, operands = node.op, [self._make.tensor(self.real(each)) for each in node.inputs]
         if op is Op.MATMUL:
             self.notes.add("A matrix product is reduced to one of its entries.")
-            return Term(Op.SUM, (_combine(Op.MUL, *operands),))
+            return self._make.term(Op.SUM, self._make.elementwise(Op.MUL, *operands))
         if node.options.pooled and not node.inputs[0].is_part:
             self.notes.add("A pooled or running reduction is reduced to one of its entries.")
         if op in (Op.MAX, Op.MIN) and (mask := node.options.where):
@@ -169,14 +219,15 @@ class _Slicer:
         shortest = 2 if op in _NEEDS_SEVERAL else int(op in _NEEDS_VECTOR)
         if len(lengths) > 1 or min(lengths) < shortest:
             if self._cut.must_compute(node, self._facts.graph):
-                raise NoProof(_MISFIT)
+                raise NoProof(MISFIT)
             return None
         name = variant(node)
         if name in (Op.NORM, Op.NORMALIZE) and (power := self._order(node)) != 2:
             name, operands = f"p_{name}", [*operands, constant(power)]
         if op is Op.COSINE and (epsilon := node.options.epsilon):
             name, operands = "floored_cosine", [*operands, self.real(epsilon)]
-        return Term(name, tuple(operands), length=operands[0].length if op in ALONG_AXIS else 0)
+        length = operands[0].length if op in ALONG_AXIS else 0
+        return self._make.term(name, *operands, length=length)
 
     def _order(self, node: Node) -> float:
         power = norm_order(node)
@@ -193,24 +244,27 @@ class _Slicer:
         if op == Op.CLIP:
             return self._clip(node)
         if op == Op.ANGLE and inputs[0].op is Op.COMPLEX:
-            return _combine(op, *(_tensor(self.real(each)) for each in inputs[0].inputs))
+            return self._make.elementwise(
+                op, *(self._make.tensor(self.real(each)) for each in inputs[0].inputs)
+            )
         if any(self._facts.traits(each).dtype == "complex" for each in inputs) or op == Op.ANGLE:
             self.notes.add("Complex values lie on the real axis.")
         operands = [self.real(each) for each in inputs]
-        if op == Op.NE and operands[0].op == Op.CAST and patterns.number(inputs[1]) == 0:
+        is_mask = operands[0].op == Op.CAST and operands[0].operands[0].sort is Sort.TRUTH
+        if op == Op.NE and is_mask and patterns.number(inputs[1]) == 0:
             return operands[0].operands[0]
         if op == Op.ANGLE:
-            operands.append(_combine(Op.MUL, operands[0], constant(0.0)))
+            operands.append(self._make.elementwise(Op.MUL, operands[0], constant(0.0)))
         if op in (Op.MAXIMUM, Op.MINIMUM) and operands[0].sort is Sort.NUMBER:
             operands.reverse()
         if op in (Op.ATAN2, Op.HYPOT, Op.XLOGY, Op.IS_CLOSE):
-            operands = [_tensor(each) for each in operands]
-        return _combine(op, *operands, sort=Sort.TRUTH if op in TRUTHS else Sort.REAL)
+            operands = [self._make.tensor(each) for each in operands]
+        return self._make.elementwise(op, *operands, sort=Sort.TRUTH if op in TRUTHS else Sort.REAL)
 
     def _where(self, condition: Term, then: Term, otherwise: Term) -> Term:
         if otherwise.sort is Sort.NUMBER:
-            then = _tensor(then)
-        return _combine(Op.WHERE, condition, then, otherwise)
+            then = self._make.tensor(then)
+        return self._make.elementwise(Op.WHERE, condition, then, otherwise)
 
     def _clip(self, node: Node) -> Term:
         term = self.real(node.inputs[0])
@@ -220,7 +274,7 @@ class _Slicer:
             if not default_of(bound).is_none
         }
         if len(bounds) == 2 and all(each.sort is Sort.NUMBER for each in bounds.values()):
-            return _combine(Op.CLIP, term, *bounds.values())
+            return self._make.elementwise(Op.CLIP, term, *bounds.values())
         for op, bound in bounds.items():
-            term = _combine(op, term, bound)
+            term = self._make.elementwise(op, term, bound)
         return term

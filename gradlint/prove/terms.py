@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from gradlint.ir.nodes import Node
 from gradlint.ops import Op
@@ -24,6 +25,15 @@ class Sort(Enum):
     TRUTH = auto()
 
 
+class Origin(Enum):
+    """What the code says of an input's value."""
+
+    FREE = auto()  # at most its range
+    DEFAULT = auto()
+    GRID = auto()
+    CONSTANT = auto()  # that it never changes, though gradlint cannot compute it
+
+
 @dataclass(eq=False)
 class Term:
     op: str
@@ -36,19 +46,34 @@ class Term:
     """Of a constant."""
     name: str | None = None
     """What the author calls it. It is the user's text, and not yet fit for a script."""
+    dtype: str = "float32"
+    """The precision that it is computed in."""
 
 
 @dataclass(eq=False)
 class Input(Term):
     """A value at which the slice is cut."""
 
+    origin: Origin = Origin.FREE
+    elements: Fill = ()
+    """Of a grid."""
     range: Range = ANY
+    is_nonzero: bool = False
+    """Whether some element must not be 0."""
     is_differentiated: bool = False
     is_mask: bool = False
     is_whole: bool = False
     default: float | None = None
     is_free: bool = True
-    """False if it must keep its default."""
+    """False if it must keep its default, or an ordinary value."""
+
+
+class Limit(NamedTuple):
+    """What a branch, an assertion or a declared assumption says of a term."""
+
+    term: Term
+    range: Range
+    is_nonzero: bool = False
 
 
 @dataclass
@@ -58,6 +83,9 @@ class Slice:
     """The term of each node that is computed in the slice."""
     notes: set[str]
     """What was simplified, as sentences."""
+    limits: list[Limit]
+    changed: set[str]
+    """The arguments whose defaults take another way through the code than the slice does."""
 
 
 def constant(value: float) -> Term:

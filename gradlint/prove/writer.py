@@ -56,9 +56,8 @@ def fresh_name(wish: str | None, taken: Iterable[str]) -> str:
 
 
 class FunctionWriter:
-    def __init__(self, dialect: Dialect, dtype: str, names: Mapping[Input, str]) -> None:
+    def __init__(self, dialect: Dialect, names: Mapping[Input, str]) -> None:
         self._dialect = dialect
-        self._dtype = dialect.dtype.format(dtype)
         self._written: dict[Term, tuple[str, int]] = {
             each: (name, _ATOM) for each, name in names.items()
         }
@@ -120,4 +119,5 @@ class FunctionWriter:
                 f"It mixes frameworks: `{term.op}` has no spelling in the one it runs in."
             )
         operands = [self._operand(each) for each in term.operands]
-        return template.format(*operands, all=", ".join(operands), dtype=self._dtype)
+        dtype = self._dialect.dtype.format(term.dtype)
+        return template.format(*operands, all=", ".join(operands), dtype=dtype)

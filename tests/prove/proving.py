@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import sys
 import warnings
 
 from gradlint import Settings
@@ -40,12 +41,14 @@ def definition(script, name):
 
 
 def run(script):
-    output, status = io.StringIO(), 0
+    output, status, path = io.StringIO(), 0, sys.path
     try:
         with contextlib.redirect_stdout(output), warnings.catch_warnings(action="ignore"):
             exec(compile(script, "proof.py", "exec"), {})
     except SystemExit as end:
         status = end.code
+    finally:
+        sys.path = path
     return read_verdict(status, output.getvalue())
 
 

@@ -94,6 +94,8 @@ class _Expansion:
                 node.has_unknown_arguments = self.call.is_open
                 node.framework = node.framework or self.framework
                 node.label = node.label or label
+                if node.op is Op.FIXED:
+                    node.made_from = _nodes_passed(self.call)
                 if node.op in REDUCTIONS:
                     graph.reducing_calls.add(syntax)
                 if node.inputs and node.op not in _TAKES_ANYTHING:
@@ -164,6 +166,11 @@ class _Expansion:
 
     def _passed(self, option: Argument) -> Passed:
         return Passed(as_node(self.ctx, option.value, self.call.syntax), option.syntax)
+
+
+def _nodes_passed(call: Call) -> dict[int | str, Node]:
+    passed: list[tuple[int | str, Argument]] = [*enumerate(call.positional), *call.keywords.items()]
+    return {key: each.value for key, each in passed if isinstance(each.value, Node)}
 
 
 def _holds(ctx: Context, test: ast.expr, arguments: Mapping[str, Argument]) -> bool:
