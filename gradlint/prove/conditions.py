@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
+from gradlint.analysis import Analysis, patterns
 from gradlint.analysis.search import nearby
 from gradlint.ir.decisions import default_of
 from gradlint.ir.nodes import Branch, Node
 from gradlint.ops import COPIES, UNKNOWNS, Op, of_sort
 from gradlint.ops import record as records
 from gradlint.ops.intervals import NON_ZERO, ZERO
+from gradlint.prove.grids import function_name
 from gradlint.prove.making import Maker
 from gradlint.prove.numbers import default_number
 from gradlint.prove.operations import variant
@@ -33,15 +35,23 @@ def limits_of(links: Iterable[Branch], sliced: Sliced, dtype: str) -> Iterator[L
                 yield Limit(term, NON_ZERO if holds else ZERO)
 
 
-def changed_arguments(links: Iterable[Branch]) -> set[str]:
+def changed_arguments(links: Iterable[Branch]) -> set[Node]:
     """Return the arguments that must leave their defaults for the conditions to hold."""
     return {
-        each.label or "an_argument"
+        each
         for link in links
         if not link.by_default
         for each in nearby(link.condition, lambda at: () if at.op in UNKNOWNS else at.inputs)
         if default_of(each) is not each
     }
+
+
+def selected_by(index: Node, facts: Analysis) -> Branch | None:
+    """Return what holds of each element of `x[mask]` and `x[mask.nonzero()]`."""
+    chooser = patterns.unwrap(index.inputs[1])
+    if chooser.op is Op.INDICES and function_name(chooser) in ("nonzero", "where"):
+        return Branch(chooser.inputs[0], True, True, None)
+    return Branch(chooser, True, True, None) if facts.traits(chooser).dtype == "bool" else None
 
 
 def _parts(condition: Node, holds: bool) -> Iterator[tuple[Node, bool]]:

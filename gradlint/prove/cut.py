@@ -12,7 +12,7 @@ from gradlint.ops import Op
 from gradlint.prove.claim import Claim
 from gradlint.prove.grids import grid_of
 from gradlint.prove.identity import Identities
-from gradlint.prove.leaves import input_for, kept_by
+from gradlint.prove.leaves import Sample, input_for, kept_by
 from gradlint.prove.region import Region
 from gradlint.prove.terms import Input, NoProof, Sort
 
@@ -42,6 +42,7 @@ class Cut:
         self._inside = inside
         self.identities = identities
         self.length = 1 if single else _needed_length(inside, claim.dtype)
+        self.is_on_diagonal = any(_pairs_with_itself(each, claim.facts) for each in inside)
         self._inputs: dict[Hashable, Input] = {}
         self._kept: dict[Hashable, Input] = {}
         self._branches: dict[Hashable, int] = {}
@@ -78,12 +79,13 @@ class Cut:
 
     def input(self, node: Node, facts: Analysis, wanted: Sort) -> Input:
         def make() -> Input:
-            return input_for(node, facts, self.claim, wanted, self.length)
+            sample = Sample(self.length, self.is_on_diagonal)
+            return input_for(node, facts, self.claim, wanted, sample)
 
         return self._shared(self._inputs, node, facts.graph, make)
 
     def kept(self, pad: Node, graph: Graph) -> Input:
-        return self._shared(self._kept, pad, graph, lambda: kept_by(pad, self.length))
+        return self._shared(self._kept, pad, graph, lambda: kept_by(pad, self.claim, self.length))
 
     def _shared(
         self, table: dict[Hashable, Input], node: Node, graph: Graph, make: Callable[[], Input]
@@ -99,6 +101,13 @@ class Cut:
         if added.default is None:
             raise NoProof("Its fix uses a value or a call that is not modelled.")
         return table.setdefault(keys[0], added)
+
+
+def _pairs_with_itself(node: Node, facts: Analysis) -> bool:
+    if node.op is Op.DISTANCE:
+        return facts.same(*node.inputs)
+    is_pair = node.op in (Op.SUB, Op.ADD, Op.MATMUL) and len(node.inputs) == 2
+    return is_pair and patterns.is_pairwise(node.inputs[0], node.inputs[1], facts.trait_analysis)
 
 
 def _is_default(side: Branch | None, merge: Node) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -130,6 +131,20 @@ def grid_of(node: Node, dtype: str) -> Grid | None:
         return None
     make = _GRIDS.get(function_name(node))
     return make(_Arguments(node, dtype)) if make else None
+
+
+def is_square(node: Node) -> bool:
+    return _GRIDS.get(function_name(node)) is _first_row
+
+
+def triangle_rows(pad: Node, dtype: str, length: int) -> tuple[Fill, ...]:
+    """Return what `triu` or `tril` keeps of the first row and of the last; else nothing."""
+    keeps = {"triu": operator.ge, "tril": operator.le}.get(function_name(pad))
+    if keeps is None:
+        return ()
+    offset = _Arguments(pad, dtype).number(1, "k", "diagonal", otherwise=0)
+    columns = range(length)
+    return tuple(tuple(float(keeps(at - row, offset)) for at in columns) for row in (0, length - 1))
 
 
 def grid_dtype(node: Node) -> str | None:

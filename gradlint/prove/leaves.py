@@ -5,33 +5,45 @@ from __future__ import annotations
 import ast
 import re
 from itertools import islice
+from typing import NamedTuple
 
 from gradlint.analysis import Analysis
 from gradlint.analysis.search import nearby
 from gradlint.analysis.values.solver import conditions_at
 from gradlint.ir.nodes import Kind, Node
+from gradlint.ir.roles import Role
 from gradlint.ops import COPIES, UNKNOWNS, Op
 from gradlint.ops.formats import FORMATS, TINY
 from gradlint.prove.claim import Claim
-from gradlint.prove.grids import function_name, grid_dtype, grid_of
+from gradlint.prove.grids import function_name, grid_dtype, grid_of, is_square, triangle_rows
 from gradlint.prove.numbers import default_number
 from gradlint.prove.terms import Input, Origin, Sort
 
 
-def input_for(node: Node, facts: Analysis, claim: Claim, wanted: Sort, length: int) -> Input:
-    """Return the input that stands for a node, with `length` elements if it is a tensor."""
+class Sample(NamedTuple):
+    """The part of each tensor that a slice holds."""
+
+    length: int
+    is_on_diagonal: bool
+    """Whether `x[:, None] - x[None]` has become `x - x`, where `eye(n)` is 1."""
+
+
+def input_for(node: Node, facts: Analysis, claim: Claim, wanted: Sort, sample: Sample) -> Input:
+    length = sample.length
     traits = facts.traits(node)
     stated = grid_dtype(node) or traits.dtype
     dtype = stated if stated and stated in FORMATS else claim.dtype
     if grid := grid_of(node, claim.dtype):
         elements = grid.sample(max(length, grid.shortest_sample))
+        if sample.is_on_diagonal and is_square(node):
+            elements = (1.0,) * len(elements)
         return Input(
             Op.INPUT,
             length=len(elements),
             name=_name(node),
             dtype=dtype,
             origin=Origin.GRID,
-            elements=elements,
+            rows=(elements,),
             is_free=False,
         )
     conditions = conditions_at(claim.operation) if facts is claim.facts else []
@@ -64,15 +76,20 @@ def input_for(node: Node, facts: Analysis, claim: Claim, wanted: Sort, length: i
     )
 
 
-def kept_by(pad: Node, length: int) -> Input:
+def kept_by(pad: Node, claim: Claim, length: int) -> Input:
     """Return the mask of the elements that `pad` or `triu` does not make 0."""
     name = f"kept_by_{function_name(pad) or pad.op}"
-    return Input(Op.INPUT, sort=Sort.TRUTH, length=length, name=name, is_mask=True)
+    mask = Input(Op.INPUT, sort=Sort.TRUTH, length=length, name=name, is_mask=True)
+    if rows := triangle_rows(pad, claim.dtype, max(length, 2)):
+        mask.origin, mask.rows, mask.length = Origin.GRID, rows, len(rows[0])
+    return mask
 
 
 def _origin(node: Node, facts: Analysis) -> Origin:
     """Sizes, noise and uninitialised memory count as constants elsewhere, but they do vary."""
     traits = facts.traits(node)
+    if node.op in UNKNOWNS and facts.guess(node, Role.CONSTANT):
+        return Origin.FREE if isinstance(node.syntax, ast.arg) else Origin.CONSTANT
     if not traits.is_constant or traits.is_mask:
         return Origin.FREE
     varies = any(

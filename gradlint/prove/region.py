@@ -9,9 +9,11 @@ from enum import IntEnum
 from gradlint.analysis import Analysis
 from gradlint.analysis.search import search
 from gradlint.analysis.values.solver import branches
+from gradlint.ir.decisions import default_of
 from gradlint.ir.nodes import Branch, Kind, Node
 from gradlint.ops import COPIES, SELECTIONS, TRUTHS, Op
 from gradlint.prove.claim import Claim
+from gradlint.prove.conditions import changed_arguments
 from gradlint.prove.operations import discards, is_modelled, is_one_of
 from gradlint.prove.terms import NoProof
 
@@ -86,10 +88,12 @@ class Region:
             not value.is_none,
             self._claim.operation in held,
             all(self._taken.get(self._key(link), link.holds) == link.holds for link in links),
-            all(link.by_default for link in links),
+            # To pass an optional mask takes no guard away, as to change a flag or a floor may.
+            all(default_of(each).is_none for each in changed_arguments(links)),
             bool(held),
             self._facts.traits(value).has_gradient,
             len(held),
+            all(link.by_default for link in links),
         )
 
     def _key(self, link: Branch) -> int:

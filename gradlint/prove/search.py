@@ -68,10 +68,10 @@ class Search:
         self._limits = [(each, Rehearsal(each.term, claim)) for each in before.limits]
         limited = inputs_of(*(each.term for each in before.limits))
         inputs = list(dict.fromkeys([*inputs, *limited]))
-        constants += [element for each in inputs for element in each.elements]
+        constants += [element for each in inputs for row in each.rows for element in row]
         constants += [each.default for each in inputs if each.default is not None]
         points, vectors = _points(constants, claim.dtype), _literal_vectors(terms)
-        vectors += [each.elements for each in inputs if each.elements]
+        vectors += [row for each in inputs for row in each.rows]
         self._choices = {
             each: _fills(each, rank, points, vectors) for rank, each in enumerate(inputs)
         }
@@ -182,7 +182,7 @@ def _fills(input_: Input, rank: int, points: list[float], vectors: list[Fill]) -
     """Return the values that an input may take. The first is an ordinary one."""
     length, range_ = input_.length or 1, input_.range
     if input_.origin is Origin.GRID:
-        return [input_.elements]
+        return list(input_.rows)
     if input_.default is not None and not input_.is_free:
         return [(input_.default,) * length]
     shifts = _shifts(length)

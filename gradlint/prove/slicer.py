@@ -13,7 +13,7 @@ from gradlint.ir.nodes import Branch, Kind, Node
 from gradlint.ops import COPIES, TRUTHS, VIEWS, Op
 from gradlint.ops.formats import FORMATS
 from gradlint.ops.intervals import Range
-from gradlint.prove.conditions import changed_arguments, limits_of
+from gradlint.prove.conditions import changed_arguments, limits_of, selected_by
 from gradlint.prove.cut import Cut, position
 from gradlint.prove.grids import STAND_IN, has_stand_in
 from gradlint.prove.making import MISFIT, Maker
@@ -41,7 +41,8 @@ def slice_of(result: Node, facts: Analysis, cut: Cut) -> Slice:
     if facts is cut.claim.facts:
         links = [*branches(cut.claim.operation.branch), *branches(result.branch), *links]
     limits = [*slicer.limits, *limits_of(links, slicer.sliced, cut.claim.dtype)]
-    return Slice(term, slicer.sources, slicer.notes, limits, changed_arguments(links))
+    changed = {each.label or "an_argument" for each in changed_arguments(links)}
+    return Slice(term, slicer.sources, slicer.notes, limits, changed)
 
 
 def _takes_known_part(index: Node) -> bool:
@@ -95,6 +96,8 @@ class _Slicer:
             self.notes.add(
                 "A grid is cut down to a few of its elements, a matrix to its first row."
             )
+            if self._cut.is_on_diagonal:
+                self.notes.add("Each point is paired with itself: the sample is on the diagonal.")
             if has_stand_in(node, self._cut.claim.dtype):
                 self.notes.add(f"A size or a limit of a grid that is not known is {STAND_IN}.")
         return term
@@ -192,6 +195,8 @@ class _Slicer:
             return self._make.term(Op.INDEX, term, constant(at), sort=term.sort)
         if not is_needed:
             return None
+        if selection := selected_by(node, self._facts):
+            self.links.append(selection)
         self.notes.add("Indexing is left out: the element that matters is taken to be selected.")
         return term
 

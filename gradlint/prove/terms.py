@@ -55,8 +55,8 @@ class Input(Term):
     """A value at which the slice is cut."""
 
     origin: Origin = Origin.FREE
-    elements: Fill = ()
-    """Of a grid."""
+    rows: tuple[Fill, ...] = ()
+    """Of a grid: the only values that it takes."""
     range: Range = ANY
     is_nonzero: bool = False
     """Whether some element must not be 0."""

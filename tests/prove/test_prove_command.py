@@ -125,6 +125,44 @@ def test_a_missing_framework_is_named_and_no_local_file_stands_in(
     assert not marker.exists()
 
 
+def plant_modules(folder, *names):
+    """Write modules that leave a file behind if a script's interpreter imports them."""
+    marker = folder / "imported"
+    text = f"import sys\nif 'proof.py' in sys.orig_argv[-1]: open({str(marker)!r}, 'w').close()\n"
+    folder.mkdir(exist_ok=True)
+    for name in names:
+        (folder / f"{name}.py").write_text(text)
+    return marker
+
+
+@pytest.mark.parametrize("way", ["PYTHONPATH", "editable install"])
+def test_no_module_of_the_project_is_imported(prove, tmp_path, bare_environment, way):
+    project = tmp_path / "src"
+    marker = plant_modules(project, "torch", "sitecustomize", "usercustomize")
+    if way == "editable install":
+        (next(bare_environment.rglob("site-packages")) / "project.pth").write_text(f"{project}\n")
+    variables = {way: str(project)} if way == "PYTHONPATH" else {}
+    done = prove("loss.py:4", "--run", "--python", "bare", **variables)
+    assert_refused(done, "`torch` is not installed")
+    assert not marker.exists()
+
+
+def test_the_installations_own_sitecustomize_still_runs(prove, bare_environment):
+    marker = plant_modules(next(bare_environment.rglob("site-packages")), "sitecustomize")
+    assert_refused(prove("loss.py:4", "--run", "--python", "bare"), "`torch` is not installed")
+    assert marker.exists()
+
+
+@pytest.mark.frameworks
+def test_a_saved_script_imports_nothing_beside_it_or_on_the_path(prove, tmp_path):
+    (tmp_path / "proof.py").write_text(prove("loss.py:4").stdout)
+    markers = [plant_modules(each, "torch", "numpy") for each in (tmp_path, tmp_path / "src")]
+    environment = {**os.environ, "PYTHONPATH": str(tmp_path / "src")}
+    done = subprocess.run([sys.executable, "proof.py"], cwd=tmp_path, env=environment, timeout=300)
+    assert done.returncode == 0
+    assert not any(each.exists() for each in markers)
+
+
 @pytest.mark.parametrize(
     ("start_up", "cause"),
     [
@@ -158,6 +196,7 @@ def test_a_finding_for_older_versions_says_so(prove, tmp_path):
     is_mended = tuple(map(int, tf.__version__.split(".")[:2])) >= (2, 22)
     assert done.returncode == is_mended
     assert ("applies only to TensorFlow before 2.22" in done.stdout) == is_mended
+    assert done.stdout.splitlines()[-1].startswith("Assumed: a = [")
 
 
 @pytest.mark.frameworks

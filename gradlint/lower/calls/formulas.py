@@ -94,7 +94,7 @@ class _Expansion:
                 node.has_unknown_arguments = self.call.is_open
                 node.framework = node.framework or self.framework
                 node.label = node.label or label
-                if node.op is Op.FIXED:
+                if node.op is Op.FIXED or node.op is Op.PAD:
                     node.made_from = _nodes_passed(self.call)
                 if node.op in REDUCTIONS:
                     graph.reducing_calls.add(syntax)
