@@ -45,7 +45,7 @@ def build_all(files):
 
 def run_here(script):
     """Return why a script does not confirm, or None. Its framework is imported once for all."""
-    output, status, path = io.StringIO(), 0, sys.path
+    output, status, paths = io.StringIO(), 0, (sys.path, sys.meta_path)
     try:
         with contextlib.redirect_stdout(output), warnings.catch_warnings(action="ignore"):
             exec(compile(script, "proof.py", "exec"), {"__name__": "__main__"})
@@ -54,7 +54,7 @@ def run_here(script):
     except Exception as error:
         return f"The script failed: {type(error).__name__}: {str(error)[:200]}"
     finally:
-        sys.path = path
+        sys.path, sys.meta_path = paths
     verdict = read_verdict(status, output.getvalue())
     if verdict is None:
         return f"The script ended with status {status} and no verdict."

@@ -121,7 +121,7 @@ class Node:
     sides: tuple[Branch | None, ...] = ()
     """For a merge, the conditions under which each input is the one."""
     made_from: Mapping[int | str, Node] | None = None
-    """For `arange(1, n)`, `triu(x, 1)` and their like, the call's arguments by position or keyword."""
+    """For the like of `arange(1, n)` and `triu(x, 1)`, the arguments by position or keyword."""
 
     def __repr__(self) -> str:
         return f"<{self.op} {self.name or self.label or self.value!r} at {self.syntax.lineno}>"

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 # `os` and `sys` are loaded before any script starts, so no file can stand in for them.
+# An editable install adds a folder to the path, or a hook from a module with that word in its name.
 OWN_PATH = """\
 import os
 import sys
@@ -14,6 +15,7 @@ import sys
 library = os.path.dirname(os.__file__)
 installed = ("site-packages", "dist-packages", "lib-dynload", "DLLs")
 sys.path = [path for path in sys.path if path == library or os.path.basename(path) in installed]
+sys.meta_path = [finder for finder in sys.meta_path if "editable" not in finder.__module__]
 """
 
 # An editable install puts the project on the path before Python looks for `sitecustomize`.

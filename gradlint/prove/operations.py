@@ -52,7 +52,9 @@ RECORDS: dict[str, Operation] = {
 def is_modelled(node: Node, facts: Analysis) -> bool:
     if node.op is Op.SMOOTH:
         return function_name(node) in _SMOOTH
-    if node.op not in _MODELLED or facts.traits(node).dtype == "complex":
+    # A selection is the same on the real axis, and a fix may put one before a complex norm.
+    is_complex = facts.traits(node).dtype == "complex" and node.op is not Op.WHERE
+    if node.op not in _MODELLED or is_complex:
         return False
     if node.op is Op.CAST and facts.traits(node).dtype == "int":  # it may truncate
         source = facts.traits(node.inputs[0])

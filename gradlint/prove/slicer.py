@@ -32,6 +32,7 @@ from gradlint.prove.terms import Input, Limit, NoProof, Origin, Slice, Sort, Ter
 
 _NEEDS_SEVERAL = (Op.VAR, Op.STD, Op.SOFTMAX, Op.LOG_SOFTMAX)
 _NEEDS_VECTOR = (Op.NORM, Op.NORMALIZE, Op.COSINE, Op.DISTANCE, Op.LOGSUMEXP)
+_REAL_AXIS = "Complex values lie on the real axis."
 
 
 def slice_of(result: Node, facts: Analysis, cut: Cut) -> Slice:
@@ -90,6 +91,8 @@ class _Slicer:
             term = self._terms[identity] = term or self._cut.input(node, self._facts, wanted)
             term.name = term.name or node.name
         term = self.sources[node] = self._terms[identity]
+        if self._facts.traits(node).dtype == "complex":
+            self.notes.add(_REAL_AXIS)
         if node.assumption:
             self._limit(term, node.assumption.values, node.assumption.is_nonzero)
         if node.op is Op.FIXED and isinstance(term, Input) and term.origin is Origin.GRID:
@@ -252,8 +255,8 @@ class _Slicer:
             return self._make.elementwise(
                 op, *(self._make.tensor(self.real(each)) for each in inputs[0].inputs)
             )
-        if any(self._facts.traits(each).dtype == "complex" for each in inputs) or op == Op.ANGLE:
-            self.notes.add("Complex values lie on the real axis.")
+        if op == Op.ANGLE:
+            self.notes.add(_REAL_AXIS)
         operands = [self.real(each) for each in inputs]
         is_mask = operands[0].op == Op.CAST and operands[0].operands[0].sort is Sort.TRUTH
         if op == Op.NE and is_mask and patterns.number(inputs[1]) == 0:

@@ -41,14 +41,14 @@ def definition(script, name):
 
 
 def run(script):
-    output, status, path = io.StringIO(), 0, sys.path
+    output, status, paths = io.StringIO(), 0, (sys.path, sys.meta_path)
     try:
         with contextlib.redirect_stdout(output), warnings.catch_warnings(action="ignore"):
             exec(compile(script, "proof.py", "exec"), {})
     except SystemExit as end:
         status = end.code
     finally:
-        sys.path = path
+        sys.path, sys.meta_path = paths
     return read_verdict(status, output.getvalue())
 
 

@@ -53,7 +53,7 @@ RULED_OUT = {
         "squares = ((p[:, None] - p[None]) ** 2).sum(-1)",
         "return torch.sqrt(squares + torch.eye(n))",
     ),
-    "triangle": ("x, n", "return torch.log((x * x + torch.ones(n, n).tril()).sum(-1))"),
+    "triangle": ("x", "return torch.log(torch.tril(x * x + 1).sum(-1))"),
     "selection by nonzero": (
         "x, mask",
         "count = mask.sum(-1)",
@@ -162,3 +162,10 @@ def test_a_declared_assumption_limits_the_inputs():
 def test_a_function_under_a_transformation_is_sliced_alone():
     lines = ("return jax.grad(lambda v: jnp.sqrt((v * v).sum()))(x)",)
     assert "= [0.0, 0.0]. This" in last_line(only(function("jax", "x", *lines)))
+
+
+@pytest.mark.frameworks
+def test_a_complex_value_is_said_to_be_real():
+    script = only(function("jax", "a, b", "return jnp.linalg.norm(a + 1j * b)"))
+    assert "Complex values lie on the real axis." in script
+    assert_confirms(script)

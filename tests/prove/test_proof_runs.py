@@ -75,7 +75,8 @@ def test_a_compiled_hazard_is_run_compiled(framework, result, compiled):
     ],
 )
 def test_the_verdict_comes_from_the_run(old, new, verdict):
-    script = proof(function("torch", "x", "return torch.sqrt((x * x).sum())")).script
+    source = function("torch", "x", "return torch.sqrt((x * x).sum())")
+    script = proof(source, fix_style="epsilon").script
     refuted = run(script.replace(old, new))
     assert not refuted.is_confirmed
     assert verdict in refuted.output

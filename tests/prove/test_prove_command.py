@@ -17,6 +17,7 @@ TWO = function("torch", "a, b", "return torch.sqrt(a * a), torch.log(b * b)")
 def prove(tmp_path):
     (tmp_path / "loss.py").write_text(LENGTH)
     (tmp_path / "two.py").write_text(TWO)
+    (tmp_path / "gradlint.toml").write_text('fix-style = "epsilon"\n')
 
     def command(*arguments, **variables):
         environment = {**os.environ, "VIRTUAL_ENV": "", "CONDA_PREFIX": "", **variables}
@@ -85,9 +86,10 @@ def test_of_several_findings_the_first_is_proved_and_the_others_are_named(prove)
 
 
 def test_settings_apply(prove, tmp_path):
-    (tmp_path / "gradlint.toml").write_text('epsilon = 1e-9\nignore = ["GRD101"]\n')
+    settings = 'fix-style = "epsilon"\nepsilon = 1e-9\nignore = ["GRD101"]\n'
+    (tmp_path / "gradlint.toml").write_text(settings)
     assert "+ 1e-09" in prove("loss.py:4").stdout
-    assert "+ 1e-12" in prove("loss.py:4", "--isolated").stdout
+    assert "+ 1e-12" in prove("loss.py:4", "--isolated", "--fix-style", "epsilon").stdout
     assert "torch.where" in prove("loss.py:4", "--fix-style", "exact").stdout
 
 
@@ -135,12 +137,31 @@ def plant_modules(folder, *names):
     return marker
 
 
-@pytest.mark.parametrize("way", ["PYTHONPATH", "editable install"])
+# What `pip install -e` writes for a project without a `src` folder, in short.
+EDITABLE_HOOK = """\
+import sys
+from importlib.machinery import PathFinder
+
+class Finder:
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        return PathFinder.find_spec(name, [{project!r}])
+
+sys.meta_path.append(Finder)
+"""
+
+
+@pytest.mark.parametrize("way", ["PYTHONPATH", "editable folder", "editable hook"])
 def test_no_module_of_the_project_is_imported(prove, tmp_path, bare_environment, way):
     project = tmp_path / "src"
     marker = plant_modules(project, "torch", "sitecustomize", "usercustomize")
-    if way == "editable install":
-        (next(bare_environment.rglob("site-packages")) / "project.pth").write_text(f"{project}\n")
+    packages = next(bare_environment.rglob("site-packages"))
+    if way == "editable folder":
+        (packages / "project.pth").write_text(f"{project}\n")
+    if way == "editable hook":
+        hook = "__editable___project_finder"
+        (packages / f"{hook}.py").write_text(EDITABLE_HOOK.format(project=str(project)))
+        (packages / "project.pth").write_text(f"import {hook}\n")
     variables = {way: str(project)} if way == "PYTHONPATH" else {}
     done = prove("loss.py:4", "--run", "--python", "bare", **variables)
     assert_refused(done, "`torch` is not installed")

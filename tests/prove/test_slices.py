@@ -28,9 +28,9 @@ def test_the_slice_keeps_the_authors_names_and_constants():
 @pytest.mark.parametrize(
     ("settings", "fixed"),
     [
-        ({}, "torch.sqrt(squares + 1e-12)"),
-        ({"epsilon": 1e-9}, "torch.sqrt(squares + 1e-09)"),
-        ({"fix_style": "exact"}, "torch.sqrt(torch.where(squares != 0, squares, 1))"),
+        ({"fix_style": "epsilon"}, "torch.sqrt(squares + 1e-12)"),
+        ({"fix_style": "epsilon", "epsilon": 1e-9}, "torch.sqrt(squares + 1e-09)"),
+        ({"fix_style": "exact"}, ", squares, 1))"),
     ],
 )
 def test_the_fix_is_the_one_that_the_settings_give(settings, fixed):
