@@ -42,7 +42,8 @@ class AngleAtOrigin(Rule):
     import jax.numpy as jnp
 
     def heading(v):
-        return jnp.arctan2(v[1], jnp.where((v[1] != 0) | (v[0] != 0), v[0], 1))
+        off_origin = (v[1] != 0) | (v[0] != 0)
+        return jnp.arctan2(v[1], jnp.where(off_origin, v[0], 1))
     ```
 
     ## Fix

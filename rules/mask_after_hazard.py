@@ -31,7 +31,8 @@ class MaskAfterHazard(Rule):
     import torch
 
     def rate(events, seconds):
-        return (events / torch.where(seconds != 0, seconds, 1)).masked_fill(seconds == 0, 0)
+        is_zero = seconds == 0
+        return (events / torch.where(~is_zero, seconds, 1)).masked_fill(is_zero, 0)
     ```
 
     ## Fix

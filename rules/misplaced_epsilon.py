@@ -27,8 +27,15 @@ class MisplacedEpsilon(Rule):
     ```python
     import torch
 
+
+    def _safe_sqrt(x):
+        """The square root, with a gradient of 0 at 0."""
+        nonzero = x != 0
+        root = torch.sqrt(torch.where(nonzero, x, 1))
+        return torch.where(nonzero, root, 0)
+
     def standardise(x, variance):
-        return x / (torch.sqrt(variance + 1e-12) + 1e-6)
+        return x / (_safe_sqrt(variance) + 1e-6)
     ```
 
     ## Fix

@@ -38,8 +38,16 @@ class NormAtZero(Rule):
     ```python
     import jax.numpy as jnp
 
+
+    def _safe_norm(x, axis=None, keepdims=False):
+        """The norm, with a gradient of 0 at 0."""
+        nonzero = jnp.linalg.norm(x, axis=axis, keepdims=True) != 0
+        x = jnp.where(nonzero, x, 1)
+        length = jnp.linalg.norm(x, axis=axis, keepdims=keepdims)
+        return jnp.where(jnp.reshape(nonzero, length.shape), length, 0)
+
     def distance(a, b):
-        return jnp.sqrt(jnp.sum(jnp.square(jnp.abs(a - b)), axis=-1) + 1e-12)
+        return _safe_norm(a - b, axis=-1)
     ```
 
     ## Fix

@@ -31,7 +31,8 @@ class PowerAtZero(Rule):
     import torch
 
     def compress(spectrum):
-        return spectrum.abs().clamp(min=1e-12) ** 0.3
+        nonzero = spectrum.abs() != 0
+        return torch.where(nonzero, torch.where(nonzero, spectrum.abs(), 1) ** 0.3, 0)
     ```
 
     ## Fix

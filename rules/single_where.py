@@ -33,7 +33,8 @@ class SingleWhere(Rule):
     import jax.numpy as jnp
 
     def log_or_zero(x):
-        return jnp.where(x > 0, jnp.log(jnp.where(x > 0, x, 1)), 0.0)
+        positive = x > 0
+        return jnp.where(positive, jnp.log(jnp.where(positive, x, 1)), 0.0)
     ```
 
     ## Fix

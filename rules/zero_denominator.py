@@ -30,7 +30,8 @@ class ZeroDenominator(Rule):
     import torch
 
     def directions(v):
-        return v / v.norm(dim=-1, keepdim=True).clamp(min=1e-12)
+        norm = v.norm(dim=-1, keepdim=True)
+        return v / torch.where(norm != 0, norm, 1)
     ```
 
     ## Fix

@@ -366,7 +366,9 @@ class Draft:
         pairs = pairwise(self.module.tree.body)
         last = next((it for it, following in pairs if isinstance(following, DEFINITIONS)), None)
         is_first = last and not isinstance(last, DEFINITIONS)
-        return last if last and is_first and self.module.span(last)[1] <= first_edit else None
+        is_at_top = last and not last.col_offset  # the names of a marimo cell are its own
+        is_earlier = last and self.module.span(last)[1] <= first_edit
+        return last if is_first and is_at_top and is_earlier else None
 
     def _append_to(self, statement: ast.stmt | None, text: str) -> None:
         """Add text after a statement's line, and after the comment on that."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
-HAZARD = "import torch\ndef f(x):\n    return torch.sqrt((x * x).sum())\n"
+HAZARD = "import torch\ndef f(x):\n    return torch.sqrt((x * x).sum()) - 1\n"
 FIXED = HAZARD.replace(".sum())", ".sum() + 1e-12)")
 FIX_ALL = "source.fixAll.gradlint"
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
