@@ -16,7 +16,7 @@ class Confidence(StrEnum):
 
 
 class Applicability(StrEnum):
-    """Whether a fix keeps ordinary values (safe) or changes them visibly (unsafe)."""
+    """Whether a fix keeps every result that was right (safe), or may change one (unsafe)."""
 
     SAFE = "safe"
     UNSAFE = "unsafe"

@@ -37,8 +37,8 @@ class MaskAfterHazard(Rule):
 
     ## Fix
 
-    The fix guards the operand with the same mask, which is safe, or else by its own test, which is
-    unsafe. A mask used as an index selects along the leading axes, so it always gets the second.
+    The fix guards the operand with the same mask. One that may not fit the operand's shape, such
+    as an index, gives way to the operand's own test. That is safe only if the two tests agree.
     """
 
     code = "GRD202"

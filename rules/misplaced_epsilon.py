@@ -5,7 +5,7 @@ from gradlint import Facts, Family, Hazard, Node, Op, Reason, Rule
 
 
 class MisplacedEpsilon(Rule):
-    """An epsilon or a floor that is applied after the root, norm or log that it should guard.
+    '''An epsilon or a floor that is applied after the root, norm or log that it should guard.
 
     ## Why it matters
 
@@ -40,10 +40,9 @@ class MisplacedEpsilon(Rule):
 
     ## Fix
 
-    The fix guards inside and leaves your epsilon where it is. It is unsafe under a logarithm, and
-    where the result is a divisor: a divisor that was your epsilon becomes at least 1e-6.
-    `--fix-style exact` is safe there too.
-    """
+    The fix guards the operation itself, and leaves your epsilon where it is. Under a logarithm it
+    is a floor, and unsafe.
+    '''
 
     code = "GRD301"
     name = "misplaced-epsilon"

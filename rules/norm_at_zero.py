@@ -5,7 +5,7 @@ from gradlint.ops import singular_operations
 
 
 class NormAtZero(Rule):
-    """A norm, standard deviation or distance whose gradient is NaN at 0 in this framework.
+    '''A norm, standard deviation or distance whose gradient is NaN at 0 in this framework.
 
     ## Why it matters
 
@@ -52,12 +52,12 @@ class NormAtZero(Rule):
 
     ## Fix
 
-    The safe fix writes the norm as a root with `epsilon` inside, or with an inner `where` under
-    `--fix-style exact`. It squares `abs(x)` unless `x` is known to be real. Norms of other orders
-    have no fix. Passing an epsilon to a cosine helper is unsafe.
+    A helper makes the same call on an input that is kept off 0, and gives 0 there. Passing an
+    epsilon to a cosine is unsafe.
 
-    The squares overflow where `hypot` does not: from about 1e19 in float32, and 180 in float16.
-    """
+    `--fix-style epsilon` writes a Euclidean norm as a root with `epsilon` inside. Those squares
+    overflow where `hypot` does not: from about 1e19 in float32, and 180 in float16.
+    '''
 
     code = "GRD102"
     name = "norm-at-zero"

@@ -37,8 +37,8 @@ class PowerAtZero(Rule):
 
     ## Fix
 
-    The fix floors the base at `epsilon`. It is unsafe, since a small power of the floor is not
-    small. For a literal exponent, `--fix-style exact` gives a safe inner `where`.
+    A literal exponent gets the double `where`, which is safe. For any other the fix floors the
+    base at `epsilon`. That is unsafe, since a small power of the floor is not small.
     """
 
     code = "GRD106"

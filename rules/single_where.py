@@ -39,10 +39,10 @@ class SingleWhere(Rule):
 
     ## Fix
 
-    The fix is the double `where`. It is exact and safe if the path from the operation to the mask
-    is elementwise, nothing else uses a value on it, and the condition can be had before the
-    operation. If only the first or last of these fails, the operand is guarded by its own test, as
-    an unsafe fix. Otherwise there is none.
+    The fix is the double `where`, on the tensor that the mask tests where it can be. It needs the
+    path to the mask to be elementwise and used by nothing else, and the condition to be at hand
+    before the operation. Without the mask, the operand is guarded by its own test. The fix is
+    unsafe if its filler can overflow further on, or if it changes an element that is kept.
     """
 
     code = "GRD201"

@@ -39,14 +39,12 @@ class SqrtAtZero(Rule):
 
     ## Fix
 
-    The safe fix adds `epsilon` inside the root, which moves the root by at most 1e-6. An operand
-    that can round below 0 gets a floor, since an added epsilon does not cover that and compilers
-    fold it away.
+    A root that is only added to or taken from a constant, as in this penalty, gets `epsilon`
+    inside. Any other keeps its value, and gets a gradient of 0 at 0: by the project's own guarded
+    root, by `abs` or PyTorch's `vector_norm`, or by a small helper with the double `where`.
 
-    An epsilon has a price: it shrinks the gradient of roots below about 1e-5. With
-    `--fix-style exact` an inner `where` takes its place, and every value stays the same to the
-    bit. That style is always used in stated float16, where 1e-12 is 0, and where the root is
-    compared with a threshold that an epsilon could cross.
+    The fix is unsafe where the operand can be negative, or where later code divides by the root
+    and no finite quotient is right.
     """
 
     code = "GRD101"

@@ -36,9 +36,9 @@ class ZeroDenominator(Rule):
 
     ## Fix
 
-    The safe fix floors the divisor at `epsilon`, and a count at the integer 1. The quotient changes
-    only where the divisor was smaller than that. A floored `v / norm(v)` has a gradient of 1e12 at
-    zero, as `F.normalize` does. `--fix-style exact` divides by 1 where the divisor is 0.
+    A direction, a z-score or a masked mean is divided by 1 where its divisor is 0, and a count is
+    floored at the integer 1. That is safe, since the numerator is 0 there too. Any other quotient
+    is infinite there, and its divisor gets an unsafe floor at `epsilon`.
 
     TorchScript's own gradient of `std` is NaN for constant data, whatever follows it. In scripted
     code, write `torch.sqrt(x.var() + eps)` instead.

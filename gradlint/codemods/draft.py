@@ -349,6 +349,8 @@ class Draft:
     def edits(self) -> tuple[Edit, ...]:
         first_edit = min(each.start for each in self._replacements)
         for line, beside in self._spelling.new_imports.items():
+            if self._is_in_marimo_cell(beside):
+                raise Unwritable
             self._append_to(beside, f"{self.module.source.newline}{self.indentation(beside)}{line}")
         for line in dict.fromkeys(self._imports):
             self._append_to(self._last_import(first_edit), self.module.source.newline + line)
@@ -356,6 +358,10 @@ class Draft:
             self._append_to(self._preamble_end(first_edit), self.module.source.newline * 3 + helper)
         limit = self.facts.settings.line_length
         return finished(self.module, self._replacements, self._statements, limit)
+
+    def _is_in_marimo_cell(self, statement: ast.stmt) -> bool:
+        """A name that such a cell gains is hidden from the others, and may clash with theirs."""
+        return bool(statement.col_offset) and statement in self.module.tree.body
 
     def _last_import(self, before: int) -> ast.stmt | None:
         body = takewhile(lambda it: self.module.span(it)[1] <= before, self.module.tree.body)
@@ -366,7 +372,7 @@ class Draft:
         pairs = pairwise(self.module.tree.body)
         last = next((it for it, following in pairs if isinstance(following, DEFINITIONS)), None)
         is_first = last and not isinstance(last, DEFINITIONS)
-        is_at_top = last and not last.col_offset  # the names of a marimo cell are its own
+        is_at_top = last and not self._is_in_marimo_cell(last)
         is_earlier = last and self.module.span(last)[1] <= first_edit
         return last if is_first and is_at_top and is_earlier else None
 

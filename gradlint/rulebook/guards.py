@@ -42,6 +42,8 @@ def guard(singularity: Singularity, facts: Analysis) -> Repair | None:
     if facts.traits(operand).dtype == "complex" and family is not Family.NORM:
         return None
     if node.op is Op.COSINE:
+        if facts.settings.fix_style == "exact":
+            return None
         cost = "the result changes for vectors as short as the epsilon"
         return SetKeyword(
             node, "epsilon", facts.settings.epsilon, message="pass an epsilon", cost=cost

@@ -43,7 +43,7 @@ def test_new_findings_are_reported_and_only_they_are_fixed(project):
     project.write({"src/b.py": HAZARD.replace("f(", "g(") + twice})
     assert project.found(*WITH) == ["src/b.py:3 GRD101", "src/b.py:7 GRD101"]
     assert project.found(*WITH, "--fix") == []
-    assert project.found("src/b.py") == ["src/b.py:6 GRD101"]
+    assert project.found("src/b.py") == ["src/b.py:13 GRD101"]
 
 
 def test_the_setting_works_from_any_folder(project):

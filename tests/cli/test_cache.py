@@ -50,7 +50,7 @@ def test_settings_and_the_working_directory_count(project):
     project.write({"sub/m.py": HAZARD})
     assert project.found() == ["sub/m.py:3 GRD101"]
     assert project.found(cwd=project.root / "sub") == ["m.py:3 GRD101"]
-    project.write({"gradlint.toml": "epsilon = 1e-06"})
+    project.write({"gradlint.toml": "epsilon = 1e-06\nfix-style = 'epsilon'"})
     assert "1e-6" in project.check().stdout.replace("e-06", "e-6")
 
 

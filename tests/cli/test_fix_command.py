@@ -10,8 +10,8 @@ SAVED = {
     "cr.py": lambda text: text.replace("\n", "\r").encode(),
     "bom.py": lambda text: text.encode("utf-8-sig"),
     "tabs é.py": lambda text: text.replace("    ", "\t").rstrip().encode(),
-    "feed.py": lambda text: text.replace("def", "\fdef").encode(),
-    "emoji.py": lambda text: text.replace("return", "return '😀',").encode(),
+    "feed.py": lambda text: text.replace("def f", "\fdef f").encode(),
+    "emoji.py": lambda text: text.replace("f(x):\n    return", "f(x):\n    return '😀',").encode(),
     "latin.py": lambda text: f"# coding: latin-1\n{text}# é\n".encode("latin-1"),
     "sjis.py": lambda text: f"# coding: shift_jis\n{text}'表'\n".encode("shift_jis"),
     "cp932.py": lambda text: b"# coding: cp932\n# \x87\x90\n" + text.encode(),
@@ -57,8 +57,8 @@ def test_what_is_left_is_reported_at_its_new_place(project):
 
 def test_the_fix_style(project):
     project.write({"m.py": HAZARD})
-    assert project.found("--fix", "--fix-style", "exact") == []
-    assert "torch.where" in project.read("m.py")
+    assert project.found("--fix", "--fix-style", "epsilon") == []
+    assert project.read("m.py") == HAZARD.replace("sum()", "sum() + 1e-12")
 
 
 def test_standard_input_is_fixed_to_standard_output(project):
@@ -92,7 +92,7 @@ def test_a_file_saved_during_the_run_is_left_alone(project):
 def test_a_second_run_has_nothing_to_do_across_files(project):
     project.write({"caller.py": CALLER, "helper.py": HELPER + HAZARD})
     assert project.found("--fix") == []
-    assert "1e-12" in project.read("caller.py")
+    assert "_safe_sqrt(measure(x))" in project.read("caller.py")
     assert project.check("--diff", "--no-cache").stdout == ""
 
 
@@ -101,7 +101,7 @@ def test_a_comment_that_another_files_fix_makes_idle_goes_in_the_same_run(projec
     caller = "from helper import length\ndef unit(x):\n    return x / length(x)"
     project.write({"helper.py": helper, "caller.py": f"{caller}  # gradlint: ignore[GRD103]"})
     assert project.found() == ["helper.py:3 GRD101"]
-    assert project.found("--fix") == []
+    assert project.found("--fix", "--fix-style=epsilon", "--unsafe-fixes") == []
     assert project.read("caller.py") == caller
 
 
@@ -133,7 +133,7 @@ def test_a_notebook_is_checked_across_cells_and_fixed_in_place(project, notebook
     places = [(f["code"], f["cell"], f["location"]["row"]) for f in project.findings()]
     assert places == [("GRD001", 4, 1), ("GRD101", 5, 4)]
     assert "--- n.ipynb:cell 5" in project.check("--diff").stdout
-    assert project.found("--fix") == ["n.ipynb:1 GRD001"]
+    assert project.found("--fix", "--fix-style=epsilon") == ["n.ipynb:1 GRD001"]
     assert project.read("n.ipynb") == notebook.replace("sqrt(measure(x)", "sqrt(measure(x) + 1e-12")
     nbformat.validate(nbformat.reads(project.read("n.ipynb"), 4))
 

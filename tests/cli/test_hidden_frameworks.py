@@ -83,7 +83,8 @@ def test_marimo_cells_share_their_names(project):
     project.write({"m.py": in_marimo(HAZARD)})
     assert project.found() == ["m.py:8 GRD101"]
     assert project.found("--fix") == []
-    assert project.read("m.py") == in_marimo(FIXED)
+    assert "\n        nonzero = squares != 0\n" in project.read("m.py")
+    assert "_safe_sqrt" not in project.read("m.py")  # no other cell could see it
 
 
 def test_marimo_setup_and_top_level_functions(project):
@@ -107,4 +108,4 @@ def test_fixes_bind_no_name_twice_in_marimo(project):
     project.write({"m.py": in_marimo(line.format("a") + line.format("b"))})
     assert project.found("--fix", "--fix-style=exact") == []
     bound = [line.split()[0] for line in project.read("m.py").splitlines() if " = " in line]
-    assert len(set(bound)) == len(bound) == 5
+    assert len(set(bound)) == len(bound) == 7

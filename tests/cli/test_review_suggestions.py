@@ -16,7 +16,6 @@ def diagnostic_of(project, text, *flags):
     return found
 
 
-@pytest.mark.parametrize("style", ["epsilon", "exact"])
 @pytest.mark.parametrize(
     "text",
     [
@@ -24,8 +23,8 @@ def diagnostic_of(project, text, *flags):
         *(f"a = 1\n{UNUSED}\nb = 2\n", f"a = 1  {UNUSED}\nb = 2\n", f"a = 1\n{UNUSED}\n"),
     ],
 )
-def test_a_suggestion_is_the_whole_fix(project, text, style):
-    diagnostic = diagnostic_of(project, text, "--fix-style", style)
+def test_a_suggestion_is_the_whole_fix(project, text):
+    diagnostic = diagnostic_of(project, text, "--fix-style=epsilon")
     [suggestion] = diagnostic["suggestions"]
     # reviewdog takes a range without columns as whole lines, and GitLab counts from the comment.
     first, last = (
@@ -35,7 +34,7 @@ def test_a_suggestion_is_the_whole_fix(project, text, style):
     assert suggestion["range"] == {"start": {"line": first}, "end": {"line": last}}
     lines = text.splitlines()
     lines[first - 1 : last] = suggestion["text"].split("\n") if suggestion["text"] else []
-    project.check("--fix", "--unsafe-fixes", "--fix-style", style)
+    project.check("--fix", "--unsafe-fixes", "--fix-style=epsilon")
     assert lines == project.read("m.py").splitlines() != text.splitlines()
 
 
@@ -43,11 +42,12 @@ def test_a_suggestion_is_the_whole_fix(project, text, style):
     "text",
     [
         "from jax.numpy import log\nfrom jax.nn import softmax\nf = lambda x: log(softmax(x))\n",
-        "import torch\ndef f(x):\n    return (\n        torch.sqrt((x * x).sum())\n    )\n",
-        HAZARD.replace("\n", "\r"),
+        HAZARD,
+        "import torch\ndef f(a, b):\n    return (\n        torch.where(b > 0, a / b, 0.0)\n    )\n",
+        WHERE.replace("\n", "\r"),
         f"# coding: latin-1\n{WHERE}".encode("latin-1"),
     ],
-    ids=["an import", "a line above", "cr", "latin-1"],
+    ids=["an import", "a helper", "a line above", "cr", "latin-1"],
 )
 def test_a_fix_that_does_not_fit_is_only_described(project, text):
     diagnostic = diagnostic_of(project, text, "--fix-style=exact")

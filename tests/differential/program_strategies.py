@@ -39,7 +39,7 @@ def programs(vocabulary: Vocabulary) -> st.SearchStrategy[Program]:
         st.just(vocabulary.framework),
         st.composite(lambda draw: _Writer(draw, vocabulary).program())(),
         st.builds(Style, *map(st.sampled_from, choices)),
-        st.sampled_from(("epsilon", "exact")),
+        st.sampled_from(("auto", "epsilon", "exact")),
     )
 
 

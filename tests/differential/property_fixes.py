@@ -10,7 +10,8 @@ import numpy as np
 from differential_outcomes import Excuse, Outcome, Property
 from property_ranges import underflows
 from property_safety import at_singular_point, is_judged_safe, overflows
-from sample_inputs import IS_GENERIC, describe
+from promise import broken_promises
+from sample_inputs import IS_GENERIC, SAMPLES, describe
 from traced_program import NO_ROWS, Seen, Trace, load, not_finite
 
 from gradlint import Family, fix_source
@@ -87,10 +88,23 @@ def check_fixes(before: Trace, triggers: np.ndarray) -> Iterator[Outcome]:
         yield Outcome(Property.FIXES, fault=f"raises {error!r:.200}, as\n{text}")
         return
     fault = _changed_values(before, after) or _reported_again(before, after)
+    fault = fault or _broken_promise(before)
     if fault is None and fix_source(text, settings) != text:
         fault = "changes again"
     outcome = Outcome(Property.FIXES, fault=fault) if fault else _finite(before, after, triggers)
     yield outcome._replace(fault=outcome.fault and f"{outcome.fault}, as\n{text}")
+
+
+def _broken_promise(before: Trace) -> str | None:
+    """Run the safe fixes alone at other scales and dtypes."""
+    text = fix_source(before.text, replace(before.settings, unsafe_fixes=False))
+    if text == before.text:
+        return None
+    has_epsilon = text.count("1e-12") > before.text.count("1e-12")
+    functions = load(before.text), load(text)
+    arguments = tuple(SAMPLES[:, IS_GENERIC].astype(float).tolist())
+    faults = broken_promises(before.runner.name, *functions, [arguments], has_epsilon)
+    return next(faults, None)
 
 
 def _reported_again(before: Trace, after: Trace) -> str | None:

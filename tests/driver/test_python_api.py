@@ -6,7 +6,7 @@ import gradlint
 from gradlint import Settings, check_paths, check_source, fix_source
 from gradlint.source.limits import MAX_DEPTH
 
-HAZARD = "import torch\ndef f(x):\n    return torch.sqrt((x * x).sum())\n"
+HAZARD = "import torch\ndef f(x):\n    return torch.sqrt((x * x).sum()) - 1\n"
 FIXED = HAZARD.replace("sum()", "sum() + 1e-12")
 
 
@@ -77,7 +77,7 @@ DEPTH = MAX_DEPTH - 20
     ids=["sum", "methods", "elif", "calls"],
 )
 def test_code_at_the_nesting_limit_is_analysed(body):
-    text = f"import torch\ndef f(x):\n    {body}\n    return y + torch.sqrt((x * x).sum())\n"
+    text = f"import torch\ndef f(x):\n    {body}\n    return y, torch.sqrt((x * x).sum()) - 1\n"
     assert fix_source(text) == text.replace("sum()", "sum() + 1e-12")
 
 

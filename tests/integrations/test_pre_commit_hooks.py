@@ -5,6 +5,8 @@ import sys
 
 import nbformat
 
+from gradlint import fix_source
+
 
 def test_hooks_fail_then_repair_then_pass(
     tmp_path, gradlint_repository, environment, commit_all, hazard
@@ -35,7 +37,8 @@ def test_hooks_fail_then_repair_then_pass(
 
     repaired = try_repo("gradlint-fix")
     assert "files were modified by this hook" in repaired.stdout
-    fixed = hazard.replace(".sum())", ".sum() + 1e-12)")
+    fixed = fix_source(hazard)
+    assert "_safe_sqrt((x * x).sum())" in fixed
     assert (project / "loss.py").read_text() == fixed
     assert (project / "vendored/theirs.py").read_text() == hazard
     notebook = nbformat.read(project / "train.ipynb", as_version=4)

@@ -15,7 +15,7 @@ async def test_each_fix_and_each_comment_clears_the_finding(editor):
     assert "\n    # gradlint: assume[nonzero(x)]\n    return" in assumed
     assert "\n    # gradlint: no-grad\n    return" in untrained
     assert epsilon == FIXED
-    assert "torch.where" in exact
+    assert "_safe_sqrt((x * x).sum())" in exact
     assert "# gradlint: ignore[sqrt-at-zero]" in silenced
     for text in texts:
         assert await editor.change("loss.py", text) == []

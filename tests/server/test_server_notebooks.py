@@ -10,7 +10,7 @@ CELLS = {
     TEXT: "# Not ( Python",
     SETUP: "%matplotlib inline\nimport torch",
     SQUARES: "# \f\u2028\ndef reduce(x):\n    '😀'; return (x * x).sum()",
-    ROOT: "!ls\ndef f(x):\n    return torch.sqrt(reduce(x))",
+    ROOT: "!ls\ndef f(x):\n    return torch.sqrt(reduce(x)) - 1",
 }
 
 

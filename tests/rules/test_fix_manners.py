@@ -1,0 +1,87 @@
+"""A fix looks as its author would have written it, and one that fails costs only itself."""
+
+import textwrap
+
+import pytest
+
+from gradlint import Settings, check_paths, check_source, fix_source
+
+OWN_ROOT = """
+import torch
+def guarded_sqrt(s):
+    alive = s != 0
+    return torch.where(alive, torch.sqrt(torch.where(alive, s, 1.0)), 0.0)
+"""
+LENGTH = "def length(x):\n    return torch.sqrt((x * x).sum())\n"
+
+
+def test_the_projects_own_guarded_root_is_called():
+    assert fix_source(OWN_ROOT + LENGTH) == OWN_ROOT + LENGTH.replace("torch.sqrt", "guarded_sqrt")
+
+
+def test_a_root_with_an_epsilon_is_not_taken_for_a_guarded_one():
+    inexact = "import torch\ndef guarded_sqrt(s):\n    return torch.sqrt(s + 1e-8)\n"
+    assert "return _safe_sqrt((x * x).sum())" in fix_source(inexact + LENGTH)
+
+
+def test_a_helper_is_added_once():
+    fixed = fix_source(f"import torch\n{LENGTH}{LENGTH.replace('length', 'size')}")
+    assert (fixed.count("def _safe_sqrt"), fixed.count("return _safe_sqrt")) == (1, 2)
+    assert fix_source(fixed + LENGTH.replace("length", "more")).count("def _safe_sqrt") == 1
+
+
+def test_an_unsafe_fix_uses_the_files_own_epsilon_and_says_its_cost():
+    text = "import torch\nEPS = 1e-6\ndef f(x, y):\n    return (x * x).sum().log() / (y + EPS)\n"
+    [finding] = check_source(text)
+    assert finding.fix.applicability == "unsafe"
+    assert "values below the floor change" in finding.fix.message
+    assert ".sum().clamp(min=EPS).log()" in fix_source(text, Settings(unsafe_fixes=True))
+
+
+@pytest.mark.parametrize(
+    ("project_file", "limit"), [("", 100), ("[tool.black]\nline-length = 72", 72), ("[", 100)]
+)
+def test_no_line_grows_past_the_projects_limit(tmp_path, project_file, limit):
+    (tmp_path / "pyproject.toml").write_text("")
+    (tmp_path / "inner").mkdir()
+    (tmp_path / "inner/pyproject.toml").write_text(project_file)
+    (tmp_path / "inner/gradlint.toml").write_text("")
+    body = "    return torch.where(usable, first_amount / second_amount, 0.0)\n"
+    (tmp_path / "inner/m.py").write_text(
+        f"import torch\ndef f(first_amount, second_amount):\n    usable = second_amount > 0\n{body}"
+    )
+    [finding] = check_paths([tmp_path / "inner"])
+    [edit] = finding.fix.edits
+    assert ("\n" in edit.content) == (limit == 72)
+    assert max(map(len, edit.content.splitlines())) <= limit
+
+
+def test_nesting_does_not_multiply_the_text():
+    def fixed_length(depth):
+        value = "x"
+        for _ in range(depth):
+            value = f"torch.sqrt(({value} ** 2).sum())"
+        return len(fix_source(f"import torch\nf = lambda x: {value}\n"))
+
+    assert fixed_length(8) < 3 * fixed_length(4)
+
+
+def test_a_fix_that_does_not_parse_costs_only_itself(tmp_path):
+    from cli_project import Project
+
+    project = Project(tmp_path)
+    pack = textwrap.dedent('''
+        import libcst as cst
+        from gradlint import Confidence, Hazard, Op, Replace, Rule
+        class Broken(Rule):
+            """Its fix is no expression."""
+            code, name, operations = "ABC1", "broken-fix", [Op.LOG]
+            def check(self, node, facts):
+                repair = Replace(node, cst.Name("def"), safe=True)
+                yield Hazard(node, "Broken.", confidence=Confidence.HIGH, repair=repair)
+    ''')
+    project.install_pack({"pack.py": pack})
+    project.write({"m.py": f"import torch\n{LENGTH}def g(x):\n    return torch.log(x)\n"})
+    [left] = project.findings("--fix")
+    assert (left["code"], left["fix"]) == ("ABC1", None)
+    assert "return _safe_sqrt((x * x).sum())" in project.read("m.py")
