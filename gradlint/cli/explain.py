@@ -3,23 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import click
 
 from gradlint.cli.terminal import harmless
 from gradlint.config import Overrides, Resolver
-from gradlint.driver.lint import lint_source
 from gradlint.driver.location import Location
 from gradlint.driver.planning import Planner
 from gradlint.driver.registry import load_catalogue
-from gradlint.driver.suppression import Suppressions
 from gradlint.driver.tasks import Task
-from gradlint.finding import Finding
-from gradlint.policy.confidence import is_shown
 from gradlint.settings import ConfigError
-from gradlint.source import Source, UnreadableSource, read_source
+from gradlint.source import UnreadableSource, read_source
 from gradlint.source.limits import TOO_DEEP
 from gradlint.source.reading import absolute
 from gradlint.source.stack import with_deep_stack
@@ -55,26 +50,9 @@ def explain(
 
 def _lines(location: Location, task: Task, with_graph: bool) -> Iterator[str]:
     from gradlint.engine import Project
-    from gradlint.explain import explanation, views_at
-    from gradlint.ir.printer import graph_lines
+    from gradlint.explain import account_of
 
-    source, project = read_source(Path(location.path)), Project()
-    views = views_at(location, source, task.settings, project)
-    shown = lint_source(source, task.settings, project, task.accepted)
-    for number, view in enumerate(views):
-        yield from [""] if number else []
-        yield from explanation(view, partial(_obstacle, source, task, shown))
-    for graph in dict.fromkeys(view.facts.graph for view in views if with_graph):
-        yield ""
-        yield from graph_lines(graph)
-
-
-def _obstacle(source: Source, task: Task, shown: list[Finding], finding: Finding) -> str | None:
-    if any((each.code, each.place) == (finding.code, finding.place) for each in shown):
-        return None
-    if finding.code not in task.settings.select:
-        return "as its rule is not selected"
-    if Suppressions(source).silences(finding):
-        return "by a comment"
-    is_low = not is_shown(finding.confidence, strict=task.settings.strict)
-    return "without --strict" if is_low else "by the baseline"
+    source = read_source(Path(location.path))
+    return account_of(
+        location, source, task.settings, Project(), task.accepted, with_graph=with_graph
+    )

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from gradlint.config import Overrides
 from gradlint.engine import Project
 from gradlint.server.actions import code_actions
 from gradlint.server.buffers import OpenSources
 from gradlint.server.checked import Checked
+from gradlint.server.commands import run_command
 from gradlint.server.configuration import Configuration, read_configuration
 from gradlint.server.hover import hover
-from gradlint.server.messages import CodeActions, Diagnose, Diagnosis, Hover, Request
+from gradlint.server.messages import CodeActions, Command, Diagnose, Diagnosis, Hover, Request
 from gradlint.server.stamps import are_current
 from gradlint.source.columns import Encoding
 
@@ -19,11 +21,16 @@ class Analyser:
     def __init__(self) -> None:
         self._open = OpenSources()
         self._project = Project(self._open.overlays)
+        self._overrides = Overrides()
         self._configurations: dict[str, Configuration] = {}
         self._checked: dict[str, Checked] = {}
 
     def answer(self, request: Request) -> object:
-        client, changes, question = request
+        client, overrides, changes, question = request
+        if overrides != self._overrides:
+            self._overrides = overrides
+            self._configurations.clear()
+            self._checked.clear()
         if changes:
             self._checked.clear()
             self._open.update(changes)
@@ -39,13 +46,15 @@ class Analyser:
                 return hover(checked, question, client)
             case CodeActions():
                 return code_actions(checked, question, client)
+            case Command():
+                return run_command(checked, question, client, self._project)
 
     def _check(self, uri: str, encoding: Encoding) -> Checked:
         if uri in self._checked and are_current(self._checked[uri].inputs):
             return self._checked[uri]
         document, source = self._open.by_uri[uri]
         if uri not in self._configurations or not are_current(self._configurations[uri].stamps):
-            self._configurations[uri] = read_configuration(document.path)
+            self._configurations[uri] = read_configuration(document.path, self._overrides)
         self._project.refresh()
         translator = self._open.translator(uri, encoding)
         checked = Checked(document, source, self._configurations[uri], self._project, translator)

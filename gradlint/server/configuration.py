@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from gradlint.config import SETTINGS_FILENAMES, ConfigError, Resolver
+from gradlint.config import SETTINGS_FILENAMES, ConfigError, Overrides, Resolver
 from gradlint.driver.baseline import Accepted, Baseline
 from gradlint.driver.registry import load_catalogue
 from gradlint.server.stamps import Stamp, Stamps, take_stamps
@@ -21,13 +21,13 @@ class Configuration(NamedTuple):
     problem: str = ""
 
 
-def read_configuration(path: Path | None) -> Configuration:
+def read_configuration(path: Path | None, overrides: Overrides) -> Configuration:
     """A buffer that has no path gets the settings of the working directory."""
     where = path or Path.cwd() / "-"
     # Stamps are taken before reading, so that a change in between is noticed later.
     stamps = take_stamps(folder / name for folder in where.parents for name in SETTINGS_FILENAMES)
     try:
-        resolver = Resolver(load_catalogue())
+        resolver = Resolver(load_catalogue(), overrides)
         if path and resolver.is_excluded(path):
             return Configuration(stamps)
         settings, baseline = resolver.resolve(where)

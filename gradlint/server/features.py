@@ -15,11 +15,12 @@ from pygls.lsp.server import LanguageServer
 
 from gradlint import __version__
 from gradlint.server.lifecycle import OrderlyProtocol, until_ended, visible_process
-from gradlint.server.messages import FIX_ALL, NOTEBOOK_FIX_ALL, QUICK_FIX
+from gradlint.server.messages import EXPLAIN, FIX_ALL, NOTEBOOK_FIX_ALL, PROVE, QUICK_FIX
 from gradlint.server.options import describe_client, read_options
 from gradlint.server.session import Session
 
 _NOTIFICATIONS: dict[str, Callable[[Session, Any], None]] = {
+    types.INITIALIZED: Session.greet,
     types.TEXT_DOCUMENT_DID_OPEN: Session.open_file,
     types.TEXT_DOCUMENT_DID_CHANGE: Session.edit_file,
     types.TEXT_DOCUMENT_DID_SAVE: Session.save_file,
@@ -27,12 +28,13 @@ _NOTIFICATIONS: dict[str, Callable[[Session, Any], None]] = {
     types.NOTEBOOK_DOCUMENT_DID_OPEN: Session.open_notebook,
     types.NOTEBOOK_DOCUMENT_DID_CHANGE: Session.edit_notebook,
     types.NOTEBOOK_DOCUMENT_DID_CLOSE: Session.close_notebook,
-    types.WORKSPACE_DID_CHANGE_CONFIGURATION: Session.refresh_all,
+    types.WORKSPACE_DID_CHANGE_CONFIGURATION: Session.configure,
     types.WORKSPACE_DID_CHANGE_WATCHED_FILES: Session.refresh_all,
 }
 _CODE_ACTIONS = types.CodeActionOptions(code_action_kinds=[QUICK_FIX, FIX_ALL, NOTEBOOK_FIX_ALL])
-_PYTHON_CELLS = types.NotebookDocumentFilterWithNotebook(
-    notebook="*", cells=[types.NotebookCellLanguage(language="python")]
+# Markdown is never analysed. It is asked for so that cells have the numbers that reports give them.
+_CELLS = types.NotebookDocumentFilterWithNotebook(
+    notebook="*", cells=[types.NotebookCellLanguage(it) for it in ("python", "markdown")]
 )
 
 
@@ -45,7 +47,7 @@ class GradlintServer(LanguageServer):
             __version__,
             protocol_cls=OrderlyProtocol,
             text_document_sync_kind=types.TextDocumentSyncKind.Full,
-            notebook_document_sync=types.NotebookDocumentSyncOptions([_PYTHON_CELLS]),
+            notebook_document_sync=types.NotebookDocumentSyncOptions([_CELLS]),
         )
         self._session: Session | None = None
         self._watcher: asyncio.Task[None] | None = None
@@ -79,9 +81,6 @@ class GradlintServer(LanguageServer):
         @self.feature(types.INITIALIZE)
         def initialize(params: types.InitializeParams) -> None:
             options = read_options(params.initialization_options)
-            for problem in options.problems:
-                message = types.ShowMessageParams(types.MessageType.Warning, f"gradlint: {problem}")
-                self.window_show_message(message)
             client = describe_client(params.capabilities, self.workspace)
             self._session = Session(self, client, options)
             if editor := visible_process(params.process_id):
@@ -101,6 +100,13 @@ class GradlintServer(LanguageServer):
 
         for method, handler in _NOTIFICATIONS.items():
             self._forward(method, handler)
+        for name in (EXPLAIN, PROVE):
+            self._offer(name)
+
+    def _offer(self, name: str) -> None:
+        @self.command(name)
+        async def command(params: types.TextDocumentPositionParams) -> object:
+            return await self._session.command(name, params) if self._session else None
 
     def _forward(self, method: str, handler: Callable[[Session, Any], None]) -> None:
         @self.feature(method)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from gradlint.source.columns import Encoding
 
 if TYPE_CHECKING:
+    from gradlint.config import Overrides
     from gradlint.report.json import JsonObject
     from gradlint.server.new_callers import Sought
     from gradlint.server.stamps import Stamps
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 QUICK_FIX = "quickfix"
 FIX_ALL = "source.fixAll.gradlint"
 NOTEBOOK_FIX_ALL = f"notebook.{FIX_ALL}"
+EXPLAIN = "gradlint.explain"
+PROVE = "gradlint.prove"
 
 
 class Client(NamedTuple):
@@ -94,11 +97,28 @@ class CodeActions(NamedTuple):
     only: Sequence[str] | None
 
 
-Question = Diagnose | Hover | CodeActions
+class Command(NamedTuple):
+    """Asks for the text of `EXPLAIN` or `PROVE` at a position, or a `Refusal`."""
+
+    name: str
+    document: str
+    buffer: str
+    line: int
+    character: int
+
+
+class Refusal(NamedTuple):
+    """Why a command has no text to give."""
+
+    reason: str
+
+
+Question = Diagnose | Hover | CodeActions | Command
 
 
 class Request(NamedTuple):
     client: Client
+    overrides: Overrides
     changes: Mapping[str, Document | None]
     """The documents that differ since the last request. None stands for a closed one."""
     question: Question

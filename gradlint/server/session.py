@@ -6,7 +6,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from gradlint.server.documents import Documents
-from gradlint.server.messages import Client, CodeActions, Failure, Hover
+from gradlint.server.messages import Client, CodeActions, Command, Failure, Hover, Refusal
 from gradlint.server.options import Options
 from gradlint.server.publisher import Publisher
 from gradlint.server.worker import Worker
@@ -16,14 +16,28 @@ class Session:
     def __init__(self, server: LanguageServer, client: Client, options: Options) -> None:
         self._server = server
         self._encoding = client.encoding
+        self._options = options
         self._debounce_seconds = options.debounce_seconds
         self._documents = Documents()
-        self._worker = Worker(client, options.timeout_seconds)
+        self._worker = Worker(client, options.overrides, options.timeout_seconds)
         self._publisher = Publisher(server, self._documents, self._worker)
 
     def stop(self) -> None:
         self._publisher.stop()
         self._worker.stop()
+
+    def greet(self, _: types.InitializedParams) -> None:
+        for problem in self._options.problems:
+            self._show(types.MessageType.Warning, problem)
+
+    def configure(self, params: types.DidChangeConfigurationParams) -> None:
+        # Editors also send the settings of other servers, or null.
+        if isinstance(params.settings, dict) and "gradlint" in params.settings:
+            configured = self._options.with_settings(params.settings["gradlint"])
+            for problem in configured.problems:
+                self._show(types.MessageType.Warning, problem)
+            self._worker.overrides = configured.overrides
+        self._publisher.refresh_all()
 
     def refresh_all(self, _: object) -> None:
         self._publisher.refresh_all()
@@ -83,6 +97,27 @@ class Session:
         lines = range(start.line, last_line + 1)
         only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
         return await self._ask(CodeActions(self._documents.owner(uri), uri, lines, only or None))
+
+    async def command(self, name: str, params: types.TextDocumentPositionParams) -> object:
+        """Return the command's text, or tell the user why there is none."""
+        uri, at = params.text_document.uri, params.position
+        command = Command(name, self._documents.owner(uri), uri, at.line, at.character)
+        documents = self._documents.snapshot()
+        document = documents.get(command.document)
+        if document and any(it.uri == uri and it.is_python for it in document.buffers):
+            answer = await self._worker.ask(command, documents)
+        else:
+            answer = Refusal("This is not an open Python file or cell.")
+        if isinstance(answer, Failure | Refusal):
+            kind = (
+                types.MessageType.Info if isinstance(answer, Refusal) else types.MessageType.Error
+            )
+            self._show(kind, answer.reason)
+            return None
+        return answer
+
+    def _show(self, kind: types.MessageType, text: str) -> None:
+        self._server.window_show_message(types.ShowMessageParams(kind, f"gradlint: {text}"))
 
     def _close_buffer(self, uri: str) -> None:
         self._documents.close(uri)

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from threading import Event, Timer
 
+from gradlint.config import Overrides
 from gradlint.server.messages import Client, Document, Failure, Question, Request
 
 # -P keeps the working directory, which holds the user's modules, off the import path.
@@ -21,7 +22,8 @@ _COMMAND = (sys.executable, "-P", "-m", "gradlint.server.worker_main")
 class Worker:
     """Answers one question at a time. Nothing is lost with the process, as it only holds copies."""
 
-    def __init__(self, client: Client, timeout_seconds: float) -> None:
+    def __init__(self, client: Client, overrides: Overrides, timeout_seconds: float) -> None:
+        self.overrides = overrides
         self._client = client
         self._timeout_seconds = timeout_seconds
         self._thread = ThreadPoolExecutor(max_workers=1)
@@ -62,7 +64,9 @@ class Worker:
         watchdog = Timer(self._timeout_seconds, give_up)
         watchdog.start()
         try:
-            return self._exchange(Request(self._client, self._changes(documents), question))
+            return self._exchange(
+                Request(self._client, self.overrides, self._changes(documents), question)
+            )
         except (OSError, EOFError, pickle.UnpicklingError):
             status = self._reap()
             if timed_out.is_set():

@@ -90,6 +90,16 @@ class Editor:
         params = types.CodeActionParams(self._id(name), span(line, 0, 0), context)
         return list(await self.client.text_document_code_action_async(params) or ())
 
+    async def command(self, command, name, line, character=0):
+        position = {"line": line, "character": character}
+        at = {"textDocument": {"uri": self.uri(name)}, "position": position}
+        params = types.ExecuteCommandParams(command, [at])
+        return await self.client.workspace_execute_command_async(params)
+
+    def configure(self, settings):
+        params = types.DidChangeConfigurationParams(settings)
+        self.client.workspace_did_change_configuration(params)
+
     def preview(self, action):
         """Return the new text of each buffer that an action edits."""
         edits = dict(action.edit.changes or {})

@@ -81,3 +81,9 @@ async def test_closing_clears_every_cell(editor, diagnostic):
     cells = [types.TextDocumentIdentifier(uri) for uri in CELLS]
     editor.client.notebook_document_did_close(types.DidCloseNotebookDocumentParams(notebook, cells))
     assert await editor.published(ROOT) == []
+
+
+async def test_commands_count_cells_as_reports_do(editor, diagnostic):
+    assert "train.ipynb:cell 4:3:12" in await editor.command("gradlint.explain", ROOT, 2)
+    assert "def with_fix(" in await editor.command("gradlint.prove", ROOT, 2)
+    assert await editor.command("gradlint.explain", TEXT, 0) is None

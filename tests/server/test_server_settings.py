@@ -7,6 +7,8 @@ from lsp_editor import FIX_ALL, FIXED, HAZARD, codes, until
 
 pytestmark = pytest.mark.asyncio
 
+ONLY_STRICT = "import torch\ndef f(x):\n    return torch.sqrt(x)\n"
+
 
 async def test_settings_are_followed_as_they_appear_change_and_go(editor):
     assert codes(await editor.open("loss.py", HAZARD)) == ["GRD101"]
@@ -72,3 +74,36 @@ async def test_wrong_initialization_options_are_named(start_editor):
     assert "`debounce`; the nearest is `debounceMs`" in unknown
     assert "`timeoutMs` must be a number" in wrong
     assert codes(await editor.open("loss.py", HAZARD)) == ["GRD101"]
+
+
+async def test_editor_settings_lie_over_the_projects_until_they_are_unset(editor):
+    (editor.root / "gradlint.toml").write_text("strict = true\n")
+    assert codes(await editor.open("loss.py", ONLY_STRICT)) == ["GRD101"]
+    editor.configure({"gradlint": {"strict": False}})
+    assert await editor.published("loss.py") == []
+    editor.configure({"pylsp": {"strict": True}})
+    assert await editor.published("loss.py") == []
+    editor.configure({"gradlint": {"strict": None}})
+    assert codes(await editor.published("loss.py")) == ["GRD101"]
+    assert not editor.client.messages
+
+
+async def test_editor_settings_are_also_initialization_options(start_editor):
+    editor = await start_editor(**{"strict": True, "fix-style": "exact"})
+    assert codes(await editor.open("weak.py", ONLY_STRICT)) == ["GRD101"]
+    await editor.open("loss.py", HAZARD)
+    [action] = await editor.actions("loss.py", 0, only=[FIX_ALL])
+    assert "torch.where" in editor.preview(action)[editor.uri("loss.py")]
+    editor.configure({"gradlint": {"fix-style": "epsilon"}})
+    [action] = await editor.actions("loss.py", 0, only=[FIX_ALL])
+    assert editor.preview(action) == {editor.uri("loss.py"): FIXED}
+
+
+async def test_wrong_editor_settings_are_named(editor):
+    editor.configure({"gradlint": {"fixStyle": "exact", "fix-style": ["exact"], "strict": "yes"}})
+    await until(lambda: len(editor.client.messages) == 3)
+    unknown, style, strict = (shown.message for shown in editor.client.messages)
+    assert "`fixStyle`; the nearest is `fix-style`" in unknown
+    assert '"epsilon", "exact"' in style
+    assert "`strict` must be true, false or null" in strict
+    assert await editor.open("loss.py", ONLY_STRICT) == []
