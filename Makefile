@@ -1,8 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+EXTENSION := editors/vscode
+CONDA ?= micromamba
 
-.PHONY: demo test quick corpus benchmark docs
+.PHONY: demo test quick corpus benchmark docs extension test-extension
 
 # Lints the shipped example. It has hazards, so a report is the expected outcome.
 demo: $(VENV)/.installed
@@ -25,6 +27,24 @@ benchmark: $(VENV)/.installed
 
 docs: $(VENV)/.installed
 	$(BIN)/python docs/generate.py
+
+# Needs Node 22 or newer.
+extension: $(EXTENSION)/node_modules/.package-lock.json
+	cd $(EXTENSION) && npm run package
+
+# Needs Linux, Chromium and micromamba. The VS Code that it installs brings its own Node.
+test-extension: $(VENV)/.installed $(EXTENSION)/.tools/.installed
+	export PATH="$(CURDIR)/$(EXTENSION)/.tools/vscode/bin:$$PATH" && $(MAKE) extension && \
+	cd $(EXTENSION) && npm run lint && GRADLINT="$(abspath $(BIN))/gradlint" npm test
+
+$(EXTENSION)/node_modules/.package-lock.json: $(EXTENSION)/package-lock.json
+	cd $(EXTENSION) && npm ci --ignore-scripts
+
+# Microsoft's Python extension comes without its dependencies, which would ask for Node 16.
+$(EXTENSION)/.tools/.installed:
+	$(CONDA) create -qy -c conda-forge -p "$(abspath $(@D))/vscode" code-server=4.114
+	$(CONDA) create -qy -c conda-forge -p "$(abspath $(@D))/python" --no-deps vscode-python=2023.14
+	touch $@
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

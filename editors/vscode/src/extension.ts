@@ -1,0 +1,33 @@
+/** Connects VS Code's events and commands to the language server. */
+
+import { commands, type ExtensionContext, window, workspace } from "vscode";
+
+import { Answers } from "./answers";
+import { onEnvironmentChange } from "./python";
+import { Server } from "./server";
+
+let running: Server | undefined;
+
+export function activate(context: ExtensionContext): void {
+  const log = window.createOutputChannel("gradlint", { log: true });
+  const server = (running = new Server(log));
+  const answers = new Answers(server);
+  context.subscriptions.push(
+    log,
+    workspace.registerTextDocumentContentProvider(Answers.scheme, answers),
+    commands.registerCommand("gradlint.explainLine", () => answers.explainLine()),
+    commands.registerCommand("gradlint.openProof", () => answers.openProof()),
+    commands.registerCommand("gradlint.restart", () => server.restart()),
+    workspace.onDidGrantWorkspaceTrust(() => server.locateAgain()),
+    workspace.onDidChangeConfiguration(async (change) => {
+      if (change.affectsConfiguration("gradlint.path")) await server.locateAgain();
+      if (change.affectsConfiguration("gradlint")) await server.sendSettings();
+    }),
+    onEnvironmentChange(() => void server.locateAgain()),
+  );
+  void server.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}

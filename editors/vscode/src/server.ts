@@ -1,0 +1,103 @@
+/** Starts and stops `gradlint server`, and passes the editor's settings to it. */
+
+import { homedir } from "node:os";
+import { isDeepStrictEqual } from "node:util";
+
+import { commands, type LogOutputChannel, window, workspace } from "vscode";
+import { DidChangeConfigurationNotification, LanguageClient } from "vscode-languageclient/node";
+
+import { locate, type Located } from "./locate";
+
+const SCHEMES = ["file", "untitled", "vscode-notebook-cell"];
+
+export class Server {
+  private client: LanguageClient | undefined;
+  private located: Located | undefined;
+  private queue = Promise.resolve();
+
+  constructor(private readonly log: LogOutputChannel) {}
+
+  restart(): Promise<void> {
+    return this.inTurn(async () => this.replace(await locate()));
+  }
+
+  /** Restarts only if the search now ends elsewhere. */
+  locateAgain(): Promise<void> {
+    return this.inTurn(async () => {
+      const located = await locate();
+      if (!isDeepStrictEqual(located, this.located)) await this.replace(located);
+    });
+  }
+
+  stop(): Promise<void> {
+    return this.inTurn(() => this.disconnect());
+  }
+
+  sendSettings(): Promise<void> {
+    return this.inTurn(async () => {
+      const params = { settings: { gradlint: settings() } };
+      await this.client?.sendNotification(DidChangeConfigurationNotification.type, params);
+    });
+  }
+
+  /** Waits for a start that is under way, and tries one if no server is running. */
+  async connected(): Promise<LanguageClient | undefined> {
+    await this.queue;
+    if (!this.client?.isRunning()) await this.restart();
+    return this.client;
+  }
+
+  /** Events come in bursts, and two starts at once would leave a server behind. */
+  private inTurn(job: () => Promise<void>): Promise<void> {
+    return (this.queue = this.queue.then(job).catch((error: unknown) => {
+      this.log.error(String(error));
+    }));
+  }
+
+  private async replace(located: Located): Promise<void> {
+    await this.disconnect();
+    this.located = located;
+    if ("problem" in located) {
+      this.log.warn(located.problem);
+      void advise(located.problem);
+      return;
+    }
+    this.log.info(`Starting ${located.program}`);
+    // Shims such as pyenv's let a file in the working directory choose the program.
+    const options = workspace.isTrusted ? {} : { cwd: homedir() };
+    const client = new LanguageClient(
+      "gradlint",
+      { command: located.program, args: ["server"], options },
+      {
+        documentSelector: SCHEMES.map((scheme) => ({ scheme, language: "python" })),
+        initializationOptions: settings,
+        outputChannel: this.log,
+      },
+    );
+    await client.start();
+    this.client = client;
+  }
+
+  private async disconnect(): Promise<void> {
+    const client = this.client;
+    this.client = undefined;
+    // A server that does not answer in time is killed, and must not hold up the next.
+    await client?.dispose().catch((error: unknown) => {
+      this.log.warn(String(error));
+    });
+  }
+}
+
+/** Null leaves a setting to the project. */
+function settings(): Record<string, unknown> {
+  const section = workspace.getConfiguration("gradlint");
+  return { strict: section.get("strict"), "fix-style": section.get("fix-style") };
+}
+
+async function advise(problem: string): Promise<void> {
+  const choice = await window.showWarningMessage(problem, "Try Again", "Open Setting");
+  if (choice === "Try Again") await commands.executeCommand("gradlint.restart");
+  if (choice === "Open Setting") {
+    await commands.executeCommand("workbench.action.openSettings", "gradlint.path");
+  }
+}

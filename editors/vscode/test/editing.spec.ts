@@ -1,0 +1,104 @@
+import { expect } from "@playwright/test";
+
+import { test } from "./editor";
+import { notebook, ONLY_STRICT, PENALTY } from "./samples";
+
+test.beforeEach(({ editor }) => {
+  editor.install("bin");
+});
+
+test("a finding in a file is shown, explained, proved and fixed", async ({ editor, page }) => {
+  editor.write("project/loss.py", PENALTY);
+  await editor.launch({ path: ["bin"] });
+  await editor.open("loss.py");
+  await editor.expectProblems(1);
+  await editor.point("sqrt");
+
+  await test.step("the hover holds the evidence and the manual page", async () => {
+    await editor.run("Show or Focus Hover");
+    const hover = page.locator(".monaco-hover:visible");
+    await expect(hover).toContainText("gradlint(GRD101)");
+    await expect(hover).toContainText("loss.py(7, ");
+    await expect(hover).toContainText("sqrt-at-zero");
+    await page.screenshot({ path: test.info().outputPath("hover.png") });
+    await page.keyboard.press("Escape");
+  });
+
+  await test.step("the line is explained", async () => {
+    await editor.run("gradlint: Explain This Line");
+    await expect(editor.code.last()).toContainText("reported: GRD101");
+  });
+
+  await test.step("the proof opens", async () => {
+    await editor.run("gradlint: Open the Proof of This Finding");
+    await expect(page.getByRole("tab", { name: "Untitled-1" })).toBeVisible();
+    await expect(editor.code.last()).toContainText("loss.py:8:14");
+    await page.screenshot({ path: test.info().outputPath("proof.png") });
+    await editor.run("View: Revert and Close Editor");
+    await editor.run("View: Close Editor");
+    await expect(editor.code).toHaveCount(1);
+  });
+
+  await test.step("the server restarts", async () => {
+    await editor.run("gradlint: Restart the Server");
+    await expect.poll(() => editor.starts).toEqual(["bin", "bin"]);
+    await editor.expectProblems(1);
+  });
+
+  await test.step("each form of the fix is offered, and one is applied", async () => {
+    await editor.point("sqrt");
+    const fixes = await editor.quickFixes();
+    await expect(fixes).toContainText(["1e-12", "exact style", "Ignore", "Declare"]);
+    await page.screenshot({ path: test.info().outputPath("fixes.png") });
+    await page.keyboard.press("Enter");
+    await editor.expectProblems(0);
+    await editor.save();
+    await expect.poll(() => editor.read("project/loss.py")).toContain("sqrt(squares + 1e-12)");
+  });
+});
+
+test("the settings take effect at once, and saving fixes all", async ({ editor }) => {
+  const onSave = { "editor.codeActionsOnSave": { "source.fixAll.gradlint": "explicit" } };
+  editor.configure({ "gradlint.strict": true });
+  editor.write("project/loss.py", PENALTY + ONLY_STRICT);
+  await editor.launch({ path: ["bin"] });
+  await editor.open("loss.py");
+  await editor.expectProblems(1, 1);
+
+  editor.write("project/.vscode/settings.json", {
+    ...onSave,
+    "gradlint.strict": false,
+    "gradlint.fix-style": "exact",
+  });
+  await editor.expectProblems(1);
+  await editor.point("sqrt");
+  await editor.save();
+  await expect.poll(() => editor.read("project/loss.py")).toContain("torch.where(");
+  expect(editor.read("project/loss.py")).toContain(ONLY_STRICT);
+  expect(editor.starts).toEqual(["bin"]);
+});
+
+test("cells are fixed one by one, and all on saving", async ({ editor, page }) => {
+  const penalty = PENALTY.replace("import torch", "").trim();
+  const second = penalty.replace("gradient_penalty", "second").replaceAll("squares", "sums");
+  editor.configure({ "notebook.codeActionsOnSave": { "notebook.source.fixAll": "explicit" } });
+  editor.write("project/train.ipynb", notebook("%matplotlib inline\nimport torch", penalty, second));
+  await editor.launch({ path: ["bin"] });
+  await editor.open("train.ipynb");
+  await editor.expectProblems(2);
+
+  await editor.point("sqrt");
+  await expect(await editor.quickFixes()).toContainText(["1e-12"]);
+  await page.screenshot({ path: test.info().outputPath("fixes.png") });
+  await page.keyboard.press("Enter");
+  await editor.expectProblems(1);
+  await expect(editor.code.filter({ hasText: "sqrt(squares + 1e-12)" })).toBeVisible();
+
+  await editor.save();
+  await expect.poll(() => editor.read("project/train.ipynb")).toContain("sqrt(sums + 1e-12)");
+  await editor.expectProblems(0);
+
+  await editor.point("sqrt");
+  await editor.run("gradlint: Explain This Line");
+  await expect(editor.code.filter({ hasText: "train.ipynb:cell 3:5:14" })).toContainText("silent");
+});

@@ -1,0 +1,122 @@
+/** What a user does in VS Code's window, and the files around it. */
+
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+
+import { test as base, expect, type Locator, type Page } from "@playwright/test";
+
+import { type CodeServer, type Launch, startCodeServer, USER_SETTINGS } from "./code-server";
+
+const GRADLINT = process.env.GRADLINT ?? resolve(__dirname, "../../../.venv/bin/gradlint");
+const QUIET = {
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  "extensions.ignoreRecommendations": true,
+  "files.autoSave": "off",
+  "python.experiments.enabled": false,
+  "python.languageServer": "None",
+  "security.workspace.trust.startupPrompt": "never",
+  "telemetry.telemetryLevel": "off",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+};
+
+/** Paths are relative to a new home folder, in which `project` is the workspace. */
+export class Editor {
+  readonly home = mkdtempSync(join(tmpdir(), "gradlint-"));
+  private server: CodeServer | undefined;
+
+  constructor(readonly page: Page) {
+    this.configure({});
+  }
+
+  write(path: string, content: string | object, mode?: number): void {
+    mkdirSync(dirname(join(this.home, path)), { recursive: true });
+    const text = typeof content === "string" ? content : JSON.stringify(content);
+    writeFileSync(join(this.home, path), text, { mode });
+  }
+
+  read(path: string): string {
+    return existsSync(join(this.home, path)) ? readFileSync(join(this.home, path), "utf8") : "";
+  }
+
+  configure(settings: object): void {
+    this.write(USER_SETTINGS, { ...QUIET, ...settings });
+  }
+
+  /** Puts a launcher of the real gradlint in a folder. Each start adds that folder to `starts`. */
+  install(folder: string): void {
+    const lines = ["#!/bin/sh", `echo ${folder} >> "$HOME/starts"`, `exec "${GRADLINT}" "$@"`];
+    this.write(join(folder, "gradlint"), lines.join("\n"), 0o755);
+  }
+
+  get starts(): string[] {
+    return this.read("starts").split("\n").slice(0, -1);
+  }
+
+  async launch(launch: Launch): Promise<void> {
+    this.server = await startCodeServer(this.home, launch);
+    await this.page.goto(`${this.server.url}?folder=${join(this.home, "project")}`);
+  }
+
+  async close(): Promise<void> {
+    await this.server?.stop();
+    rmSync(this.home, { recursive: true, maxRetries: 5 });
+  }
+
+  async open(name: string): Promise<void> {
+    await this.page.locator(".explorer-folders-view").getByText(name, { exact: true }).dblclick();
+    await expect(this.page.getByRole("tab", { name, selected: true })).toBeVisible();
+  }
+
+  async run(command: string): Promise<void> {
+    await this.page.keyboard.press("F1");
+    const palette = this.page.locator(".quick-input-widget");
+    await palette.locator("input[type=text]").fill(`>${command}`);
+    await palette.getByText(command, { exact: true }).first().click();
+  }
+
+  /** Clicks on a word in the code. */
+  async point(word: string): Promise<void> {
+    await this.code.getByText(word).first().click();
+  }
+
+  /** Opens the quick fixes at the cursor. */
+  async quickFixes(): Promise<Locator> {
+    const entries = this.page.locator(".action-widget .monaco-list-row.action");
+    // VS Code drops the request if the diagnostics or the cursor change meanwhile.
+    await expect(async () => {
+      if (!(await entries.count())) await this.page.keyboard.press("Control+Period");
+      await expect(entries.first()).toBeVisible({ timeout: 5000 });
+    }).toPass({ timeout: 60_000 });
+    return entries;
+  }
+
+  async save(): Promise<void> {
+    await this.page.keyboard.press("Control+s");
+  }
+
+  /** Waits for the status bar's counts. It shows that of the infos only when there are some. */
+  async expectProblems(warnings: number, infos?: number): Promise<void> {
+    const counts = [0, warnings, infos].join(" ");
+    await expect(this.page.locator('[id="status.problems"]')).toHaveText(counts);
+  }
+
+  get code(): Locator {
+    return this.page.locator(".part.editor .view-lines:visible");
+  }
+
+  notification(text: string): Locator {
+    return this.page.locator(".notification-toast", { hasText: text });
+  }
+}
+
+export const test = base.extend<{ editor: Editor }>({
+  editor: async ({ page }, use) => {
+    const editor = new Editor(page);
+    await use(editor);
+    await page.screenshot({ path: test.info().outputPath("last.png") });
+    await editor.close();
+  },
+});
