@@ -35,7 +35,7 @@ class Settings:
     no_grad: Sequence[str] = ()
     root: Path | None = field(default=None, compare=False)
     """Where the patterns of `no_grad` start. It is no key: by default, the working directory."""
-    line_length: int = 100
+    line_length: int | None = None
     """The longest line that a fix may write. It is no key, but that of the project's formatter."""
 
     def __post_init__(self) -> None:

@@ -36,7 +36,8 @@ class ExpOverflow(Rule):
 
     ## Fix
 
-    The safe fix calls the stable function, where the expression is exactly one of them.
+    The safe fix calls the stable function, where the expression is exactly one of them. That of a
+    log-cosh is unsafe, since it is less precise near 0.
     """
 
     code = "GRD402"
@@ -68,6 +69,7 @@ class ExpOverflow(Rule):
                 found.reduction,
                 message=remedy,
                 effect=Effect.STABLE_FORM,
+                cost=found.cost,
             )
             if found.formula
             else None,

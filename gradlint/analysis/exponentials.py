@@ -31,6 +31,7 @@ class Composition(NamedTuple):
     """The stable form, over the framework's templates, if the expression is exactly that."""
     operands: Mapping[str, tuple[Node, int]] = {}
     reduction: Node | None = None
+    cost: str = ""
 
 
 def composition(node: Node, facts: Analysis) -> Composition | None:
@@ -74,7 +75,8 @@ def _under_log(node: Node, facts: Analysis) -> Composition | None:
             else None
         )
         remedy = "`x + softplus(-2 * x) - log(2)`"
-        return Composition("log-cosh", remedy, terms, formula, {"x": (terms[0], 0)})
+        cost = "the gradient of a small operand loses its digits"
+        return Composition("log-cosh", remedy, terms, formula, {"x": (terms[0], 0)}, cost=cost)
     found = Composition("log-sum-exp", "`logsumexp`", terms)
     if is_log and _is_plain_sum(operand) and operand.inputs[0] is terms[0]:
         formula = "logsumexp(x)" if operand.options.axis else "logsumexp_of_all(x)"

@@ -6,19 +6,21 @@ import ast
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import count, pairwise, takewhile
 
 from gradlint.analysis import Analysis
 from gradlint.codemods import code
 from gradlint.codemods.code import Code, Unwritable
 from gradlint.codemods.edits import finished, indent_unit
-from gradlint.codemods.layout import wrapped
+from gradlint.codemods.layout import customary_limit, wrapped
 from gradlint.codemods.scope import ScopeIndex, end_of, start_of
 from gradlint.codemods.spelling import Spelling
 from gradlint.finding import Edit
 from gradlint.frameworks.table import Framework
 from gradlint.ir.nodes import Frame, Node, Syntax
 from gradlint.ir.roles import Role
+from gradlint.outline.marimo import is_marimo
 from gradlint.outline.syntax import DEFINITIONS, dotted_name, imported_name, imported_path
 from gradlint.source.concrete import source_of
 from gradlint.source.text import Replacement
@@ -300,7 +302,7 @@ class Draft:
             raise Unwritable
         source, lines = self.module.source, [indentation + text]
         if "\n" not in text and "\r" not in text:
-            lines = wrapped(lines[0], self.facts.settings.line_length, indent_unit(self.module))
+            lines = wrapped(lines[0], self.line_limit, indent_unit(self.module))
         self.insert(source.line_starts[before.lineno - 1], source.newline.join([*lines, ""]))
 
     def insert(self, offset: int, text: str) -> None:
@@ -356,12 +358,15 @@ class Draft:
             self._append_to(self._last_import(first_edit), self.module.source.newline + line)
         for helper in self._helpers:
             self._append_to(self._preamble_end(first_edit), self.module.source.newline * 3 + helper)
-        limit = self.facts.settings.line_length
-        return finished(self.module, self._replacements, self._statements, limit)
+        return finished(self.module, self._replacements, self._statements, self.line_limit)
+
+    @cached_property
+    def line_limit(self) -> int:
+        return self.facts.settings.line_length or customary_limit(self.module.source.text)
 
     def _is_in_marimo_cell(self, statement: ast.stmt) -> bool:
         """A name that such a cell gains is hidden from the others, and may clash with theirs."""
-        return bool(statement.col_offset) and statement in self.module.tree.body
+        return bool(statement.col_offset) and is_marimo(self.module.source.text)
 
     def _last_import(self, before: int) -> ast.stmt | None:
         body = takewhile(lambda it: self.module.span(it)[1] <= before, self.module.tree.body)
@@ -372,7 +377,7 @@ class Draft:
         pairs = pairwise(self.module.tree.body)
         last = next((it for it, following in pairs if isinstance(following, DEFINITIONS)), None)
         is_first = last and not isinstance(last, DEFINITIONS)
-        is_at_top = last and not self._is_in_marimo_cell(last)
+        is_at_top = last and not last.col_offset
         is_earlier = last and self.module.span(last)[1] <= first_edit
         return last if is_first and is_at_top and is_earlier else None
 

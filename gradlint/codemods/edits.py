@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 from gradlint.codemods.code import Unwritable
-from gradlint.codemods.layout import wrapped
+from gradlint.codemods.layout import WIDEST_CUSTOM, joined, wrapped
 from gradlint.finding import Edit
 from gradlint.outline.module import Module
 from gradlint.source import Replacement
@@ -58,15 +59,37 @@ def _laid_out(
     first = max(text.rfind(each, 0, inside[0].start) for each in "\r\n") + 1
     last = inside[-1].end + len(split_lines(f"{text[inside[-1].end :][:4096]}\n")[0].rstrip("\r\n"))
     old, new = split_lines(text[first:last]), split_lines(_applied(text, first, last, inside))
-    if not _longest(old) <= limit < _longest(new):
-        return replacements
     others = [each for each in replacements if each not in inside]
     may_start_in_string = any(quotes * 3 in text[start:end] for quotes in "'\"")
+    is_too_long = _longest(old) <= limit < _longest(new) or (
+        _longest(new) > max(_longest(old), limit, WIDEST_CUSTOM)
+    )
+    is_spread = len(old) > 1 or (is_too_long and statement.lineno != statement.end_lineno)
+    if is_spread and not may_start_in_string:
+        with suppress(Unwritable):
+            whole_statement = _reflowed(module, statement, inside, limit)
+            if not any(start < each.end and each.start < end for each in others):
+                return _merged(sorted([*others, whole_statement], key=lambda each: each[:2]))
+    if not is_too_long:
+        return replacements
     if may_start_in_string or any(first < each.end and each.start < last for each in others):
         raise Unwritable
     lines = (wrapped(each.rstrip("\r\n"), limit, indent_unit(module)) for each in new)
     whole = module.source.newline.join(each for parts in lines for each in parts)
     return _merged(sorted([*others, Replacement(first, last, whole)], key=lambda each: each[:2]))
+
+
+def _reflowed(
+    module: Module, statement: ast.stmt, inside: Sequence[Replacement], limit: int
+) -> Replacement:
+    """Lay a statement of several lines out afresh, as its old breaks no longer fit."""
+    source, (start, end) = module.source, module.span(statement)
+    indent = source.text[source.line_starts[statement.lineno - 1] : start]
+    if indent.strip() or not isinstance(statement, ast.Assign | ast.AugAssign | ast.Return):
+        raise Unwritable
+    line = indent + joined(_applied(source.text, start, end, inside))
+    lines = wrapped(line, limit, indent_unit(module))
+    return Replacement(start, end, source.newline.join(lines)[len(indent) :])
 
 
 def _longest(lines: Iterable[str]) -> int:

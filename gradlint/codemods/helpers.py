@@ -88,7 +88,7 @@ def one_for_zero(draft: Draft) -> Code:
 
 def _define(name: str, parameters: str, summary: str, body: dict[str, Code], draft: Draft) -> Code:
     """Return the name of a helper, which is added unless the file has it."""
-    module, unit, limit = draft.module, indent_unit(draft.module), draft.facts.settings.line_length
+    module, unit, limit = draft.module, indent_unit(draft.module), draft.line_limit
     statements = (f"{unit}{start} {source_of(value)}" for start, value in body.items())
     lines = [line for each in statements for line in wrapped(each, limit, unit)]
     wanted = ast.parse("\n".join((f"def helper({parameters}):", *lines))).body[0]

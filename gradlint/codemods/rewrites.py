@@ -22,7 +22,7 @@ def options_of(node: Node | None, draft: Draft) -> dict[str, Code | None]:
             written[name] = number(option.node.value)
         elif option.syntax is not None and node and node.frame is draft.frame:
             written[name] = draft.read(option.syntax)
-        elif name in ("axis", "keepdims", "ddof"):
+        elif name in ("axis", "keepdims", "ddof", "ord"):
             written[name] = code.parse("None") if option.node.is_none else _unwritable()
     return written
 

@@ -117,7 +117,9 @@ def _guarded_norm(node: Node, draft: Draft, *, as_divisor: bool) -> Code:
     has_slope_elsewhere = order in EUCLIDEAN or (isinstance(order, int | float) and order > 1)
     is_list = operand.op is Op.JOIN and not operand.operands
     # The helper calls `norm`, and an order means one thing to that and another to `vector_norm`.
-    is_same_function = (node.label or "").endswith(".norm") or not options.get("ord")
+    is_same_function = (node.label or "").endswith(".norm") or not (
+        options.get("ord") or node.options.widens
+    )
     if is_list or not (node.options.rewritable and has_slope_elsewhere and is_same_function):
         raise Unwritable
     if not all(draft.is_pure(it.syntax) for it in node.options.passed.values() if it.syntax):

@@ -17,15 +17,28 @@ from gradlint.ops import Op
 from gradlint.rulebook import repairs
 
 _OPERAND_NAMES = {Op.DIV: "divisor", Op.SQRT: "squares", Op.RSQRT: "squares", Op.POW: "base"}
+_TELLING_LENGTHS = range(len("self") + 1, 20)
 _DIVISOR_NAMES = {Op.NORM: "norm", Op.STD: "std", Op.SUM: "total", Op.VAR: "variance"}
 _SIGN_NAMES = {Op.GT: "positive", Op.NE: "nonzero", Op.EQ: "is_zero", Op.LT: "negative"}
 _ORDER_NAMES = {Op.GT: "above", Op.GE: "above", Op.LT: "below", Op.LE: "below", Op.EQ: "equal"}
 
 
 def name_for(node: Node) -> str:
-    if node.op is Op.DIV and node.inputs[1].op in _DIVISOR_NAMES:
-        return _DIVISOR_NAMES[node.inputs[1].op]
-    return _OPERAND_NAMES.get(node.op, "operand")
+    """Return a name for the singular operand, such as `norm` or `text_embeds_norm`."""
+    operand = node.inputs[node.op is Op.DIV]
+    if node.op is Op.DIV and operand.op in _DIVISOR_NAMES:
+        kind = _DIVISOR_NAMES[operand.op]
+    elif node.op in (Op.SQRT, Op.RSQRT) and operand.op in (Op.MUL, Op.DIV, Op.SUB):
+        kind = "radicand"
+    else:
+        kind = _OPERAND_NAMES.get(node.op, "operand")
+    written = node.operand_syntax(node.op is Op.DIV)
+    read = (
+        {each.id for each in ast.walk(written) if isinstance(each, ast.Name)} if written else set()
+    )
+    subjects = [*read - node.frame.module.bindings.keys()]
+    is_telling = len(subjects) == 1 and len(subjects[0]) in _TELLING_LENGTHS
+    return f"{subjects[0]}_{kind}" if is_telling else kind
 
 
 def _name_of_test(test: Node) -> str:

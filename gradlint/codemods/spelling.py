@@ -17,6 +17,9 @@ Namespace = tuple[str, str]
 """A module's or function's full path, and how the file writes it."""
 
 
+_LOCALS_OF_HELPERS = frozenset({"x", "y", "ord", "axis", "keepdims", "nonzero", "root", "length"})
+
+
 class Spelling:
     def __init__(
         self,
@@ -59,7 +62,8 @@ class Spelling:
         }
         is_shared = name in self._module.bindings and name not in self._scope.bound
         is_local = any(name in map(imported_name, it.names) for it in self._local_imports)
-        return len(paths) <= 1 and (not self.is_global or (is_shared and not is_local))
+        is_seen_in_helper = is_shared and not is_local and name not in _LOCALS_OF_HELPERS
+        return len(paths) <= 1 and (not self.is_global or is_seen_in_helper)
 
     @property
     def _local_imports(self) -> list[ast.Import | ast.ImportFrom]:

@@ -24,7 +24,7 @@ def account_of(
     source: Source,
     settings: Settings,
     project: Project,
-    accepted: Accepted,
+    accepted: Accepted | None,
     *,
     with_graph: bool = False,
 ) -> Iterator[str]:

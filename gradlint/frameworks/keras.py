@@ -12,6 +12,7 @@ KERAS = Framework(
     name="keras",
     title="Keras",
     finite=frozenset({Op.NORMALIZE, Op.COSINE}),
+    sloped_on_a_backend=frozenset({Op.HYPOT}),
     finite_normalize_orders=(None, 1, 2),
     needs_full_fillers=True,  # on PyTorch, `where` makes float32 of float64 and a number
     has_mutable_tensors=True,

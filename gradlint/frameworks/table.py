@@ -39,6 +39,8 @@ class Framework:
     title: str
     finite: frozenset[Op] = frozenset()
     """Operations that are singular on paper, and have a finite gradient here all the same."""
+    sloped_on_a_backend: frozenset[Op] = frozenset()
+    """Operations to which some backend gives a finite gradient other than 0 there."""
     finite_normalize_orders: tuple[int | None, ...] | None = None
     """The orders of the norm for which `normalize` is finite, if not all."""
     when_discarded: Mapping[Op, Breakage] = field(default_factory=dict)
@@ -55,6 +57,8 @@ class Framework:
     has_mutable_tensors: bool = False
     has_complex_norms: bool = False
     """Whether the norm of a complex tensor is complex."""
+    promoting_module: str | None = None
+    """The module, if any, whose functions give another dtype than the templates' do."""
     folds_constants: str | None = None
     """The compiler, if any, that rewrites `1 - x + eps` as `(1 + eps) - x`."""
     templates: Mapping[str, str] = field(default_factory=dict)

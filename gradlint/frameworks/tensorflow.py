@@ -16,6 +16,7 @@ TENSORFLOW = Framework(
     clamp_stops_nan=True,
     needs_full_fillers=True,
     has_complex_norms=True,
+    promoting_module="experimental.numpy",
     folds_constants="`tf.function`",
     templates={
         "floor": "tensorflow.maximum(x, low)",
@@ -95,7 +96,9 @@ _MATH_ONLY = {
     "reciprocal_no_nan(x)": "divide_no_nan(1, x)",
     f"reduce_variance({_REDUCTION})": f"var(input_tensor, {_ALONG})",
     f"reduce_std({_REDUCTION})": f"std(input_tensor, {_ALONG})",
-    f"reduce_euclidean_norm({_REDUCTION})": f"norm(input_tensor, {_ALONG}, fixed_in='2.22')",
+    f"reduce_euclidean_norm({_REDUCTION})": (
+        f"norm(input_tensor, {_ALONG}, fixed_in='2.22', widens=True)"
+    ),
 }
 
 _LINALG = {

@@ -41,6 +41,8 @@ class Options(NamedTuple):
     """Whether a norm of two axes is that of a matrix."""
     rewritable: bool = True
     """Whether a norm can be written as a root of its operand's squares."""
+    widens: bool = False
+    """Whether a norm sums its squares in a wider format than the framework's `norm` does."""
     finite: bool = False
     """Whether this spelling has a finite gradient at the singular point."""
     fixed_in: str | None = None

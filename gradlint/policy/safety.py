@@ -67,9 +67,21 @@ def _feeds_pole(node: Node, facts: Analysis, parts: Sequence[Repair]) -> Costs:
         yield "later code divides by this 0, or takes its logarithm"
 
 
+def _leaves_module(node: Node, facts: Analysis) -> Costs:
+    framework = facts.framework(node)
+    module = framework and framework.promoting_module
+    if module and any(module in (each.label or "") for each in (node, *node.inputs)):
+        yield f"`{module}` may give another dtype"
+
+
 def _zero_slope(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repair]) -> Costs:
+    yield from _leaves_module(node, facts)
     yield from _second_derivative(node, facts)
     yield from _feeds_pole(node, facts, parts) if node.op is not Op.ATAN2 else ()
+    if (framework := facts.framework(node)) and node.op in framework.sloped_on_a_backend:
+        yield "on a backend where the gradient at 0 was finite, it changes"
+    if uses.is_polar(node, facts):
+        yield "a length and an angle together may have a true gradient at the origin, which is lost"
 
 
 def _unit_divisor(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repair]) -> Costs:
@@ -110,6 +122,7 @@ def _discarded(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repair
 
 
 def _stable_form(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repair]) -> Costs:
+    yield from _leaves_module(node, facts)
     configured = part.configured if isinstance(part, Rewrite) else None
     axis = configured.options.axis if configured and configured.op is Op.SUM else None
     if axis and facts.traits(axis).dtype != "int":

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 from differential_outcomes import Excuse, Outcome, Property
+from promise import broken_promises
 from property_ranges import underflows
 from property_safety import at_singular_point, is_judged_safe, overflows
-from promise import broken_promises
 from sample_inputs import IS_GENERIC, SAMPLES, describe
 from traced_program import NO_ROWS, Seen, Trace, load, not_finite
 

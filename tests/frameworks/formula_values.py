@@ -186,7 +186,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "piecewise": np.piecewise,
     "zipped": lambda iterables: Satisfying(lambda x: np.shape(x)[1] == len(iterables)),
 }
-_ABOUT_GRADIENTS = ("flat_on_bounds", "fixed_in", "finite", "rewritable", "of_data")
+_ABOUT_GRADIENTS = ("flat_on_bounds", "fixed_in", "finite", "rewritable", "of_data", "widens")
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow"}
 
 

@@ -38,7 +38,9 @@ def assert_computes(path, real, arguments, keywords):
     result, claim = real(*arguments, **keywords), claimed(path, bind(path, arguments, keywords))
     if callable(claim):
         formula = parse_formula(ROWS[path].formula)
-        inputs = layer_inputs(path, len(formula.args.args) if hasattr(formula, "args") else 1)
+        inputs = layer_inputs(
+            path, len(formula.args.args) if isinstance(formula, ast.Lambda) else 1
+        )
         result, claim = result(*real.convert(inputs)), claim(*inputs)
     assert_fits(getattr(result, "default", result), claim, real.to_array)
 

@@ -61,7 +61,7 @@ def test_nesting_does_not_multiply_the_text():
         value = "x"
         for _ in range(depth):
             value = f"torch.sqrt(({value} ** 2).sum())"
-        return len(fix_source(f"import torch\nf = lambda x: {value}\n"))
+        return len("".join(fix_source(f"import torch\nf = lambda x: {value}\n").split()))
 
     assert fixed_length(8) < 3 * fixed_length(4)
 
@@ -85,3 +85,48 @@ def test_a_fix_that_does_not_parse_costs_only_itself(tmp_path):
     [left] = project.findings("--fix")
     assert (left["code"], left["fix"]) == ("ABC1", None)
     assert "return _safe_sqrt((x * x).sum())" in project.read("m.py")
+
+
+def test_a_file_that_keeps_to_80_columns_stays_within_them():
+    body = "    return torch.where(usable, first_amount / second_amount, 0.0)\n"
+    text = (
+        f"import torch\ndef f(first_amount, second_amount):\n    usable = second_amount > 0\n{body}"
+    )
+    widths = [max(map(len, fix_source(text + "pass\n" * n).splitlines())) for n in (0, 100)]
+    assert widths[1] <= 80 < widths[0]
+
+
+def test_a_statement_of_several_lines_is_laid_out_afresh():
+    terms = [f"coordinates_of_particles[..., {at}].square()" for at in range(3)]
+    total = "\n        + ".join(terms)
+    head = "import torch\ndef f(coordinates_of_particles):\n"
+    text = f"{head}    return (\n        {total}\n    ).sqrt()\n"
+    assert fix_source(text).endswith(f"    return _safe_sqrt(\n        {total}\n    )\n")
+
+
+def test_joining_lines_keeps_a_tuple_of_one():
+    text = "import torch\ndef f(x):\n    return (\n        (\n  x * x).sum().sqrt(),\n    )\n"
+    assert fix_source(text).endswith("    return _safe_sqrt((x * x).sum()),\n")
+
+
+def test_a_long_formula_is_parted_at_its_operators():
+    offset = "offset_that_has_a_very_long_name"
+    value = f"{offset} + torch.log(x) * math.log({offset} / 3) * 1000"
+    text = (
+        f"import math, torch\ndef f(x, {offset}):\n    y = {value}\n    return y.where(x > 0, 0)\n"
+    )
+    assert f"    y = (\n        {offset}\n        + torch.log(" in fix_source(text)
+
+
+def test_a_new_local_is_named_after_what_it_measures():
+    text = "import torch\ndef f(offsets):\n    return offsets / offsets.norm()\n"
+    assert "    offsets_norm = offsets.norm()\n" in fix_source(text)
+
+
+@pytest.mark.parametrize(
+    "function", ["jax.vmap(jnp.linalg.norm)", "partial(jnp.linalg.norm, ord=2.5)"]
+)
+def test_a_fix_never_drops_what_wraps_the_function(function):
+    imports = "import jax\nimport jax.numpy as jnp\nfrom functools import partial\n"
+    [finding] = check_source(f"{imports}def f(a, b):\n    return {function}(a - b)\n")
+    assert finding.fix is None

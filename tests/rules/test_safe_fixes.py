@@ -61,16 +61,18 @@ def test_the_promise_holds(case, folder):
     import fixture_runs as runs
     import numpy as np
     from autodiff import finite
-    from promise import DTYPES, change, run_program
+    from promise import DTYPES, change, run_program, takes
+
+    framework = "keras" if "from keras import ops" in case["source"] else case["framework"]
 
     original = runs.load(f"{case['source']}\nentry = f\n", folder)
     for text in fixes(case) - {case["source"]}:
         fixed, is_repaired = runs.load(f"{text}\nentry = f\n", folder), not check_source(text)
         for row in case["inputs"]:
             assert row.get("mode") != "uninstalled", "a fix here may need the framework"
-            for dtype in row.get("dtypes", ["float32"]):
+            for dtype in [it for it in row.get("dtypes", ["float32"]) if takes(framework, it)]:
                 old, new = (
-                    run_program(case["framework"], each, row["args"], dtype, row.get("mode"))
+                    run_program(framework, each, row["args"], dtype, row.get("mode"))
                     for each in (original, fixed)
                 )
                 assert change(old, new, DTYPES[dtype][0]) is None, (row, dtype, text)

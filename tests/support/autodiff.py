@@ -137,6 +137,10 @@ class TensorFlow(Runtime):
     def tensor(self, array, dtype):
         return self.tf.constant(array.astype(self.tf.as_dtype(dtype).as_numpy_dtype))
 
+    def array(self, tensor):
+        # NumPy cannot convert a bfloat16 scalar itself.
+        return np.asarray(tensor.numpy() if hasattr(tensor, "numpy") else tensor)
+
     def compile(self, function: Function, mode: str) -> Function:
         if mode == EAGER:
             return function

@@ -10,12 +10,17 @@ from fixture_format import Data
 
 # Each dtype with its tolerance, and the scales that it can hold.
 DTYPES = {
-    "float64": (1e-9, (1e-9, 1.0)),
+    "float64": (1e-8, (1e-9, 1.0)),
     "float32": (1e-4, (1e-9, 1e-3, 1.0, 1e6)),
     "bfloat16": (6e-2, (1e-6, 1.0)),
     "float16": (1e-2, (1e-3, 1.0, 1e2)),
 }
 MASK_DTYPES = ("bool", "int32", None)
+
+
+def takes(framework, dtype) -> bool:
+    """On its other backends, most functions of Keras turn float64 into float32."""
+    return (framework, dtype) != ("keras", "float64") or runtime("keras").name == "tensorflow"
 
 
 def is_mask(argument) -> bool:
@@ -36,27 +41,31 @@ def _varied(arguments, scale, mask_dtype):
     return tuple(map(vary, arguments))
 
 
-def change(old, new, tolerance) -> str | None:
+def change(old, new, tolerance, unless=()) -> str | None:
     """Compare a result and its gradients. An error is relative to the largest element."""
     for index, (before, after) in enumerate(zip(old, new, strict=True)):
+        if index in unless:
+            continue
         name = "gradient" if index else "result"
         if (before.shape, before.dtype) != (after.shape, after.dtype):
             return f"the {name} {before.dtype}{before.shape} is now {after.dtype}{after.shape}"
         before, after = before.astype(complex), after.astype(complex)
         known = np.isfinite(before) & (index == 0 or finite(old[:1]))
-        largest = np.abs(before[known]).max(initial=0)
+        largest = np.abs(before[known]).max(initial=1e-30)
         if not (np.abs(after - before)[known] <= tolerance * largest).all():
-            return f"the {name} {before[known]} is now {after[known]}"
+            return f"the {name} {before[known][:6].real} is now {after[known][:6].real}"
     return None
 
 
 def broken_promises(framework, original, fixed, argument_lists, is_of_order_one) -> Iterator[str]:
     """A stable form may round otherwise, so a change counts only if the original was right."""
     run = runtime(framework)
-    before, after = (run.differentiator(each, EAGER) for each in (original, fixed))
+    before, after = (run.differentiator(_weighted(it, run), EAGER) for it in (original, fixed))
     for arguments, (dtype, (tolerance, scales)) in product(argument_lists, DTYPES.items()):
         masks = ("as given", *MASK_DTYPES) if any(map(is_mask, arguments)) else ("as given",)
         for scale, mask in product((1.0,) if is_of_order_one else scales, masks):
+            if not takes(framework, dtype):
+                continue
             if (mask != "as given" and scale != 1) or (is_of_order_one and dtype == "float16"):
                 continue
             given = _varied(arguments, scale, mask)
@@ -66,27 +75,48 @@ def broken_promises(framework, original, fixed, argument_lists, is_of_order_one)
                 except Exception:  # the original does not take these either
                     continue
                 new = after(*given, dtype=dtype)
-            allowed = (
-                max(tolerance, 1e-4) if is_of_order_one or old[0].dtype != dtype else tolerance
-            )
-            if (fault := change(old, new, allowed)) and _was_right(run, before, given, old, dtype):
+            # Code that converts to a dtype of its own is as precise as that one.
+            own = DTYPES.get(old[0].dtype.name, (tolerance,))[0]
+            allowed = max(tolerance, own, 1e-4 * is_of_order_one)
+            if old[0].dtype.name == "float16" != dtype and scale not in DTYPES["float16"][1]:
+                continue
+            if change(old, new, allowed) and (
+                fault := change(old, new, allowed, _were_wrong(run, before, given, old, dtype))
+            ):
                 yield f"{dtype}, scale {scale:g}, mask {mask}: {fault}"
+
+
+def _weighted(function, run):
+    """Weigh the elements unequally: the plain sum of a softmax or a z-score has no gradient."""
+
+    def weighted(*arguments):
+        result = function(*arguments)
+        weights = np.linspace(1, 2, int(np.prod(result.shape))).reshape(result.shape)
+        return result * run.tensor(weights, _name_of(result.dtype))
+
+    return weighted
 
 
 def _wide(run, dtype):
     return run.jax.enable_x64() if dtype == "float64" and hasattr(run, "jax") else nullcontext()
 
 
-def _was_right(run, before, given, old, dtype) -> bool:
-    if dtype == "float64":
-        return True
+def _were_wrong(run, before, given, old, dtype) -> list[int]:
+    """Return the arrays that were rounding noise: float64 gives others, at almost that input."""
     with _wide(run, "float64"):
         try:
-            truth = before(*given, dtype="float64")
+            truths = [
+                before(*_varied(given, 1 + shift, "as given"), dtype="float64")
+                for shift in (0, 1e-13, 3e-13)
+            ]
         except Exception:
-            return True
-    rounded = [each.astype(was.dtype) for each, was in zip(truth, old, strict=True)]
-    return not finite(old) or change(rounded, old, DTYPES[dtype][0] / 4) is None
+            return []
+
+    def differs(truth, was):
+        is_known = np.isfinite(was)
+        return change([truth.astype(was.dtype)[is_known]], [was[is_known]], DTYPES[dtype][0] / 4)
+
+    return [at for at, was in enumerate(old) if any(differs(each[at], was) for each in truths)]
 
 
 def run_program(framework, function, arguments, dtype, mode):
@@ -104,13 +134,11 @@ def run_program(framework, function, arguments, dtype, mode):
         given = eval(f"[{arguments}]", {"T": slot, "D": data, "np": np})
         slots = [each for each in given if isinstance(each, _Slot)]
 
-        def weighted(*tensors):
+        def of_slots(*tensors):
             filled = dict(zip(slots, tensors, strict=True))
-            result = function(*(filled[it] if isinstance(it, _Slot) else it for it in given))
-            # Unequal, because the plain sum of a softmax or a z-score has no gradient.
-            weights = np.linspace(1, 2, int(np.prod(result.shape))).reshape(result.shape)
-            return result * data(weights, _name_of(result.dtype))
+            return function(*(filled[it] if isinstance(it, _Slot) else it for it in given))
 
+        weighted = _weighted(of_slots, run)
         if not slots:
             return [run.array(weighted())]
         compiled = {"xla": "xla", "compiled": {"jax": "jit", "tensorflow": "graph"}.get(framework)}

@@ -49,6 +49,9 @@ def _numerators(pole: Node, facts: Analysis) -> Iterator[Node | None]:
 def _ways(node: Node, degree: float, facts: Analysis, depth: int) -> list[Way]:
     """Return the ways in which a divisor can be 0."""
     op, key = node.op, facts.traits(node).key
+    is_counted = op is Op.NE and patterns.number(node.inputs[1]) == 0  # by `count_nonzero`
+    if is_counted and facts.traits(node.inputs[0]).is_mask:
+        return _ways(node.inputs[0], degree, facts, depth)
     if not depth or not node.inputs or facts.traits(node).is_mask:
         return [{(key, False): degree}]
     first = node.inputs[0]

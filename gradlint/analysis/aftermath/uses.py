@@ -11,7 +11,7 @@ from gradlint.analysis.search import reachable
 from gradlint.analysis.singularities import is_plainly_regular
 from gradlint.analysis.values.solver import Condition
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ops import CLAMPS, FINITENESS_TESTS, SELECTIONS, SINGULAR, UNKNOWNS, VIEWS, Op
+from gradlint.ops import CLAMPS, FINITENESS_TESTS, SELECTIONS, SIGNS, SINGULAR, UNKNOWNS, VIEWS, Op
 from gradlint.ops.intervals import exactly
 from gradlint.ops.record import Zeros
 from gradlint.ops.singular import Family
@@ -44,6 +44,25 @@ def pole_after(zero: Node, facts: Analysis, guarded: Collection[Node] = ()) -> N
             if 0 in singularity.points and _is_tiny(bounds) and not is_finite:
                 return user
     return None
+
+
+def is_polar(node: Node, facts: Analysis) -> bool:
+    """Whether a node is the length or the angle of a vector whose other one is used too."""
+
+    def components(of: Node) -> set[int]:
+        parts = of.inputs if of.op in (Op.ATAN2, Op.HYPOT) else _squared_terms(of.inputs[0], facts)
+        return {facts.traits(patterns.unwrap(each, SIGNS)).key for each in parts}
+
+    others = (Op.SQRT, Op.HYPOT) if node.op is Op.ATAN2 else (Op.ATAN2,)
+    return any(
+        each.op in others and facts.flow.is_live(each) and components(each) == components(node)
+        for each in facts.graph.nodes
+    )
+
+
+def _squared_terms(total: Node, facts: Analysis) -> list[Node]:
+    terms = total.inputs if total.op is Op.ADD else ()
+    return [patterns.squared(each, facts.trait_analysis) or each for each in terms]
 
 
 def _is_tiny(bounds: Bounds) -> bool:

@@ -11,10 +11,11 @@ from gradlint.frameworks.contracts import CONSTRUCTORS
 from gradlint.ir.nodes import Kind, Node
 from gradlint.ir.reasons import Occurrence, Reason, weakest
 from gradlint.ir.roles import Role
-from gradlint.ops import CLAMPS, SELECTIONS, UNKNOWNS, Op
+from gradlint.ops import CLAMPS, SELECTIONS, UNKNOWNS, VIEWS, Op
 from gradlint.ops.record import Zeros
 
 _DEEPEST = 7
+_PARTS_OF_OUTPUT = VIEWS | {Op.ATTRIBUTE, Op.INDEX, Op.MEAN}
 _ZERO_WITH_ANY = SELECTIONS | {Op.MUL, Op.MATMUL, Op.MERGE}
 _HAVE_OWN_ZEROS = CLAMPS | {Op.RELU, Op.VAR, Op.STD, Op.WEIGHT, Op.DISTANCE, Op.GRAD}
 
@@ -92,4 +93,5 @@ def _made(node: Node, analysis: TraitAnalysis) -> Reason | None:
 def _dense(node: Node, analysis: TraitAnalysis) -> Reason | None:
     if node.op in (Op.MATMUL, Op.CALL) and any(analysis.of(it).learned for it in node.inputs):
         return Reason.unlikely(node, "this is a dense activation")
-    return analysis.guess(node, Role.ACTIVATION) if node.op is Op.CALL else None
+    is_output = patterns.unwrap(node, _PARTS_OF_OUTPUT).op is Op.CALL
+    return analysis.guess(node, Role.ACTIVATION) if is_output else None

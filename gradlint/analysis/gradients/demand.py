@@ -138,6 +138,8 @@ class Flow:
         return node in self._graph.escaping
 
     def passes_gradient(self, node: Node) -> bool:
+        if node.op is Op.CAST and node.options.dtype:
+            return node.tapes is not None and self._traits.of(node).dtype not in ("int", "bool")
         return node.op not in NO_GRADIENT and node.tapes is not None and not self._logs(node)
 
     def _logs(self, node: Node) -> Reason | None:

@@ -37,7 +37,7 @@ def discarded(mask: Node, facts: Analysis) -> Iterator[tuple[Discarded, Reason]]
         if side.condition and facts.traits(side.condition).kind is Kind.NUMBER:
             continue
         region = search(
-            side.value, lambda at: filter(follows, _upstream(at)), _MOST_ON_A_SIDE
+            side.value, lambda at: filter(follows, _upstream(at, facts)), _MOST_ON_A_SIDE
         ).nodes
         candidates = [
             each for each in region if each.op in SINGULAR and not is_plainly_regular(each)
@@ -58,8 +58,8 @@ def _discards_nothing(side: Side, facts: Analysis) -> bool:
     return side.condition is not None and facts.bounds(side.condition).range.truth is side.keep_when
 
 
-def _upstream(node: Node) -> tuple[Node, ...]:
-    passes = node.op not in UNKNOWNS and node.op.record.passes_gradient and node.tapes is not None
+def _upstream(node: Node, facts: Analysis) -> tuple[Node, ...]:
+    passes = node.op not in UNKNOWNS and facts.flow.passes_gradient(node)
     return data_inputs(node) if passes else ()
 
 
@@ -93,7 +93,9 @@ def _judge(
     if operand.has_gradient and not bounds.passage.flows and bounds.range.point is None:
         return None  # the author's own substitute, though its value is not known
     path = set(reachable(node, lambda each: filter(region.__contains__, facts.users(each))))
-    if side.fallback and not path.isdisjoint(nearby(side.fallback, _upstream)):
+    if side.fallback and not path.isdisjoint(
+        nearby(side.fallback, lambda at: _upstream(at, facts))
+    ):
         return None  # both sides use it, so this mask hides nothing
     if not _breaks_a_gradient(side, singularity, bounds, path, facts):
         return None

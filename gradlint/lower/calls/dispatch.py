@@ -49,7 +49,11 @@ def invoke(ctx: Context, callee: Value, call: Call) -> Value:
     elif isinstance(callee, Differentiated):
         result = roots.call_transformed(ctx, callee, call)
     elif isinstance(callee, Partial):
+        first_node = len(ctx.graph.nodes)
         result = invoke(ctx, callee.callee, callee.completed(call))
+        # The call in `vmap(norm)(x)` is not the norm's own, and a fix must leave the `vmap`.
+        for node in ctx.graph.nodes[first_node:] if callee.is_mapped else ():
+            node.is_part |= node.syntax is call.syntax
         if callee.is_mapped and isinstance(result, Node):
             result = ctx.emit(Op.RESHAPE, (result,), call.syntax)
             result.is_part = True
