@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gradlint.analysis.domains.evidence import Cause
-    from gradlint.analysis.patterns import factors, number, unwrap
+    from gradlint.analysis.exposure import Exposure
+    from gradlint.analysis.patterns import complemented_exponential, factors, number, unwrap
     from gradlint.analysis.search import nearby
     from gradlint.api import check_paths, check_source, fix_source
     from gradlint.finding import Confidence, Finding
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
     from gradlint.rulebook.facts import Facts
     from gradlint.rulebook.hazard import Hazard, Message
     from gradlint.rulebook.repairs import (
+        Clip,
         Effect,
+        FillGaps,
         Floor,
         GuardByTest,
         GuardOrigin,
@@ -37,10 +40,13 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Cause",
+    "Clip",
     "Confidence",
     "Effect",
+    "Exposure",
     "Facts",
     "Family",
+    "FillGaps",
     "Finding",
     "Floor",
     "GuardByTest",
@@ -62,6 +68,7 @@ __all__ = [
     "Watch",
     "check_paths",
     "check_source",
+    "complemented_exponential",
     "factors",
     "fix_source",
     "nearby",
@@ -73,7 +80,8 @@ __all__ = [
 _MODULES = {
     "api": "check_paths check_source fix_source",
     "analysis.domains.evidence": "Cause",
-    "analysis.patterns": "factors number unwrap",
+    "analysis.patterns": "complemented_exponential factors number unwrap",
+    "analysis.exposure": "Exposure",
     "analysis.search": "nearby",
     "finding": "Confidence Finding",
     "frameworks.packs": "Rows",
@@ -85,7 +93,8 @@ _MODULES = {
     "rulebook.facts": "Facts",
     "rulebook.hazard": "Hazard Message",
     "rulebook.repairs": (
-        "Effect Floor GuardByTest GuardOrigin Replace Rewrite SetKeyword SetOperand Watch"
+        "Clip Effect FillGaps Floor GuardByTest GuardOrigin Replace Rewrite SetKeyword SetOperand "
+        "Watch"
     ),
     "rulebook.rule": "Rule",
     "settings": "Settings",

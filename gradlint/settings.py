@@ -10,6 +10,7 @@ from typing import Literal, get_args
 
 FixStyle = Literal["auto", "epsilon", "exact"]
 FIX_STYLES: tuple[FixStyle, ...] = get_args(FixStyle)
+_PRECISIONS = ("float16", "bfloat16", "float32", "float64")
 _VERSIONED_FRAMEWORKS = ("torch", "jax", "tensorflow", "keras")
 _VERSION = re.compile(r"[0-9]+(?:\.[0-9]+){0,2}")
 
@@ -29,6 +30,7 @@ class Settings:
     unsafe_fixes: bool = False
     fix_style: FixStyle = "auto"
     epsilon: float = 1e-12
+    precision: str | None = None
     target_versions: Mapping[str, str] = field(default_factory=dict)
     module_aliases: Mapping[str, str] = field(default_factory=dict)
     assume: Sequence[str] = ()
@@ -49,6 +51,9 @@ class Settings:
                 raise wrong_value(_key(name), "true or false", getattr(self, name))
         if self.fix_style not in FIX_STYLES:
             raise wrong_value("fix-style", '"auto", "epsilon" or "exact"', self.fix_style)
+        if self.precision not in (None, *_PRECISIONS):
+            listed = ", ".join(f'"{each}"' for each in _PRECISIONS)
+            raise wrong_value("precision", f"one of {listed}", self.precision)
         if not isinstance(self.epsilon, float) or not 0 < self.epsilon < 1:
             raise wrong_value("epsilon", "a number between 0 and 1", self.epsilon)
         object.__setattr__(self, "epsilon", float(self.epsilon))

@@ -1,11 +1,23 @@
 from collections.abc import Iterator
-from math import inf
 
-from gradlint import Facts, Hazard, Message, Node, Op, Reason, Rule, SetOperand, unwrap
-from gradlint.ops import SELECTIONS
+from gradlint import (
+    Facts,
+    Hazard,
+    Message,
+    Node,
+    Op,
+    Reason,
+    Rule,
+    SetOperand,
+    nearby,
+    number,
+)
+from gradlint.ops import CONVERSIONS, COPIES, SELECTIONS, VIEWS
 
 # Its exponential is 0, and float16 can hold it.
 _FINITE_FILL = -1e4
+_KEEPS_AXES = CONVERSIONS | {Op.AND, Op.OR, Op.NOT, Op.EQ, Op.MUL}
+_JOINS_MASKS = _KEEPS_AXES | COPIES | {Op.INDEX, Op.MERGE}
 
 
 class AllMaskedSoftmax(Rule):
@@ -14,8 +26,12 @@ class AllMaskedSoftmax(Rule):
     ## Why it matters
 
     A row with nothing to attend to, such as that of a padding token, is 0 / 0. `softmax`,
-    `log_softmax` and `logsumexp` all give it a NaN gradient. Many masks never hide a whole row, so
-    this rule reports only with `--strict`, and never for a constant mask.
+    `log_softmax` and `logsumexp` all give it a NaN gradient. The minus infinity may be filled in,
+    be added as a bias, or come from the `key_padding_mask` of `nn.MultiheadAttention`.
+
+    The rule reports by default where a row is hidden by construction: by a mask of the queries,
+    or by a causal mask together with padding, which leaves a leading pad no key. Many other masks
+    never hide a whole row, and are reported with `--strict`. A constant mask never is.
 
     ## Example
 
@@ -46,26 +62,47 @@ class AllMaskedSoftmax(Rule):
     operations = (Op.SOFTMAX, Op.LOG_SOFTMAX, Op.LOGSUMEXP)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
-        operand = unwrap(node.inputs[0])
-        for mask in operand.inputs if operand.op is Op.MERGE else (operand,):
-            if mask.op not in SELECTIONS or facts.traits(mask.inputs[0]).is_constant:
-                continue
-            fills = [at for at in (1, 2) if facts.bounds(mask.inputs[at]).range.high == -inf]
-            if fills and facts.is_differentiated(node):
-                yield Hazard(
-                    node,
-                    Message(
-                        f"{facts.quote(mask, 0)} hides a whole row", outcome="the result is NaN"
-                    ),
-                    reasons=[Reason.unlikely(mask, "many masks never hide a whole row")],
-                    label="such a row is 0 / 0",
-                    evidence=[(mask, "fills with minus infinity")],
-                    repair=SetOperand(
-                        mask,
-                        fills[0],
-                        _FINITE_FILL,
-                        message="fill with a finite value",
-                        cost="a hidden row becomes uniform",
-                    ),
-                    advice="Fill with a finite value.",
-                )
+        fills = facts.infinite_fills(node.inputs[0], past_masks=True)
+        varying = [each for each in fills if not facts.traits(each.node.inputs[0]).is_constant]
+        if not varying or not facts.is_differentiated(node):
+            return
+        parts = [part for each in fills for part in _parts(each.node)]
+        if any(each.op in (Op.ANY, Op.ALL) for each in parts):  # the code looks for hidden rows
+            return
+        fill, index = varying[0]
+        cost = "a hidden row becomes uniform"
+        repair = SetOperand(
+            fill, index, _FINITE_FILL, message="fill with a finite value", cost=cost
+        )
+        yield Hazard(
+            node,
+            Message(
+                f"{facts.quote(fill.inputs[0])} hides a whole row", outcome="the result is NaN"
+            ),
+            reasons=[_reason(node, fill, parts, facts)],
+            label="such a row is 0 / 0",
+            evidence=[(fill, "fills with minus infinity")],
+            repair=repair,
+            advice="Fill with a finite value, or unmask such a row.",
+        )
+
+
+def _parts(fill: Node) -> list[Node]:
+    """Return what the mask of a fill is made of."""
+    mask = fill if fill.op is Op.PAD else fill.inputs[0]
+    return nearby(mask, lambda at: at.inputs if at.op in _JOINS_MASKS else ())
+
+
+def _reason(softmax: Node, fill: Node, parts: list[Node], facts: Facts) -> Reason:
+    later = nearby(softmax, lambda at: facts.users(at) if at is softmax or at.op in VIEWS else ())
+    if mender := next((it for it in later if it.op in SELECTIONS or it.op is Op.NAN_TO_NUM), None):
+        return Reason.unlikely(mender, "this may replace the hidden rows")
+    if number(softmax.options.axis or softmax) == -1 and not any(it.op is Op.FIXED for it in parts):
+        for each in nearby(fill.inputs[0], lambda at: at.inputs if at.op in _KEEPS_AXES else ()):
+            if facts.adds_last_axis(each) and not facts.traits(each).is_constant:
+                return Reason.made(each, "a mask of the queries hides whole rows")
+        # One that another branch makes is an alternative to the padding.
+        triangles = (it for it in parts if it.op is Op.PAD and it.branch in (None, fill.branch))
+        if causal := next(triangles, None):
+            return Reason.ordinary(causal, "a causal mask leaves a leading pad no key")
+    return Reason.unlikely(fill, "many masks never hide a whole row")

@@ -22,10 +22,11 @@ class AngleAtOrigin(Rule):
     ## Why it matters
 
     The origin has no direction. JAX and TensorFlow return the angle 0 there, with a gradient of
-    0 / 0. PyTorch returns a gradient of 0, and is not reported.
+    0 / 0. So does PyTorch's `atan2` before 2.10, and its second derivative in every version.
 
     The rule reports the two components of one vector, or two differences. With `--strict` it
-    reports any operands that are not kept off 0.
+    reports any operands that are not kept off 0. PyTorch's is reported by default only if the
+    project's oldest version is below 2.10, or the code around it takes the gradient.
 
     ## Example
 
@@ -56,7 +57,7 @@ class AngleAtOrigin(Rule):
     operations = singular_operations(Family.ANGLE)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
-        if not facts.is_differentiated(node) or facts.breakage(node) is None:
+        if not facts.is_differentiated(node) or (breakage := facts.breakage(node)) is None:
             return
         indices = range(len(node.inputs))
         reasons = [zero for index in indices if (zero := facts.zero(node, index))]
@@ -65,11 +66,19 @@ class AngleAtOrigin(Rule):
             return
         if not _are_one_vector(parts, facts):
             reasons.append(Reason.unlikely(node, "nothing shows that this is a vector's angle"))
+        framework = facts.framework(node)
+        is_targeted = framework is not None and framework.name in facts.settings.target_versions
+        if breakage.fixed_in and not is_targeted and not facts.flow.root(node):
+            reasons.append(Reason.unlikely(node, "nothing shows that so old a version trains this"))
         operands = " and ".join(facts.quote(node, index) for index in indices)
         is_pair = len(parts) > 1
         yield Hazard(
             node,
-            Message(f"{operands} {'are' if is_pair else 'is'} 0"),
+            Message(
+                f"{operands} {'are' if is_pair else 'is'} 0",
+                breakage=breakage,
+                framework=framework,
+            ),
             reasons=[Reason.ordinary(node, "a zero vector is an ordinary input"), *reasons],
             label="the origin has no direction",
             repair=GuardOrigin(node, message="move the origin", effect=Effect.ZERO_SLOPE)

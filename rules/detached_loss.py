@@ -41,6 +41,7 @@ class DetachedLoss(Rule):
     code = "GRD504"
     name = "detached-loss"
     operations = (Op.BACKWARD,)
+    supersedes = ("graph-cut",)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
         for copy, loss in facts.copied_terms(node.inputs[0]):

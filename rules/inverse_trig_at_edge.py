@@ -11,7 +11,8 @@ class InverseTrigAtEdge(Rule):
 
     These functions are vertical at the ends of their domain. The cosine of two parallel vectors is
     exactly 1, and so is a saturated `tanh`. A clip to exactly -1 and 1 keeps the value finite and
-    leaves the gradient infinite on the bound; in JAX it is NaN beyond the bound too.
+    leaves the gradient infinite on the bound; in JAX it is NaN beyond the bound too. From
+    PyTorch 2.14 on, a clamp with a number for a bound passes no gradient there, and is finite.
 
     With `--strict` the rule also reports an operand that nothing is known of.
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from gradlint import (
     Cause,
     Effect,
+    Exposure,
     Facts,
     Family,
     GuardByTest,
@@ -13,12 +14,13 @@ from gradlint import (
     Reason,
     Role,
     Rule,
+    complemented_exponential,
     factors,
     nearby,
     number,
     unwrap,
 )
-from gradlint.ops import CONVERSIONS, UNKNOWNS, singular_operations
+from gradlint.ops import CONVERSIONS, UNKNOWNS, VIEWS, singular_operations
 
 _LINEAR = CONVERSIONS | {Op.ADD, Op.SUB, Op.NEG}
 
@@ -29,7 +31,9 @@ class LogAtZero(Rule):
     ## Why it matters
 
     The logarithm and its slope are both infinite at 0. The power of a silent signal, a saturated
-    probability and a value clamped at 0 all get there.
+    probability and a value clamped at 0 all get there. So do the magnitude of a spectrum, the
+    intersection of disjoint boxes, and `log1p(-exp(x))` of a log-probability, whose `exp` rounds to
+    1.
 
     `p * log(p)` tends to 0 on paper and is NaN in floating point. `xlogy(p, p)` and `entr(p)` mend
     the value and not the gradient. With `--strict` the rule also reports the logarithm of a value
@@ -62,14 +66,18 @@ class LogAtZero(Rule):
 
     code = "GRD104"
     name = "log-at-zero"
-    operations = singular_operations(Family.LOG)
+    operations = singular_operations(Family.LOG) - {Op.KL}
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
         found = facts.exposure(node, Family.LOG)
         if found is None:
             return
         log, witness = found.singularity, found.witness
-        if _is_entropy_term(node, unwrap(log.operand, CONVERSIONS), facts):
+        if not witness and (exponential := complemented_exponential(node)):
+            yield from _of_complement(found, exponential, facts)
+            return
+        is_plain = node.op in (Op.LOG, Op.LOG1P, Op.XLOGY)
+        if is_plain and _is_entropy_term(node, unwrap(log.operand, CONVERSIONS), facts):
             repair = GuardByTest(
                 node,
                 log.position,
@@ -94,12 +102,33 @@ class LogAtZero(Rule):
             yield replace(term, repair=repair)
             return
         doubt = None
-        if witness and witness.cause is Cause.MAGNITUDE:
+        if witness and witness.cause is Cause.MAGNITUDE and not _is_spectrum(witness.origin):
             doubt = Reason.unlikely(node, "`log(abs(x))` is mostly of an invertible map's slope")
         elif witness and witness.origin.op in UNKNOWNS:
             doubt = Reason.unlikely(witness.origin, "under a logarithm this is a model's parameter")
         label = "the slope of a logarithm is infinite at 0"
         yield facts.describe(found, label=label, advice="Floor the operand.", reason=doubt)
+
+
+def _is_spectrum(magnitude: Node) -> bool:
+    return unwrap(magnitude.inputs[0], VIEWS | {Op.INDEX}).op is Op.FOURIER
+
+
+def _of_complement(found: Exposure, exponential: Node, facts: Facts) -> Iterator[Hazard]:
+    x, log = exponential.inputs[0], found.singularity.node
+    values = facts.operand(exponential)
+    if values.guard or any(each.op is Op.WHERE for each in facts.users(log)):
+        return  # single-where judges a side of a `where`
+    is_logarithm = values.range.high <= 0 or facts.guess(unwrap(x), Role.LOG_PROBABILITY)
+    reason = Reason.ordinary(x, "the log-probability of a sure event rounds to 0")
+    hazard = facts.describe(
+        found,
+        label="the slope of a logarithm is infinite at 0",
+        advice="Write `log(-expm1(x))`, and keep `x` below 0.",
+        trigger=f"{facts.quote(exponential, 0)} is nearly 0",
+        reason=reason if is_logarithm else Reason.unlikely(log, "the operand may stay far below 0"),
+    )
+    yield replace(hazard, evidence=[(exponential, "this rounds to 1")])
 
 
 def _is_entropy_term(log: Node, operand: Node, facts: Facts) -> bool:

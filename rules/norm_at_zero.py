@@ -1,6 +1,7 @@
+import ast
 from collections.abc import Iterator
 
-from gradlint import Facts, Family, Hazard, Node, Rule
+from gradlint import Exposure, Facts, Family, Hazard, Node, Op, Reason, Role, Rule, nearby, unwrap
 from gradlint.ops import singular_operations
 
 
@@ -18,7 +19,8 @@ class NormAtZero(Rule):
     | Other norms, but for orders 1 and infinity | JAX, `keras.ops`, TensorFlow |
     | `std` of constant data | JAX, `keras.ops`, TensorFlow |
     | `hypot` | PyTorch, `keras.ops`, TensorFlow before 2.22 |
-    | `keras.ops.cdist`; `optax.cosine_similarity` without an epsilon | always |
+    | `keras.ops.cdist`; a cosine or a normalisation whose epsilon is 0 | always |
+    | The second derivative of a norm, `std`, `normalize` or a cosine | PyTorch too |
 
     Set `target-versions = {tensorflow = "2.22"}` if you need no older TensorFlow. A division by
     `tf.norm(v) + eps` is not reported, though it is NaN under XLA before 2.22. The norm of a
@@ -71,4 +73,24 @@ class NormAtZero(Rule):
                 found,
                 label=f"the {found.singularity.title} has no slope at 0",
                 advice="Keep the operand off 0 with an inner `where`.",
+                reason=_spectral(node, facts) or _far_from_zero(found, facts),
             )
+
+
+def _far_from_zero(found: Exposure, facts: Facts) -> Reason | None:
+    """Forces and curvatures are taken at equal points, and seldom at an input of all zeros."""
+    operand = unwrap(found.singularity.operand)
+    if facts.second_derivative(found.singularity) and isinstance(operand.syntax, ast.arg):
+        return Reason.unlikely(operand, "the whole argument would have to be 0")
+    return None
+
+
+def _spectral(norm: Node, facts: Facts) -> Reason | None:
+    """Return why a 2-norm may be a matrix's, whose gradient at 0 is finite."""
+    options = norm.options
+    if not (options.matrix and options.ord and options.ord.value == 2):
+        return None
+    if options.axis:
+        return Reason.ruled_out(norm, "this is a singular value") if options.axis.inputs else None
+    parts = nearby(norm.inputs[0], lambda at: at.inputs if at.op in (Op.ADD, Op.SUB) else ())
+    return next(filter(None, (facts.guess(each, Role.MATRIX) for each in parts)), None)

@@ -1,10 +1,23 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gradlint import Facts, Family, Floor, Hazard, Message, Node, Op, Rule
+from gradlint import (
+    Facts,
+    Family,
+    Floor,
+    Hazard,
+    Message,
+    Node,
+    Op,
+    Reason,
+    Rule,
+    SetKeyword,
+    number,
+    unwrap,
+)
 from gradlint.ops import singular_operations
 
-_FAMILIES = (Family.ROOT, Family.LOG, Family.DIVISION, Family.EDGE, Family.POWER)
+_FAMILIES = (Family.ROOT, Family.LOG, Family.DIVISION, Family.EDGE, Family.POWER, Family.NORM)
 _SMALLEST_DENORMAL = 1.5e-45
 
 
@@ -20,8 +33,11 @@ class VanishingEpsilon(Rule):
     - `jax.jit` and `tf.function` rewrite `1 - x + 1e-8` as `(1 + 1e-8) - x`. The code works
       eagerly and fails when compiled.
 
-    A tensor is taken to be float32 unless the code states its dtype. In a file that mentions
-    float64, an unstated dtype is reported only with `--strict`.
+    The defaults of `F.normalize`, `F.cosine_similarity`, `l2_normalize` and Adam are 0 in float16
+    too.
+
+    A tensor is float32 unless the code [states another precision](analysis.md#precision). In a file
+    that mentions float64, an unstated dtype is reported only with `--strict`.
 
     ## Example
 
@@ -49,10 +65,13 @@ class VanishingEpsilon(Rule):
 
     code = "GRD302"
     name = "vanishing-epsilon"
-    operations = singular_operations(*_FAMILIES)
+    operations = singular_operations(*_FAMILIES) | {Op.OPTIMIZER}
     supersedes = ("GRD1", "GRD4")
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
+        if node.op is Op.OPTIMIZER:
+            yield from _of_optimizer(node, facts)
+            return
         found = facts.exposure(node, *_FAMILIES, lost_epsilon=True)
         witness, framework = found and found.witness, found and facts.framework(node)
         if not found or not witness or not witness.lost_epsilon or not framework:
@@ -74,8 +93,43 @@ class VanishingEpsilon(Rule):
         )
         if witness.folded and isinstance(repair, Floor):
             repair = replace(repair, low=written)
-        trigger = _trigger(witness.origin, witness.lost_epsilon, facts)
-        yield replace(hazard, message=Message(trigger, cause=f"the epsilon {how}"), repair=repair)
+        is_own = witness.origin is node
+        trigger = (
+            facts.trigger(found)
+            if is_own
+            else _trigger(witness.origin, witness.lost_epsilon, facts)
+        )
+        message = Message(
+            trigger, cause=f"the epsilon {how}", breakage=found.breakage, framework=framework
+        )
+        yield replace(hazard, message=message, repair=repair)
+
+
+def _of_optimizer(node: Node, facts: Facts) -> Iterator[Hazard]:
+    weights, epsilon = node.inputs[0], node.options.epsilon
+    if weights.op is not Op.CALL or not weights.inputs or not epsilon:
+        return
+    model = unwrap(weights.inputs[-1], {Op.IDENTITY})
+    format_ = facts.float_format(model)
+    is_stated = model.options.dtype or model.dtype
+    if is_stated and format_.floor and (number(epsilon) or 1) < format_.smallest / 2:
+        cost = "it changes the size of the steps"
+        yield Hazard(
+            node,
+            Message(
+                "a gradient is small",
+                cause="the epsilon rounds away in float16",
+                outcome="a step makes the weight infinite or NaN",
+            ),
+            reasons=[
+                Reason.made(model, "the square of a gradient below 0.005 is lost too"),
+                Reason.trained(node, "an optimizer trains"),
+            ],
+            label="this divides by the root of a mean of squares",
+            evidence=[(model, "the weights are float16")],
+            repair=SetKeyword(node, "eps", format_.floor, message="pass an epsilon", cost=cost),
+            advice="Keep the weights in float32, and use autocast.",
+        )
 
 
 def _trigger(guard: Node, constant: Node, facts: Facts) -> str:

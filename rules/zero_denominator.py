@@ -1,7 +1,10 @@
 from collections.abc import Iterator
 
-from gradlint import Facts, Family, Hazard, Node, Op, Reason, Role, Rule, unwrap
-from gradlint.ops import COPIES, singular_operations
+from gradlint import Exposure, Facts, Family, Hazard, Node, Op, Reason, Role, Rule, nearby, unwrap
+from gradlint.ops import COPIES, VIEWS, singular_operations
+
+_SUMS = VIEWS | {Op.ADD, Op.SUB, Op.SUM}
+_PRODUCTS = VIEWS | {Op.MUL, Op.SUM}
 
 
 class ZeroDenominator(Rule):
@@ -10,7 +13,8 @@ class ZeroDenominator(Rule):
     ## Why it matters
 
     Each of these is exactly 0 on an input that turns up sooner or later: a zero vector, a constant
-    signal, silence, a batch with no positive label. The quotient is then 0 / 0, and one step
+    signal, silence, a batch with no positive label. So are `max - min` of flat data, and the union
+    in a Dice or IoU of two empty regions. The quotient is then 0 / 0, and one step
     spreads its NaN to every weight.
 
     With `--strict` the rule also reports a division by any sum, square or absolute value.
@@ -53,6 +57,9 @@ class ZeroDenominator(Rule):
         if found is None:
             return
         divisor, witness = found.singularity.operand, found.witness
+        if not witness and (overlap := _of_empty_regions(found, facts)):
+            yield overlap
+            return
         is_sum = unwrap(divisor, COPIES).op in (Op.SUM, Op.MEAN)
         if not (witness or is_sum) or facts.guess(divisor, Role.EPSILON):
             return
@@ -61,3 +68,31 @@ class ZeroDenominator(Rule):
             doubt = Reason.unlikely(divisor, "this is no norm, spread or count")
         label, advice = "this divides by 0", "Floor the divisor."
         yield facts.describe(found, label=label, advice=advice, reason=doubt)
+
+
+def _of_empty_regions(found: Exposure, facts: Facts) -> Hazard | None:
+    """Return the hazard of `sum(a * b) / (sum(a) + sum(b))`, or of a union in the divisor."""
+    quotient, union = found.singularity.node, unwrap(found.singularity.operand)
+    if quotient.op is not Op.DIV or union.op not in (Op.ADD, Op.SUB, Op.SUM):
+        return None
+    terms = nearby(union, lambda at: at.inputs if at.op in _SUMS else ())
+    for product in nearby(quotient.inputs[0], lambda at: at.inputs if at.op in _PRODUCTS else ()):
+        regions = product.inputs if product.op is Op.MUL else ()
+        is_summed = any(each.op is Op.SUM for each in facts.users(product))
+        if not is_summed or not regions or facts.same(*regions):
+            continue
+        if all(any(facts.same(region, each) for each in terms) for region in regions):
+            soft = next(
+                (it for it in map(unwrap, regions) if it.op in (Op.SIGMOID, Op.SOFTMAX)), None
+            )
+            first, second = (facts.quote(product, at) for at in (0, 1))
+            return facts.describe(
+                found,
+                label="this divides by 0",
+                advice="Add a small constant to both sides.",
+                trigger=f"{first} and {second} are all zeros",
+                reason=Reason.unlikely(soft, "this would have to saturate everywhere")
+                if soft
+                else Reason.ordinary(union, "two empty regions are an ordinary input"),
+            )
+    return None

@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from gradlint.analysis import patterns, singularities
 from gradlint.analysis.domains import Bounds
 from gradlint.analysis.domains.evidence import Cause, Witness, strongest
+from gradlint.analysis.evidence.rounding import with_lost_epsilon
 from gradlint.analysis.evidence.sources import SUMMED
 from gradlint.analysis.evidence.zeros import zero_of
 from gradlint.analysis.exposure import Exposure, judge
 from gradlint.analysis.gradients.demand import Flow
+from gradlint.analysis.search import nearby
 from gradlint.analysis.singularities import Singularity
-from gradlint.analysis.traits import TraitAnalysis, Traits
+from gradlint.analysis.traits import TraitAnalysis, Traits, known_inputs
 from gradlint.analysis.values.solver import BoundsAnalysis, conditions_at
 from gradlint.frameworks import differentiates
 from gradlint.frameworks.contracts import CONSTRUCTORS
@@ -23,7 +25,7 @@ from gradlint.ir.roles import Guesser, Role
 from gradlint.ops import Op
 from gradlint.ops.formats import FloatFormat, format_of
 from gradlint.ops.intervals import INF
-from gradlint.ops.singular import Family
+from gradlint.ops.singular import Family, Regime
 from gradlint.settings import Settings
 
 
@@ -31,7 +33,7 @@ class Analysis:
     def __init__(self, graph: Graph, settings: Settings, guesser: Guesser) -> None:
         self.graph = graph
         self.settings = settings
-        self.trait_analysis = TraitAnalysis(graph, guesser)
+        self.trait_analysis = TraitAnalysis(graph, guesser, settings.precision)
         self.bounds_analysis = BoundsAnalysis(self.trait_analysis)
         self.flow = Flow(graph, self.trait_analysis)
         self._operands: dict[tuple[Node, int], Bounds] = {}
@@ -95,20 +97,52 @@ class Analysis:
     def singularity(self, node: Node) -> Singularity | None:
         """Return where an operation has no finite derivative, on paper."""
         exponent = self.operand(node, 1) if node.op is Op.POW else None
-        return singularities.singularity(node, exponent, self.trait_analysis)
+        return singularities.singularity(node, exponent, self.order(node), self.trait_analysis)
+
+    def order(self, node: Node) -> int:
+        """Return the highest derivative that is known to be taken through a node, or 1."""
+        root = self.flow.root(node)
+        return root.order if root else 1
 
     def breakage(
-        self, node: Node, *, discarded: bool = False, framework: Framework | None = None
+        self,
+        node: Node,
+        *,
+        discarded: bool = False,
+        framework: Framework | None = None,
+        witness: Witness | None = None,
     ) -> Breakage | None:
         """Return when the framework's gradient is not finite there; None if it always is."""
         framework = self.framework(node) or framework
         if framework is None:
             return None
         targets = self.settings.target_versions
-        found = singularities.breakage(node, framework, targets, discarded=discarded)
+        use = Regime(self.float_format(node), self.order(node))
+        found = singularities.breakage(node, framework, targets, use, discarded=discarded)
+        if found and witness and (release := self._mended_by_clamp(node, witness)):
+            is_met = singularities.is_met(release, framework, targets)
+            found = None if is_met else found._replace(fixed_in=release)
         # The compiler that breaks a discarded root also makes `relu` select, which drops the NaN.
         after_relu = found and found.compiled_by and patterns.unwrap(node.inputs[0]).op is Op.RELU
         return None if after_relu else found
+
+    def _mended_by_clamp(self, node: Node, witness: Witness) -> str | None:
+        """Return the release from which on the only way back leads through a flat bound."""
+        singularity = self.singularity(node)
+        if singularity is None or singularity.has_pole:
+            return None
+        squared = [patterns.unwrap(each) for each in witness.origin.inputs[:1]]
+        on_bound = {witness.origin, *witness.through}
+        on_bound |= {each for each in squared if self.bounds(each).range.low == 0}
+        for each in nearby(singularity.operand, self._only_source):
+            are_numbers = all(self.traits(it).kind is Kind.NUMBER for it in each.inputs[1:])
+            if each.options.flat_from and each in on_bound and are_numbers:
+                return each.options.flat_from
+        return None
+
+    def _only_source(self, node: Node) -> set[Node]:
+        sources = {each for each in known_inputs(node) if self.traits(each).has_gradient}
+        return sources if len(sources) == 1 else set()
 
     def judgement(self, singularity: Singularity) -> Exposure | Reason:
         """Return the exposure of a differentiated operation, or the reason that it has none."""
@@ -127,7 +161,8 @@ class Analysis:
         if node.op in (Op.COSINE, Op.NORMALIZE):
             trained = (at for at, each in enumerate(node.inputs) if self.traits(each).has_gradient)
             zeros = (self.zero(node, index) for index in trained)
-            return strongest(*(Witness(Cause.ENERGY, node, each) for each in zeros if each))
+            found = strongest(*(Witness(Cause.ENERGY, node, each) for each in zeros if each))
+            return with_lost_epsilon(found, self.float_format(node)) if found else None
         if family is Family.NORM:
             zero = self.bounds_analysis.under(node, conditions_at(node)).zero
             return zero if zero and zero.origin is node else None

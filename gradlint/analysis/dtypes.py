@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from gradlint.frameworks import precision
 from gradlint.frameworks.python import DTYPES
 from gradlint.ir.decisions import default_of
 from gradlint.ir.nodes import Kind, Node
@@ -26,6 +27,8 @@ def dtype_of(node: Node, inputs: Sequence[Traits]) -> str | None:
         return dtype
     if op is Op.CAST and (stated.label == "dtype" if stated else node.label == "type_as"):
         return None  # that of another tensor
+    if node.autocast and (cast := cast_by_autocast(node)):
+        return cast
     if op is Op.FIXED and node.label == "builtins.range":
         return "int"
     dtypes = {each.dtype for each in inputs if each.kind > Kind.NUMBER or each.dtype == "complex"}
@@ -35,6 +38,27 @@ def dtype_of(node: Node, inputs: Sequence[Traits]) -> str | None:
         if op is Op.CAST and stated is not None:
             return None
         return inputs[0].dtype if op in COPIES or op is Op.INDEX else "int"
-    if "float32" in dtypes and None in dtypes:
+    # A tensor of no stated dtype may be the wider one. A number or an epsilon adapts.
+    is_open = any(it.dtype is None and it.has_gradient for it in inputs) or "float32" in dtypes
+    if None in dtypes and is_open and "float64" not in dtypes:
         return None
     return next(filter(dtypes.__contains__, PRECISIONS), None)
+
+
+def cast_by_autocast(node: Node) -> str | None:
+    """Return the dtype that autocast gives an operation, if it does not follow the operands."""
+    assert node.autocast is not None
+    stated, place = node.autocast.options.dtype, default_of(node.autocast.inputs[1]).value
+    device = str(place) if place in precision.IN_FLOAT32 else precision.CUDA
+    is_loss = node.framework is not None and (node.label or "").endswith(precision.LOSS_ENDINGS)
+    if node.op in precision.IN_FLOAT32[device] or is_loss:
+        return "float32"
+    if node.options.widens and device == precision.CUDA:
+        return "float32"
+    # What is called under autocast is a model, and most end in a linear layer.
+    is_model = node.op is Op.CALL and (node.framework is None or node.label is None)
+    if node.op in precision.LOWERED or is_model or node.op is Op.INPUT:
+        return (
+            DTYPES.get(str(default_of(stated).value)) if stated else precision.USUAL_DTYPES[device]
+        )
+    return None

@@ -55,6 +55,10 @@ def judge(singularity: Singularity, facts: Analysis) -> Exposure | Reason:
         return guard
     bounds = facts.operand(node, singularity.position)
     witness = facts.witness(singularity) or _late_test(singularity, bounds, facts)
+    if witness and facts.breakage(node, witness=witness) is None:
+        return _finite_here(
+            node, facts, "gets no gradient through the clamp, in the target version"
+        )
     if cleared := _dropped(singularity, bounds, witness, facts) or (
         None if witness else _kept_off(singularity, bounds, facts)
     ):
@@ -62,7 +66,7 @@ def judge(singularity: Singularity, facts: Analysis) -> Exposure | Reason:
     late = late_guard(node, facts)
     # A bound, or a numerator that is 0 too, sends a gradient of 0 back to the operation.
     discarded = bool(late and (late.node.op is not Op.ADD or (late.is_divisor and witness)))
-    breakage = facts.breakage(node, discarded=discarded)
+    breakage = facts.breakage(node, discarded=discarded, witness=witness)
     if breakage is None or (breakage.compiled_by and breakage.fixed_in):
         return _finite_here(node, facts, "drops the gradient of a result that is not used")
     return Exposure(singularity, bounds, witness, breakage, late)
@@ -133,10 +137,11 @@ def _dropped(
         return None
     # The norm of recent TensorFlow drops what comes back at 0, as a `relu` does elsewhere.
     origin = witness.origin if witness else None
-    if origin and origin.options.fixed_in and not facts.breakage(origin):
+    is_norm = origin is not None and origin.op in (Op.NORM, Op.HYPOT)
+    if origin and is_norm and origin.options.fixed_in and not facts.breakage(origin):
         is_mended = norm_order(origin) in EUCLIDEAN
         return _finite_here(origin, facts, "passes no gradient back at 0") if is_mended else None
-    return bounds.passage.stop
+    return bounds.passage.stop if family is not Family.NORM or facts.order(node) == 1 else None
 
 
 def _has_free_exponent(node: Node, facts: Analysis) -> bool:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Container, Iterator
 
 from gradlint.analysis.traits import TraitAnalysis
+from gradlint.frameworks.contracts import NEW_AXIS
 from gradlint.ir.nodes import Kind, Node, literal
 from gradlint.ir.roles import Role
 from gradlint.ops import CONVERSIONS, COPIES, VIEWS, Op
+from gradlint.outline.syntax import last_name
 
 AVERAGES = frozenset({Op.SUM, Op.MEAN})
 _HOLDS_NUMBER = COPIES | {Op.FILLED}
@@ -112,6 +115,46 @@ def subtracted_maximum(difference: Node, traits: TraitAnalysis) -> Node | None:
         return None
     first, second = (traits.of(unwrap(each.inputs[0])).key for each in (maximum, difference))
     return maximum if first == second else None
+
+
+def upper_end_of_range(difference: Node, traits: TraitAnalysis) -> Node | None:
+    """Return the maximum of `max(x) - min(x)`, or the first of two quantiles of `x`."""
+    upper, lower = (unwrap(each, COPIES) for each in difference.inputs)
+    if (upper.op, lower.op) not in ((Op.MAX, Op.MIN), (Op.QUANTILE, Op.QUANTILE)):
+        return None
+    first, second = (traits.of(unwrap(each.inputs[0])).key for each in (upper, lower))
+    return upper if first == second else None
+
+
+def are_corresponding(first: Node, second: Node, traits: TraitAnalysis) -> bool:
+    """Whether two values are the same part of two tensors, as the corners of two boxes are."""
+    parts = [unwrap(each) for each in (first, second)]
+    if any(each.op is not Op.INDEX for each in parts):
+        return False
+    return traits.of(parts[0].inputs[1]).key == traits.of(parts[1].inputs[1]).key
+
+
+def complemented_exponential(log: Node) -> Node | None:
+    """Return the `exp` of `log1p(-exp(x))` or `log(1 - exp(x))`."""
+    operand = unconverted(log.inputs[0])
+    is_complement = (
+        operand.op is Op.NEG
+        if log.op is Op.LOG1P
+        else log.op is Op.LOG and operand.op is Op.SUB and number(operand.inputs[0]) == 1
+    )
+    inner = unconverted(operand.inputs[-1]) if is_complement else log
+    return inner if inner.op is Op.EXP else None
+
+
+def adds_last_axis(node: Node) -> bool:
+    """Whether a node is `x[..., None]` or `x.unsqueeze(-1)`."""
+    syntax = node.syntax
+    if node.op is Op.RESHAPE and isinstance(syntax, ast.Subscript):
+        return getattr(getattr(syntax.slice, "elts", [syntax])[-1], "value", ...) is None
+    if node.op is Op.RESHAPE and isinstance(syntax, ast.Call) and last_name(syntax) in NEW_AXIS:
+        arguments = [*syntax.args, *(each.value for each in syntax.keywords)]
+        return [ast.unparse(each) for each in arguments[-1:]] == ["-1"]
+    return False
 
 
 def tested_for_zero(node: Node) -> Node | None:

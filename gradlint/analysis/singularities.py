@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from gradlint.analysis.domains import Bounds
-from gradlint.analysis.patterns import unwrap
+from gradlint.analysis.patterns import number, unwrap
 from gradlint.analysis.traits import TraitAnalysis
 from gradlint.frameworks.table import Breakage, Framework
 from gradlint.ir.decisions import default_of
@@ -56,7 +56,9 @@ def is_plainly_regular(node: Node) -> bool:
     return last != 0 if node.op is Op.DIV else node.op is Op.POW and last >= 0 and last % 1 == 0
 
 
-def singularity(node: Node, exponent: Bounds | None, traits: TraitAnalysis) -> Singularity | None:
+def singularity(
+    node: Node, exponent: Bounds | None, order: int, traits: TraitAnalysis
+) -> Singularity | None:
     rule, power = node.op.record.singular, None
     if exponent is not None:
         chosen = traits.of(node.inputs[1])
@@ -65,7 +67,7 @@ def singularity(node: Node, exponent: Bounds | None, traits: TraitAnalysis) -> S
         is_whole = chosen.dtype == "int" or unwrap(node.inputs[1]).options.whole
         if power is None and (is_whole or stays_above_one):
             return None
-    singular = rule and rule(Regime(format_of(traits.of(node).dtype), exponent=power))
+    singular = rule and rule(Regime(format_of(traits.of(node).dtype), order, power))
     return singular and Singularity(node, *singular)
 
 
@@ -80,23 +82,38 @@ def norm_order(node: Node) -> object:
 
 
 def breakage(
-    node: Node, framework: Framework, targets: Mapping[str, str], *, discarded: bool
+    node: Node, framework: Framework, targets: Mapping[str, str], use: Regime, *, discarded: bool
 ) -> Breakage | None:
     """Return when an operation's gradient is not finite at its singular point; None if never."""
     order = norm_order(node)
     if node.op is Op.NORMALIZE and (orders := framework.finite_normalize_orders):
         return None if order in orders or isinstance(order, Node) else Breakage()
-    if node.op is Op.COSINE and (epsilon := node.options.epsilon):
-        return Breakage() if default_of(epsilon).value == 0 else None
+    if (
+        use.order > 1
+        and node.op in framework.finite_only_once
+        and order not in _ORDERS_WITHOUT_ROOT
+    ):
+        return Breakage()
+    if node.op in (Op.COSINE, Op.NORMALIZE) and (epsilon := node.options.epsilon):
+        value = number(default_of(epsilon))
+        is_zero = value == 0 or (
+            value is not None and use.format.floor and value < use.format.smallest / 2
+        )
+        return Breakage() if is_zero else None
     if node.op in framework.finite or node.options.finite or order in _ORDERS_WITHOUT_ROOT:
         return None
     if not (order in EUCLIDEAN or isinstance(order, Node)):
         return Breakage()
-    fixed_in, target = node.options.fixed_in, targets.get(framework.name)
-    if fixed_in and target and _release(target) >= _release(fixed_in):
+    fixed_in = node.options.fixed_in
+    if fixed_in and is_met(fixed_in, framework, targets):
         return None
     only_if = framework.when_discarded.get(node.op) if discarded else None
     return Breakage(only_if.compiled_by if only_if else None, fixed_in)
+
+
+def is_met(release: str, framework: Framework, targets: Mapping[str, str]) -> bool:
+    """Whether the code need not run on any version before a release."""
+    return framework.name in targets and _release(targets[framework.name]) >= _release(release)
 
 
 def _release(version: str) -> tuple[int, ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
-from gradlint.analysis.dtypes import PRECISIONS, dtype_of
+from gradlint.analysis.dtypes import PRECISIONS, cast_by_autocast, dtype_of
 from gradlint.analysis.search import nearby
 from gradlint.frameworks import differentiates
 from gradlint.frameworks.python import MATH, NUMPY
@@ -69,7 +69,8 @@ def data_inputs(node: Node) -> tuple[Node, ...]:
 
 
 class TraitAnalysis:
-    def __init__(self, graph: Graph, guesser: Guesser) -> None:
+    def __init__(self, graph: Graph, guesser: Guesser, precision: str | None = None) -> None:
+        self._precision = precision
         self._graph = graph
         self._guesser = guesser
         self.guesses: dict[Node, Reason] = {}
@@ -145,7 +146,7 @@ class TraitAnalysis:
         if op in UNKNOWNS:
             return self._unknown(node, inputs)
         kind, framework = self._kind(node, inputs)
-        dtype = dtype_of(node, inputs)
+        dtype = dtype_of(node, inputs) or (self._precision if kind > Kind.ARRAY else None)
         key = self._key(node, dtype)
         is_fed = is_noisy = is_chosen = False
         for each in inputs:
@@ -198,7 +199,9 @@ class TraitAnalysis:
         label = node.label or ""
         if kind is None:
             kind = Kind.NUMBER if self.guess(node, Role.CONSTANT, Demand.NEVER) else Kind.UNKNOWN
-        is_mask = node not in self.watched and bool(self.guess(node, Role.MASK, Demand.NEVER))
+        is_mask = node not in self.watched and (
+            node.dtype == "bool" or bool(self.guess(node, Role.MASK, Demand.NEVER))
+        )
         derived = op in (Op.ATTRIBUTE, Op.CALL) and bool(inputs)
         has_gradient = (
             kind > Kind.ARRAY
@@ -208,13 +211,16 @@ class TraitAnalysis:
             and not self.guess(node, Role.EPSILON, Demand.NEVER)
             and not self.guess(node, Role.DATA, Demand.NEVER)
         )
+        dtype = node.dtype or (default.dtype if default and default.dtype in PRECISIONS else None)
+        if has_gradient and not dtype:
+            dtype = (cast_by_autocast(node) if node.autocast else None) or self._precision
         repeatable = label and op in (Op.ATTRIBUTE, Op.CALL)
         key = self.key_for((op, label, *[each.key for each in inputs]) if repeatable else node)
         return Traits(
             key,
             kind,
             framework or _first_framework(inputs),
-            node.dtype or (default.dtype if default and default.dtype in PRECISIONS else None),
+            dtype,
             has_gradient or node in self.watched,
             is_constant=derived and all(each.is_constant for each in inputs),
             learned=self.guess(node, Role.WEIGHT),

@@ -119,6 +119,9 @@ class _Filler(NamedTuple):
             if isinstance(part.operator, cst.Minus):
                 return negated(operand)
             return cst.UnaryOperation(part.operator, parenthesised(operand, _UNARY))
+        if isinstance(part, cst.IfExp):
+            parts = {name: self.build(getattr(part, name)) for name in ("test", "body", "orelse")}
+            return part.with_changes(**parts)
         if isinstance(part, cst.Comparison):
             target = part.comparisons[0]
             right = parenthesised(self.build(target.comparator), _BITWISE)

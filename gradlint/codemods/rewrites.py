@@ -84,7 +84,11 @@ def _rewrite(repair: repairs.Rewrite, draft: Draft) -> None:
             repair.formula.replace("(", " ").replace(")", " ").replace(",", " ").split().count(name)
             > 1
         )
-        values[name] = draft.repeatable(syntax, "operand") if twice else draft.read(syntax)
+        template = draft.framework.templates.get(repair.formula.partition("(")[0], "")
+        if template.count(f"{name}.") > 1 and not isinstance(syntax, ast.Name):
+            values[name] = draft.bind(draft.read(syntax), "selected", syntax)
+        else:
+            values[name] = draft.repeatable(syntax, "operand") if twice else draft.read(syntax)
     configured = repair.configured.options.passed.values() if repair.configured else ()
     used += [each.syntax for each in configured if isinstance(each.syntax, ast.expr)]
     inside = set(ast.walk(whole))

@@ -177,6 +177,15 @@ def _guard_by_test(repair: repairs.GuardByTest, draft: Draft) -> None:
 
 
 @write.register
+def _fill_gaps(repair: repairs.FillGaps, draft: Draft) -> None:
+    syntax = draft.operand(repair.node, repair.index)
+    x = draft.repeatable(syntax, "data")
+    keep = draft.write(repair.test.op, x=x)
+    keep = draft.write("invert", x=keep) if repair.test.op is Op.IS_NAN else keep
+    draft.replace(syntax, substituted(x, keep, 1, draft))
+
+
+@write.register
 def _zero_quotient(repair: repairs.ZeroQuotient, draft: Draft) -> None:
     node = repair.node
     whole, numerator = draft.whole(node), draft.read(draft.operand(node, 0))

@@ -73,16 +73,22 @@ def _margin(repair: repairs.Margin, draft: Draft) -> None:
 
 
 @write.register
+def _clip(repair: repairs.Clip, draft: Draft) -> None:
+    syntax, low, high = draft.operand(repair.node, 0), number(-repair.limit), number(repair.limit)
+    draft.replace(syntax, draft.write("clip", x=draft.read(syntax), low=low, high=high))
+
+
+@write.register
 def _set_keyword(repair: repairs.SetKeyword, draft: Draft) -> None:
     node = repair.node
     if node.frame is not draft.frame or not isinstance(node.syntax, ast.Call):
         raise Unwritable
-    option = node.options.passed.get(repair.name)
+    is_epsilon = repair.name == draft.framework.epsilon_keyword
+    option = node.options.passed.get("epsilon" if is_epsilon else repair.name)
     if option and isinstance(option.syntax, ast.expr):
         draft.replace(option.syntax, number(repair.value))
         return
-    arguments: list[ast.expr | ast.keyword] = [*node.syntax.args, *node.syntax.keywords]
-    if any(isinstance(each, ast.keyword) and each.arg is None for each in arguments):
+    if any(each.arg in (None, repair.name) for each in node.syntax.keywords):
         raise Unwritable
     call = draft.read(node.syntax)
     draft.extend(node.syntax, code.with_keyword(call, repair.name, number(repair.value)))

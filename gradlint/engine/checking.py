@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from gradlint.analysis.idioms.infinities import infinite_fills
 from gradlint.callers.deepening import calls_that_matter
 from gradlint.engine.entries import callers_first
 from gradlint.ir.nodes import Frame, Graph, Node, Syntax
 from gradlint.lower.lowering import Lowering
 from gradlint.lower.relevance import Relevance
-from gradlint.ops import GRADIENTS, UNKNOWNS, Op
+from gradlint.ops import GRADIENTS, ROOTS, SELECTIONS, UNKNOWNS, Op
 from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.module import Module
 from gradlint.outline.vocabulary import vocabulary
@@ -126,7 +127,10 @@ class _Frames:
         self._facts = facts
         self._in_graph = set(facts.graph.frames)
         # What becomes of a gradient is up to the caller of the function that takes it.
-        takers = (node.frame for node in facts.graph.nodes if node.op in GRADIENTS)
+        nodes = facts.graph.nodes
+        takers = {node.frame for node in nodes if node.op in GRADIENTS or node.autocast}
+        if sum(node.op in ROOTS for node in nodes) > 1 or takers:  # so is a second derivative
+            takers |= {node.frame for node in nodes if facts.order(node) > 1}
         self._known = {frame: True for taker in takers for frame in taker.stack()}
 
     def is_left_out(self, frame: Frame) -> bool:
@@ -153,6 +157,10 @@ def _is_given_evidence(frame: Frame, facts: Facts) -> bool:
         if node.op is Op.SIZE or (node.op in UNKNOWNS and not (node.label or node.name)):
             continue
         bounds = facts.bounds(node)
+        if facts.float_format(node).floor or (
+            node.op in SELECTIONS and infinite_fills(node, facts)
+        ):
+            return True
         is_special = bounds.range.point is not None and abs(bounds.range.low) <= 1
         if bounds.evidence or (is_special and not isinstance(node.value, bool)):
             return True

@@ -12,6 +12,9 @@ HUBER = "square(clip({0}, -{1}, {1})) / 2 + {1} * abs({0} - clip({0}, -{1}, {1})
 
 BINARY_CROSS_ENTROPY = "-(log_sigmoid({0}) * {1} + log_sigmoid(-{0}) * (1 - {1}))"
 DENSE = "call({0}, weight(random()))"
+COVARIANCE = "matmul(call({0}), reshape(call({0})), outer=True)"
+CORRELATION = "call({0}) / var({0}, axis=-1)"
+NORMAL_QUANTILE = f"erfinv(2 * {{0}} - 1) * {math.sqrt(2)}"
 
 
 def transforms(gradients: str, with_values: str) -> dict[str, str]:

@@ -9,6 +9,7 @@ WEIGHT_FACTORIES = frozenset({"add_weight", "add_variable", "param", "get_parame
 ATTRIBUTE_SETTERS = frozenset({"register_buffer", "register_parameter", "add_module"})
 
 GRADIENT_ATTRIBUTE = "grad"
+NEW_AXIS = frozenset({"unsqueeze", "expand_dims"})
 ZERO_FILLS = (True, "zero", "ZERO")
 """The ways to ask for zeros in place of a missing gradient."""
 CUSTOM_GRADIENT = re.compile(
@@ -16,10 +17,24 @@ CUSTOM_GRADIENT = re.compile(
 )
 """Decorators and calls that give a function a gradient of its own."""
 CUSTOM_GRADIENT_BASES = re.compile(r"autograd\.(function\.)?Function$")
+CUSTOM_GRADIENT_CALL = "apply"
+IN_PLACE_MARK = "mark_dirty"
+MODEL_CONVERSIONS = frozenset({"half", "bfloat16"})
+MODEL_WEIGHTS = frozenset({"parameters", "trainable_variables", "trainable_weights"})
+LOADED_DTYPE = "torch_dtype"
+ANNOTATED_LAYERS = frozenset({"Linear", "Conv1d", "Conv2d", "Conv3d", "MultiheadAttention"})
+PREDICTION = "y_pred"
+"""What Keras passes to a loss."""
+FILLS_ANY_PARAMETER = re.compile(
+    r"\b(named_)?parameters\(|_parameters\b[^(]|state_dict|getattr\(|torch\.load|__dict__"
+)
+"""Ways to reach a parameter without naming it."""
+PLAIN_BASES = ("nn.Module", "modules.module.Module", "nn.modules.Module")
 OPTIMIZER_STATE = re.compile(r"GradientTransformation")
 """What a function returns whose nested functions are an optimizer's updates."""
 
 TENSOR_TYPES = re.compile(r"Tensor|\bArray|jnp\.|jax\.|\bFloat\[")
+MASK_TYPES = frozenset({"BoolTensor"})
 ARRAY_TYPES = re.compile(r"\bo?np\.ndarray|numpy\.ndarray|NDArray|DataFrame")
 NUMBER_TYPES = re.compile(r"\b(float|int|bool|str)\b")
 

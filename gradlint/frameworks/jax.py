@@ -26,6 +26,9 @@ JAX = Framework(
         "shaped": "jax.numpy.reshape(x, y.shape)",
         "sum": "jax.numpy.sum(x, axis=axis, keepdims=keepdims)",
         "var": "jax.numpy.var(x, axis=axis, ddof=ddof, keepdims=keepdims)",
+        "mean_or_zero": "x.mean() if x.size else x.sum()",
+        "is_nan": "jax.numpy.isnan(x)",
+        "is_finite": "jax.numpy.isfinite(x)",
         "softplus": "jax.nn.softplus(x)",
         "sigmoid": "jax.nn.sigmoid(x)",
         "log_sigmoid": "jax.nn.log_sigmoid(x)",
@@ -49,8 +52,18 @@ _NUMPY = {
         "asin acos atan asinh acosh atanh fabs:abs conj:identity real:smooth imag:smooth", "x|val"
     ),
     **named_alike("pow float_power:pow atan2 hypot", "x1, x2"),
-    "fmax(x1, x2)": "maximum(x1, x2, flat_on_bounds=True)",
-    "fmin(x1, x2)": "minimum(x1, x2, flat_on_bounds=True)",
+    # On a tie these choose the second operand.
+    "fmax(x1, x2)": "maximum(x1, x2, flat_on_bounds=True) if is_operand(x1) else maximum(x1, x2)",
+    "fmin(x1, x2)": "minimum(x1, x2, flat_on_bounds=True) if is_operand(x1) else minimum(x1, x2)",
+    "cov(m)": arrays.COVARIANCE.format("m"),
+    "corrcoef(x)": arrays.CORRELATION.format("x"),
+    "median(a, *rest)": "quantile(a)",
+    "quantile percentile(a, q, *rest)": "quantile(a)",
+    "ptp(a, axis, out, keepdims)": f"max(a, {_ALONG}) - min(a, {_ALONG})",
+    "fft.fft fft.rfft fft.fft2 fft.rfft2 fft.fftn fft.rfftn(a, *rest)": "fourier(a)",
+    "linalg.cholesky(a)": "factor(a)",
+    "linalg.slogdet(a)": "record(sign=sign(call(a)), logabsdet=factor(a))",
+    "linalg.qr(a)": "record(Q=factor(a), R=factor(a))",
     "cbrt(x)": "sign(x) * abs(x) ** (1 / 3)",
     "asarray astype(a|x, dtype)": "cast(a, dtype=dtype)",
     "atleast_1d atleast_2d(a)": "reshape(a)",
@@ -83,7 +96,7 @@ _LAX = {
     **named_alike(
         "sqrt rsqrt reciprocal log log1p exp expm1 abs square neg sin cos tan sinh cosh tanh asin "
         "acos atan asinh acosh atanh sign logistic:sigmoid erf:smooth stop_gradient:detach "
-        "is_finite erf_inv:erfinv",
+        "is_finite erf_inv:erfinv lgamma digamma",
         "x",
     ),
     **named_alike(
@@ -91,6 +104,7 @@ _LAX = {
         "eq ne",
         "x, y",
     ),
+    "cbrt(x)": _NUMPY["cbrt(x)"],
     "clamp(min, x, max)": "clip(x, min, max, flat_on_bounds=True)",
     "convert_element_type(operand, new_dtype)": "cast(operand, dtype=new_dtype)",
     "reshape transpose squeeze expand_dims(operand|array, *rest)": "reshape(operand)",
@@ -113,7 +127,8 @@ _ACTIVATIONS = {
 }
 
 _SPECIAL = {
-    **named_alike("expit:sigmoid erf:smooth erfc:smooth erfinv", "x"),
+    **named_alike("expit:sigmoid erf:smooth erfc:smooth erfinv gammaln:lgamma digamma", "x"),
+    "ndtri(p)": arrays.NORMAL_QUANTILE.format("p"),
     "xlogy(x, y)": "xlogy(x, y)",
     "xlog1py(x, y)": "xlogy(x, 1 + y)",
     "entr(x)": "-xlogy(x, x)",
@@ -136,6 +151,7 @@ _TOP_LEVEL = {
     "scipy.linalg.eigh(a, b, lower, eigvals_only)": (
         "spectrum(a) if eigvals_only == True else (spectrum(a), decomposition(a))"
     ),
+    "scipy.linalg.cholesky(a, lower)": "factor(a)",
     "jit checkpoint remat(fun, *rest)": "fun",
     "vmap pmap(fun, *rest)": "mapped(fun)",
     "tree.map tree_util.tree_map(f, *trees)": "apply(f, trees)",
@@ -157,6 +173,7 @@ _OPTAX_LOSSES = {
     "softmax_cross_entropy_with_integer_labels(logits, labels)": (
         "-index(log_softmax(logits, axis=-1), indices(labels))"
     ),
+    "kl_divergence(log_predictions, targets)": "sum(kl(log_predictions, targets), axis=-1)",
     "sigmoid_binary_cross_entropy(logits, labels)": (
         arrays.BINARY_CROSS_ENTROPY.format("logits", "labels")
     ),

@@ -12,7 +12,7 @@ KERAS = Framework(
     name="keras",
     title="Keras",
     finite=frozenset({Op.NORMALIZE, Op.COSINE}),
-    sloped_on_a_backend=frozenset({Op.HYPOT}),
+    finite_somewhere=frozenset({Op.HYPOT}),
     finite_normalize_orders=(None, 1, 2),
     needs_full_fillers=True,  # on PyTorch, `where` makes float32 of float64 and a number
     has_mutable_tensors=True,
@@ -35,6 +35,8 @@ KERAS = Framework(
         "shaped": "keras.ops.reshape(x, keras.ops.shape(y))",
         "sum": "keras.ops.sum(x, axis=axis, keepdims=keepdims)",
         "var": "keras.ops.var(x, axis=axis, keepdims=keepdims)",
+        "is_nan": "keras.ops.isnan(x)",
+        "is_finite": "keras.ops.isfinite(x)",
         "softplus": "keras.ops.softplus(x)",
         "sigmoid": "keras.ops.sigmoid(x)",
         "log_sigmoid": "keras.ops.log_sigmoid(x)",
@@ -104,6 +106,9 @@ _OPS = {
         "(mean(x, axis=axes, keepdims=keepdims), var(x, axis=axes, keepdims=keepdims))"
     ),
     "cdist(x, y)": "distance(x, y)",
+    "cholesky logdet(x)": "factor(x)",
+    "median(x, *rest)": "quantile(x)",
+    "quantile(x, q, *rest)": "quantile(x)",
     "cast convert_to_tensor(x, dtype)": "cast(x, dtype=dtype)",
     "convert_to_numpy(x)": "to_array(x)",
     "stop_gradient(variable)": "detach(variable)",
@@ -152,12 +157,16 @@ _BACKEND = {
 
 _SQUARED_ERROR = "mean(square(y_true - y_pred), axis=-1)"
 _ABSOLUTE_ERROR = "mean(abs(y_true - y_pred), axis=-1)"
+_FOCAL = "mean((1 - ({0} * y_true + (1 - {0}) * (1 - y_true))) ** gamma * call(y_pred), axis=-1)"
 _LOSSES = {
     "mean_squared_error mse MSE(y_true, y_pred)": _SQUARED_ERROR,
     "mean_absolute_error mae MAE(y_true, y_pred)": _ABSOLUTE_ERROR,
     "huber(y_true, y_pred, delta=1.0)": (
         f"mean({arrays.HUBER.format('y_true - y_pred', 'delta')}, axis=-1)"
     ),
+    "binary_focal_crossentropy(y_true, y_pred, apply_class_balancing, alpha, gamma=2.0, "
+    "from_logits)": f"{_FOCAL.format('sigmoid(y_pred)')} if from_logits == True else "
+    + _FOCAL.format("y_pred"),
     "cosine_similarity(y_true, y_pred, axis)": "-cosine(y_true, y_pred)",
     "MeanSquaredError(*rest)": f"lambda y_true, y_pred: mean({_SQUARED_ERROR})",
     "MeanAbsoluteError(*rest)": f"lambda y_true, y_pred: mean({_ABSOLUTE_ERROR})",

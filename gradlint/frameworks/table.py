@@ -39,8 +39,11 @@ class Framework:
     title: str
     finite: frozenset[Op] = frozenset()
     """Operations that are singular on paper, and have a finite gradient here all the same."""
-    sloped_on_a_backend: frozenset[Op] = frozenset()
-    """Operations to which some backend gives a finite gradient other than 0 there."""
+    finite_only_once: frozenset[Op] = frozenset()
+    """Those whose second derivative is not finite, whatever the first is."""
+    epsilon_keyword: str = "epsilon"
+    finite_somewhere: frozenset[Op] = frozenset()
+    """Operations to which some backend or version gives a finite gradient that a guard changes."""
     finite_normalize_orders: tuple[int | None, ...] | None = None
     """The orders of the norm for which `normalize` is finite, if not all."""
     when_discarded: Mapping[Op, Breakage] = field(default_factory=dict)

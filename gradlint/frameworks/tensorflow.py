@@ -37,6 +37,8 @@ TENSORFLOW = Framework(
         "broadcasting_where": "tensorflow.compat.v2.where(keep, x, fill)",
         "sum": "tensorflow.reduce_sum(x, axis=axis, keepdims=keepdims)",
         "var": "tensorflow.math.reduce_variance(x, axis=axis, keepdims=keepdims)",
+        "is_nan": "tensorflow.math.is_nan(x)",
+        "is_finite": "tensorflow.math.is_finite(x)",
         "softplus": "tensorflow.nn.softplus(x)",
         "sigmoid": "tensorflow.sigmoid(x)",
         "log_sigmoid": "tensorflow.math.log_sigmoid(x)",
@@ -56,7 +58,8 @@ _MATH = {
     **named_alike(
         "sqrt rsqrt reciprocal log log1p exp expm1 abs square negative:neg sin cos tan sinh cosh "
         "tanh asin acos atan asinh acosh atanh sigmoid log_sigmoid sign floor:round ceil:round "
-        "round erf:smooth erfc:smooth is_nan is_inf is_finite logical_not:not_ conj:identity",
+        "round erf:smooth erfc:smooth is_nan is_inf is_finite logical_not:not_ conj:identity "
+        "lgamma digamma",
         "x",
     ),
     **named_alike(
@@ -85,13 +88,14 @@ _SOFTMAXES = {
     "softmax(logits, axis|dim=-1)": "softmax(logits, axis=axis)",
     "log_softmax(logits, axis|dim=-1)": "log_softmax(logits, axis=axis)",
     "softplus(features)": "softplus(features)",
-    "l2_normalize(x, axis|dim, epsilon)": "normalize(x, axis=axis)",
+    "l2_normalize(x, axis|dim, epsilon=1e-12)": "normalize(x, axis=axis, epsilon=epsilon)",
     "top_k(input, k)": "record(values=index(input, indices(input)), indices=indices(input))",
 }
 
 _MATH_ONLY = {
     **named_alike("xlogy divide_no_nan multiply_no_nan", "x, y"),
     "erfinv(x)": "erfinv(x)",
+    "ndtri(x)": arrays.NORMAL_QUANTILE.format("x"),
     "xlog1py(x, y)": "xlogy(x, 1 + y)",
     "reciprocal_no_nan(x)": "divide_no_nan(1, x)",
     f"reduce_variance({_REDUCTION})": f"var(input_tensor, {_ALONG})",
@@ -105,7 +109,10 @@ _LINALG = {
     "norm(tensor, ord, axis, keepdims|keep_dims)": (
         f"norm(tensor, ord=ord, {_ALONG}, fixed_in='2.22', matrix=True if axis else False)"
     ),
-    "matmul(a, b)": "matmul(a, b)",
+    "matmul(a, b, transpose_a, transpose_b)": (
+        "matmul(reshape(a), b) if transpose_a == True else "
+        "matmul(a, reshape(b)) if transpose_b == True else matmul(a, b)"
+    ),
     "einsum(equation, *inputs)": "einsum(equation, inputs)",
     "global_norm(t_list)": "norm(join(t_list), rewritable=False)",
     "eye(*rest)": "fixed()",
@@ -120,11 +127,17 @@ _LINALG = {
 _EIGH = "(spectrum(tensor), decomposition(tensor))"
 _LENGTH = "norm(tensor, ord=ord, axis=axis, keepdims=True, fixed_in='2.22', rewritable=False)"
 _LINALG_ONLY = {
-    "l2_normalize(x, axis|dim)": "normalize(x, axis=axis)",
+    "l2_normalize(x, axis|dim, epsilon=1e-12)": "normalize(x, axis=axis, epsilon=epsilon)",
+    "cholesky(input)": "factor(input)",
+    "logdet(matrix)": "factor(matrix)",
+    "slogdet(input)": "(sign(call(input)), factor(input))",
+    "qr(input)": "(factor(input), factor(input))",
     "eigh(tensor)": _EIGH,
     "normalize(tensor, ord, axis)": f"(tensor / {_LENGTH}, {_LENGTH})",
     "eigvalsh(tensor)": "spectrum(tensor)",
 }
+
+_MOMENTS = "(mean(x, axis=axes, keepdims=keepdims), var(x, axis=axes, keepdims=keepdims))"
 
 _TOP_LEVEL = {
     "div realdiv(x, y)": "x / y",
@@ -152,7 +165,17 @@ _TOP_LEVEL = {
     "to_double(x)": "cast(x, dtype='float64')",
     "to_int32 to_int64(x)": "cast(x, dtype='int')",
     "constant(value, dtype)": "rebuild(value, dtype=dtype)",
-    "Variable(initial_value, trainable, dtype)": "weight(cast(initial_value, dtype=dtype))",
+    "Variable(initial_value, trainable, dtype)": (
+        "weight(cast(initial_value, dtype=dtype)) if trainable == False "
+        "else weight(parameter(cast(initial_value, dtype=dtype)))"
+    ),
+    "signal.fft signal.fft2d signal.rfft signal.rfft2d(input|input_tensor)": "fourier(input)",
+    "signal.stft(signals, frame_length, frame_step, *rest)": "fourier(signals)",
+    "image.psnr(a, b, max_val)": (
+        "10 * log(square(max_val) / mean(square(a - b), pooled=True), base=10)"
+    ),
+    "image.adjust_gamma(image, gamma=1, gain=1)": "image ** gamma * gain",
+    "compat.v1.nn.moments(x, axes, shift, name, keepdims|keep_dims)": _MOMENTS,
     "placeholder(*rest)": "input()",
     "get_variable(*rest)": "weight(random())",
     "reshape squeeze expand_dims transpose tile broadcast_to repeat "
@@ -198,9 +221,7 @@ _NN = {
     ),
     "dropout(x, *rest)": "blend(x)",
     "l2_loss(t)": "sum(square(t)) / 2",
-    "moments(x, axes, shift, keepdims|keep_dims)": (
-        "(mean(x, axis=axes, keepdims=keepdims), var(x, axis=axes, keepdims=keepdims))"
-    ),
+    "moments(x, axes, shift, keepdims|keep_dims)": _MOMENTS,
 }
 
 _NUMPY = {
@@ -245,5 +266,5 @@ ROWS = [
     *expand(TENSORFLOW, "tensorflow.experimental.numpy", _NUMPY),
 ]
 
-IN_VERSION_1 = {"tensorflow.where": "tensorflow.compat.v1.where"}
+IN_VERSION_1 = {f"tensorflow.{it}": f"tensorflow.compat.v1.{it}" for it in ("where", "nn.moments")}
 """The functions that mean another one in a file that imports TensorFlow 1's interface."""

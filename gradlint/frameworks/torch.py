@@ -2,14 +2,27 @@
 
 import math
 
-from gradlint.frameworks.arrays import BINARY_CROSS_ENTROPY, DENSE, HUBER, LOGADDEXP, transforms
+from gradlint.frameworks.arrays import (
+    BINARY_CROSS_ENTROPY,
+    CORRELATION,
+    COVARIANCE,
+    DENSE,
+    HUBER,
+    LOGADDEXP,
+    NORMAL_QUANTILE,
+    transforms,
+)
 from gradlint.frameworks.table import Framework, expand, named_alike
 from gradlint.ops import Op
 
 TORCH = Framework(
     name="torch",
     title="PyTorch",
-    finite=frozenset({Op.NORM, Op.STD, Op.ATAN2, Op.ANGLE, Op.DISTANCE, Op.COSINE, Op.NORMALIZE}),
+    finite=frozenset({Op.NORM, Op.STD, Op.ANGLE, Op.DISTANCE, Op.COSINE, Op.NORMALIZE}),
+    # The second derivative of `cdist` raises, or is finite where it goes through a product.
+    finite_only_once=frozenset({Op.NORM, Op.STD, Op.ATAN2, Op.COSINE, Op.NORMALIZE}),
+    epsilon_keyword="eps",
+    finite_somewhere=frozenset({Op.ATAN2}),
     relu_stops_nan=True,
     clamp_stops_nan=True,
     keeps_denormals=True,
@@ -27,6 +40,11 @@ TORCH = Framework(
         "abs": "torch.abs(x)",
         "hypot": "torch.hypot(x, y)",
         "vector_norm": "torch.linalg.vector_norm(x, dim=axis, keepdim=keepdims)",
+        "sum": "torch.sum(x, dim=axis, keepdim=keepdims)",
+        "var": "torch.var(x, dim=axis, correction=ddof, keepdim=keepdims)",
+        "mean_or_zero": "x.mean() if x.numel() else x.sum()",
+        "is_nan": "torch.isnan(x)",
+        "is_finite": "torch.isfinite(x)",
         "softplus": "torch.nn.functional.softplus(x)",
         "sigmoid": "torch.sigmoid(x)",
         "log_sigmoid": "torch.nn.functional.logsigmoid(x)",
@@ -45,7 +63,17 @@ TORCH = Framework(
 _ALONG = "axis=dim, keepdims=keepdim"
 _REDUCTION = "input, dim|axis, keepdim|keepdims"
 _SPREAD = "input, dim|axis, unbiased, keepdim|keepdims, correction"
-_LOGIT = "smooth(input) if eps else log(input / (1 - input))"
+_LOGIT = "log({0} / (1 - {0})) if eps else log(input / (1 - input))".format(
+    "clip(input, eps, 1 - eps)"
+)
+_CLAMP = "flat_from='2.14'"
+_COSINE = "cosine(x1, x2, epsilon=eps)"
+
+
+def _spread(name: str) -> str:
+    call = f"{name}(input, {_ALONG}, ddof={{}})".format
+    return f"{call('correction')} if correction else {call(0)} if unbiased == False else {call(1)}"
+
 
 # Each of these is both a function of `torch` and a method, whose receiver is `input`.
 FUNCTIONS_AND_METHODS = {
@@ -55,16 +83,28 @@ FUNCTIONS_AND_METHODS = {
         "arctan:atan arcsinh:asinh arccosh:acosh arctanh:atanh angle sigmoid relu sign sgn:sign "
         "floor:round ceil:round round trunc:round erf:smooth erfc:smooth erfinv "
         "detach clone:identity isnan:is_nan isinf:is_inf isfinite:is_finite logical_not:not_ "
-        "numel:size",
+        "numel:size lgamma digamma logdet:factor",
         "input",
     ),
     **named_alike(
-        "mul multiply:mul true_divide:div maximum minimum fmax:maximum fmin:minimum atan2 "
-        "arctan2:atan2 hypot xlogy lt le gt ge eq ne less:lt less_equal:le greater:gt "
+        "mul multiply:mul true_divide:div maximum minimum fmax:maximum fmin:minimum "
+        "hypot xlogy lt le gt ge eq ne less:lt less_equal:le greater:gt "
         "greater_equal:ge not_equal:ne logical_and:and_ logical_or:or_ isclose:is_close "
         "matmul mm:matmul bmm:matmul",
         "input, other|mat2",
     ),
+    "atan2 arctan2(input, other)": "atan2(input, other, fixed_in='2.10')",
+    "float_power(input, exponent)": "cast(input, dtype='float64') ** exponent",
+    "addcdiv(input, tensor1, tensor2, value)": (
+        "input + value * (tensor1 / tensor2) if value else input + tensor1 / tensor2"
+    ),
+    "cov(input)": COVARIANCE.format("input"),
+    "corrcoef(input)": CORRELATION.format("input"),
+    "quantile(input, q, *rest)": "quantile(input)",
+    "median(input, dim|axis, keepdim)": (
+        "record(values=quantile(input), indices=indices(input)) if dim else quantile(input)"
+    ),
+    "stft(input, n_fft, *rest)": "fourier(input)",
     "log2(input)": "log(input, base=2)",
     "log10(input)": "log(input, base=10)",
     "exp2(input)": "2 ** input",
@@ -81,9 +121,9 @@ FUNCTIONS_AND_METHODS = {
         "round(join(input, other)) if rounding_mode else input / other"
     ),
     "pow(input, exponent)": "input ** exponent",
-    "clamp clip(input, min, max)": "clip(input, min, max)",
-    "clamp_min(input, min)": "maximum(input, min)",
-    "clamp_max(input, max)": "minimum(input, max)",
+    "clamp clip(input, min, max)": f"clip(input, min, max, {_CLAMP})",
+    "clamp_min(input, min)": f"maximum(input, min, {_CLAMP})",
+    "clamp_max(input, max)": f"minimum(input, max, {_CLAMP})",
     "masked_fill(input, mask, value)": "fill(mask, value, input)",
     "masked_select(input, mask)": "index(input, mask)",
     "nan_to_num(input, nan, posinf, neginf)": "nan_to_num(input)",
@@ -117,8 +157,8 @@ FUNCTIONS_AND_METHODS = {
     "allclose(input, other)": "all(is_close(input, other))",
     "argmax argmin argsort nonzero multinomial(input, *rest)": "indices(input)",
     "count_nonzero(input, dim)": "sum(ne(input, 0), axis=dim)",
-    f"var({_SPREAD})": f"var(input, {_ALONG})",
-    f"std({_SPREAD})": f"std(input, {_ALONG})",
+    f"var({_SPREAD})": _spread("var"),
+    f"std({_SPREAD})": _spread("std"),
     "norm(input, p, dim|axis, keepdim|keepdims)": f"norm(input, ord=p, {_ALONG})",
     "dist(input, other, p)": "norm(input - other, ord=p)",
     "dot vdot inner(input, other|tensor)": "sum(input * other)",
@@ -150,6 +190,7 @@ METHODS = {
     "size dim nelement(input, *rest)": "size(input)",
     "new_zeros(input, *rest)": "filled(0)",
     "new_ones(input, *rest)": "filled(1)",
+    "new_empty(input, *rest)": "fixed(uninitialised=True)",
     "new_full(input, size, fill_value)": "filled(fill_value)",
     "new_tensor(input, data)": "rebuild(data)",
     "zero_(input)": "filled(0)",
@@ -170,7 +211,20 @@ _FUNCTIONS = {
         "weight(rebuild(data, dtype=dtype)) if requires_grad == True "
         "else rebuild(data, dtype=dtype)"
     ),
-    "Tensor FloatTensor from_numpy(data)": "rebuild(data)",
+    "from_numpy(data)": "rebuild(data)",
+    "Tensor FloatTensor(data, *sizes)": (
+        "fixed(uninitialised=True) if sizes else rebuild(data, uninitialised=True)"
+    ),
+    "empty empty_like(*rest)": "fixed(uninitialised=True)",
+    "fft.fft fft.rfft fft.fft2 fft.rfft2 fft.fftn fft.rfftn(input, *rest)": "fourier(input)",
+    "slogdet linalg.slogdet(input|A)": "record(sign=sign(call(input)), logabsdet=factor(input))",
+    "svd_lowrank(A, *rest)": "(decomposition(A), call(A), decomposition(A))",
+    "autocast amp.autocast(device_type, dtype, enabled=True)": (
+        "autocast(enabled, device_type, dtype=dtype)"
+    ),
+    "cuda.amp.autocast(enabled=True, dtype)": "autocast(enabled, 'cuda', dtype=dtype)",
+    "optim.Adam optim.AdamW optim.Adamax optim.NAdam optim.RMSprop(params, lr, rates|betas|alpha, "
+    "eps=1e-8)": "optimizer(params, epsilon=eps)",
     "as_tensor(data, dtype)": "cast(data, dtype=dtype)",
     "zeros zeros_like(*size, dtype, requires_grad)": (
         "weight(filled(0, dtype=dtype)) if requires_grad == True else filled(0, dtype=dtype)"
@@ -179,7 +233,7 @@ _FUNCTIONS = {
         "weight(filled(1, dtype=dtype)) if requires_grad == True else filled(1, dtype=dtype)"
     ),
     "full full_like(size|input, fill_value, dtype)": "filled(fill_value, dtype=dtype)",
-    "linspace logspace eye empty empty_like hann_window(*rest)": "fixed()",
+    "linspace logspace eye hann_window(*rest)": "fixed()",
     "arange(*limits, start, end)": "counted((end,)) if end else counted(limits)",
     "fft.fftfreq fft.rfftfreq(n, d)": "pad(fixed()) / d if d else pad(fixed())",
     "meshgrid(*tensors, indexing)": "join(tensors)",
@@ -195,9 +249,9 @@ _FUNCTIONS = {
     "complex(real, imag)": "complex(real, imag)",
     "cdist(x1, x2, p)": "distance(x1, x2)",
     "pdist(input, p)": "distance(input, input)",
-    "cosine_similarity(x1, x2, dim, eps)": "cosine(x1, x2)",
-    f"var_mean({_SPREAD})": f"(var(input, {_ALONG}), mean(input, {_ALONG}))",
-    f"std_mean({_SPREAD})": f"(std(input, {_ALONG}), mean(input, {_ALONG}))",
+    "cosine_similarity(x1, x2, dim, eps=1e-8)": _COSINE,
+    f"var_mean({_SPREAD})": f"({_spread('var')}, mean(input, {_ALONG}))",
+    f"std_mean({_SPREAD})": f"({_spread('std')}, mean(input, {_ALONG}))",
     "finfo(*rest)": "finfo()",
     "no_grad inference_mode()": "grad_mode(False)",
     "enable_grad()": "grad_mode(True)",
@@ -235,13 +289,18 @@ _LINALG = {
     ),
     "matrix_norm(input|A, ord, dim, keepdim)": f"norm(input, ord=ord, {_ALONG}, matrix=True)",
     "svdvals eigvalsh(A|input)": "spectrum(A)",
+    "cholesky(A|input)": "factor(A)",
+    "cholesky_ex(A|input)": "record(L=factor(A), info=indices(A))",
+    "qr(A|input)": "record(Q=factor(A), R=factor(A))",
+    "eig(A|input)": "record(eigenvalues=spectrum(A), eigenvectors=decomposition(A))",
     "vecdot(x, y, *rest, dim=-1)": "sum(x * y, axis=dim)",
     "svd(A, full_matrices)": "record(U=decomposition(A), S=spectrum(A), Vh=decomposition(A))",
     "eigh(A|input, UPLO)": "record(eigenvalues=spectrum(A), eigenvectors=decomposition(A))",
 }
 
 _SPECIAL = {
-    **named_alike("expit:sigmoid log1p expm1 erfinv", "input"),
+    **named_alike("expit:sigmoid log1p expm1 erfinv gammaln:lgamma digamma psi:digamma", "input"),
+    "ndtri(input)": NORMAL_QUANTILE.format("input"),
     "xlogy(input, other)": "xlogy(input, other)",
     "xlog1py(input, other)": "xlogy(input, 1 + other)",
     "logit(input, eps)": _LOGIT,
@@ -252,15 +311,15 @@ _SPECIAL = {
 }
 
 
-def _loss(elementwise: str) -> str:
+def _loss(elementwise: str, of_mean: str = "") -> str:
     return (
         f"{elementwise} if reduction == 'none' else "
-        f"sum({elementwise}) if reduction == 'sum' else mean({elementwise})"
+        f"sum({elementwise}) if reduction == 'sum' else mean({elementwise}{of_mean})"
     )
 
 
 _LOSS_OPTIONS = "size_average, reduce, reduction"
-_CLASS_OPTIONS = "size_average, ignore_index, reduce, reduction"
+_CLASS_OPTIONS = "size_average, ignore_index=-100, reduce, reduction"
 _SQUARED_ERROR = _loss("square(input - target)")
 _ABSOLUTE_ERROR = _loss("abs(input - target)")
 _HUBER = _loss(f"({HUBER.format('input - target', 'delta')})")
@@ -269,9 +328,25 @@ _SMOOTH_L1 = _loss(
     f"({HUBER.format('input - target', 'beta')}) / to_number(beta))"
 )
 _SOFTPLUS = "softplus(input * beta) / to_number(beta) if beta else softplus(input)"
-_CROSS_ENTROPY = _loss("-index(log_softmax(input, axis=1), indices(target))")
-
-_NEGATIVE_LIKELIHOOD = _loss("-index(input, indices(target))")
+_IGNORING = ", ignored=ignore_index"
+_CROSS_ENTROPY = _loss("-index(log_softmax(input, axis=1), indices(target))", _IGNORING)
+_NEGATIVE_LIKELIHOOD = _loss("-index(input, indices(target))", _IGNORING)
+_DIVERGENCE = "call(input, target) if log_target == True else " + (
+    "sum(kl(input, target)) / size(input) if reduction == 'batchmean' else "
+    + _loss("kl(input, target)")
+)
+_ALIGNMENT = "call(log_probs) if zero_infinity == True else alignment(log_probs)"
+_SCORES = (
+    "fill(or_(attn_mask, key_padding_mask) if attn_mask else key_padding_mask, -1e999, "
+    "call(query, key))"
+)
+# Without the weights it calls `scaled_dot_product_attention`, which gives 0 for a hidden row.
+_ATTENTION = (
+    "lambda query, key, value, key_padding_mask, need_weights, attn_mask: "
+    f"{DENSE.format('query, key, value')} if need_weights == False else "
+    f"{DENSE.format(f'softmax({_SCORES}, axis=-1), value')} if key_padding_mask else "
+    + DENSE.format("query, key, value")
+)
 _BINARY_ENTROPY = _loss(f"({BINARY_CROSS_ENTROPY.format('input', 'target')})")
 
 _FUNCTIONAL = {
@@ -286,8 +361,11 @@ _FUNCTIONAL = {
     "softmin(input, dim)": "softmax(-input, axis=dim)",
     "softmax(input, dim)": "softmax(input, axis=dim)",
     "log_softmax(input, dim)": "log_softmax(input, axis=dim)",
-    "normalize(input, p, dim=1, eps)": "normalize(input, ord=p, axis=dim)",
-    "cosine_similarity(x1, x2, dim, eps)": "cosine(x1, x2)",
+    "normalize(input, p, dim=1, eps=1e-12)": "normalize(input, ord=p, axis=dim, epsilon=eps)",
+    "cosine_similarity(x1, x2, dim, eps=1e-8)": _COSINE,
+    f"kl_div(input, target, {_LOSS_OPTIONS}, log_target)": _DIVERGENCE,
+    "ctc_loss(log_probs, targets, input_lengths, target_lengths, blank, reduction, "
+    "zero_infinity)": _ALIGNMENT,
     "pairwise_distance(x1, x2, p, eps=1e-6, keepdim)": "norm(x1 - x2 + eps, ord=p, axis=-1)",
     "pdist(input, p)": "distance(input, input)",
     "linear(input, weight, bias)": (
@@ -320,13 +398,17 @@ _FUNCTIONAL = {
 
 _MODULES = {
     "Parameter parameter.Parameter(data, requires_grad)": (
-        "detach(data) if requires_grad == False else weight(data)"
+        "detach(data) if requires_grad == False else weight(parameter(data))"
     ),
     "Sequential(*layers)": "lambda input: chain(layers, input)",
     "Flatten(*rest)": "lambda input: reshape(input)",
     "Identity()": "lambda input: input",
     "Dropout Dropout2d(*rest)": "lambda input: blend(input)",
-    "Linear Conv1d Conv2d Conv3d LayerNorm(*rest)": f"lambda input: {DENSE.format('input')}",
+    "Linear Conv1d Conv2d Conv3d(*rest)": f"lambda input: {DENSE.format('input')}",
+    "LayerNorm(*rest)": "lambda input: call(input, weight(random()), widens=True)",
+    "MultiheadAttention(*rest)": _ATTENTION,
+    f"KLDivLoss({_LOSS_OPTIONS}, log_target)": f"lambda input, target: {_DIVERGENCE}",
+    "CTCLoss(blank, reduction, zero_infinity)": f"lambda log_probs: {_ALIGNMENT}",
     f"BCEWithLogitsLoss(weight, {_LOSS_OPTIONS})": f"lambda input, target: {_BINARY_ENTROPY}",
     "ReLU(inplace)": "lambda input: relu(input)",
     "ReLU6(inplace)": "lambda input: clip(input, 0, 6, flat_on_bounds=True)",
@@ -342,7 +424,7 @@ _MODULES = {
     "LogSigmoid()": "lambda input: log_sigmoid(input)",
     "Softmax(dim)": "lambda input: softmax(input, axis=dim)",
     "LogSoftmax(dim)": "lambda input: log_softmax(input, axis=dim)",
-    "CosineSimilarity(dim, eps)": "lambda x1, x2: cosine(x1, x2)",
+    "CosineSimilarity(dim, eps=1e-8)": f"lambda x1, x2: {_COSINE}",
     "PairwiseDistance(p, eps=1e-6, keepdim)": "lambda x1, x2: norm(x1 - x2 + eps, ord=p, axis=-1)",
     f"MSELoss({_LOSS_OPTIONS})": f"lambda input, target: {_SQUARED_ERROR}",
     f"L1Loss({_LOSS_OPTIONS})": f"lambda input, target: {_ABSOLUTE_ERROR}",
@@ -351,7 +433,34 @@ _MODULES = {
     f"CrossEntropyLoss(weight, {_CLASS_OPTIONS})": f"lambda input, target: {_CROSS_ENTROPY}",
 }
 
+# Any other member of one of these is unknown.
+_DISTRIBUTIONS = {
+    "Normal normal.Normal(loc, scale)": (
+        "record(loc=loc, mean=loc, scale=scale, stddev=scale, "
+        "rsample=lambda: loc + scale * random(), sample=lambda: detach(loc + random()), "
+        "log_prob=lambda value: -square((value - loc) / scale) / 2 + call(scale))"
+    ),
+    "Beta beta.Beta(concentration1, concentration0)": (
+        "record(concentration1=concentration1, concentration0=concentration0, "
+        "log_prob=lambda value: xlogy(concentration1 - 1, value) + "
+        "xlogy(concentration0 - 1, 1 - value) + call(concentration1, concentration0))"
+    ),
+    "Dirichlet dirichlet.Dirichlet(concentration)": (
+        "record(concentration=concentration, log_prob=lambda value: "
+        "call(concentration) + sum(xlogy(concentration - 1, value), axis=-1))"
+    ),
+    "TanhTransform transforms.TanhTransform(cache_size=0)": (
+        "(lambda x: tanh(x)) if cache_size == 0 else call()"
+    ),
+    "TransformedDistribution(base_distribution, transforms)": (
+        "record(base_dist=base_distribution, "
+        "rsample=lambda: chain(transforms, call(base_distribution)), "
+        "log_prob=lambda value: call(base_distribution, inverse(transforms, value)))"
+    ),
+}
+
 ROWS = [
+    *expand(TORCH, "torch.distributions", _DISTRIBUTIONS),
     *expand(TORCH, "torch", _FUNCTIONS),
     *expand(TORCH, "torch.Tensor", METHODS),
     *expand(TORCH, "torch.linalg", _LINALG),

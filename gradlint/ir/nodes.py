@@ -93,6 +93,8 @@ class Node:
     branch: Branch | None
     tapes: tuple[Node, ...] | None
     """The gradient tapes that are recording; None where gradients are switched off."""
+    autocast: Node | None = None
+    """What lowers the precision of the matrix products here."""
     name: str | None = None
     """The first variable that it was assigned to."""
     label: str | None = None
@@ -153,6 +155,10 @@ class Graph:
         self.frames: list[Frame] = []
         self.escaping: set[Node] = set()
         """Values that leave the analysed code, and so may be differentiated."""
+        self.unused: set[Node] = set()
+        """Those of them that only count as results because nothing uses them."""
+        self.stored: dict[Node, str] = {}
+        """The values that become attributes of an object, each with its name there."""
         self.returned: dict[Node, Frame] = {}
         self.hints: dict[Node, tuple[Kind, Framework | None]] = {}
         """What unknown values must be, given how they are used."""

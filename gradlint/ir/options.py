@@ -30,6 +30,8 @@ class Options(NamedTuple):
     create_graph: Node | None = None
     retain_graph: Node | None = None
     zero_filled: Node | None = None
+    ignored: Node | None = None
+    """The label that a mean of losses leaves out."""
     passed: Mapping[str, Passed] = MappingProxyType({})
     """Each of those above that the call gives, as None too."""
 
@@ -42,21 +44,27 @@ class Options(NamedTuple):
     rewritable: bool = True
     """Whether a norm can be written as a root of its operand's squares."""
     widens: bool = False
-    """Whether a norm sums its squares in a wider format than the framework's `norm` does."""
+    """Whether it computes in a wider format than its like do, as a layer norm under autocast."""
     finite: bool = False
     """Whether this spelling has a finite gradient at the singular point."""
     fixed_in: str | None = None
     """The release from which on it has."""
     flat_on_bounds: bool = False
     """Whether a clamp passes no gradient on a bound, as well as beyond it."""
+    flat_from: str | None = None
+    """The release from which on it does so, where the bound is a Python number."""
     broadcasts: bool = True
     """False for a `where` whose condition must have the shape of its sides."""
     outer: bool = False
     """Whether a product pairs each vector with every other."""
     whole: bool = False
     """Whether a tensor of constants holds only whole numbers."""
+    uninitialised: bool = False
+    """Whether a new tensor holds what its memory did. A copy does if it is given a length."""
     of_data: bool = False
     """Whether a variable may be data that is made a leaf to get its gradient, and no weight."""
+    custom: bool = False
+    """Whether a call is that of a function with a backward pass of its own."""
     of_tensor: bool = False
     """Whether only a tensor has this method."""
 

@@ -67,6 +67,11 @@ class Reason(NamedTuple):
         return cls(Occurrence.RULED_OUT, site, text, basis)
 
     @classmethod
+    def trained(cls, site: Node, text: str) -> Reason:
+        """For a hazard that lies on no gradient's way, such as one of an optimizer."""
+        return cls(Demand.ROOT, site, text)
+
+    @classmethod
     def gave_up(cls, site: Node) -> Reason:
         return cls.unlikely(site, "unknown: the code around this is too long to search")
 
@@ -78,7 +83,7 @@ class Reason(NamedTuple):
     @property
     def is_doubt(self) -> bool:
         """Whether it speaks against the singular value."""
-        return self.strength < Occurrence.ORDINARY
+        return isinstance(self.says, Occurrence) and self.says < Occurrence.ORDINARY
 
 
 def weakest(*reasons: Reason) -> Reason:

@@ -38,6 +38,10 @@ class Role(StrEnum):
     RANK = "an order statistic"
     MAXIMUM = "a maximum, which shifts the operand"
     BOUNDED = "a log-probability or a similarity, which is bounded above"
+    LOG_PROBABILITY = "a log-probability"
+    PER_SAMPLE = "one number for each sample"
+    FOREGROUND = "the positive samples, of which there may be none"
+    MATRIX = "a matrix"
     EXPONENT = "an exponent that is an option"
 
     GRADIENTS = "the gradients of all weights, whose norm is logged or clipped by"

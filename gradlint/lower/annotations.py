@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from gradlint.frameworks import contracts
 from gradlint.ir.nodes import Kind, Node
-from gradlint.outline.syntax import dotted_name
+from gradlint.outline.syntax import dotted_name, last_name
 
 _MOST_REMEMBERED = 1024
 
@@ -15,6 +15,8 @@ def annotate(node: Node, annotation: ast.expr | None, default: Node | None) -> N
     node.kind = annotated_kind(annotation)
     if isinstance(annotation, ast.Name) and annotation.id == "int":
         node.dtype = "int"
+    elif node.kind is Kind.TENSOR and annotation and last_name(annotation) in contracts.MASK_TYPES:
+        node.dtype = "bool"
     if default is not None:
         node.inputs = (default,)
     return node

@@ -56,6 +56,7 @@ class Context(NamedTuple):
     scope: Scope | None = None
     branch: Branch | None = None
     tapes: tuple[Node, ...] | None = ()
+    autocast: Node | None = None
 
     def scratch(self, module: Module, scope: Scope | None = None) -> Context:
         """Return a context whose graph is thrown away, for what is the same for every caller.
@@ -74,6 +75,9 @@ class Context(NamedTuple):
         if isinstance(manager, Node):
             if manager.op is Op.TAPE:
                 return self._replace(tapes=(*(self.tapes or ()), manager))
+            if manager.op is Op.AUTOCAST:
+                is_off = decide(manager.inputs[0]) is False
+                return self._replace(autocast=None if is_off else manager)
             if manager.op is Op.GRAD_MODE and manager.inputs[0].op is Op.CONSTANT:
                 return self._replace(tapes=(self.tapes or ()) if manager.inputs[0].value else None)
         return self
@@ -84,7 +88,7 @@ class Context(NamedTuple):
             self.closures.append((function, self))
 
     def emit(self, op: Op, inputs: tuple[Node, ...], syntax: Syntax) -> Node:
-        node = Node(op, inputs, self.frame, syntax, self.branch, self.tapes)
+        node = Node(op, inputs, self.frame, syntax, self.branch, self.tapes, self.autocast)
         self.graph.nodes.append(node)
         return node
 

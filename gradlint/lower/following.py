@@ -30,7 +30,7 @@ _NUMERICAL = (
     | ROOTS
     | {
         *(Op.MUL, Op.ABS, Op.SQUARE, Op.SUM, Op.MEAN, Op.VAR, Op.DETACH, Op.FINFO),
-        *(Op.SIGMOID, Op.SOFTMAX, Op.TANH, Op.SOFTPLUS, Op.RELU),
+        *(Op.SIGMOID, Op.SOFTMAX, Op.TANH, Op.SOFTPLUS, Op.RELU, Op.AUTOCAST),
     }
 )
 

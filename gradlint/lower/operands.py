@@ -99,6 +99,7 @@ def escape_unused(ctx: Context, variables: Mapping[str, Value]) -> None:
     used = {each for node in ctx.graph.nodes for each in node.inputs}
     for name, value in variables.items():
         if isinstance(value, Node) and value not in used and name != "_":
+            ctx.graph.unused.update({value} - ctx.graph.escaping)
             ctx.graph.escaping.add(value)
         elif isinstance(value, Differentiated):
             escape(ctx, value, value.syntax)

@@ -16,5 +16,10 @@ TAPE = _step("tape", passes_gradient=False, identity=Identity.NEVER)
 WATCH = _step("watch", passes_gradient=False)  # (tape, tensor)
 # A context or decorator. Its input says whether gradients are on.
 GRAD_MODE = _step("grad_mode", passes_gradient=False, identity=Identity.NEVER)
+# A context or decorator: (enabled, device). Its `dtype` is that of the matrix products inside.
+AUTOCAST = _step("autocast", passes_gradient=False, identity=Identity.NEVER)
+# One that divides by a running mean of squares, with its `epsilon`.
+OPTIMIZER = _step("optimizer", passes_gradient=False, identity=Identity.NEVER)
+DROP = _step("drop", passes_gradient=False)  # a statement that ignores a custom function's result
 REPLICATE = _step("replicate")  # a model split over several devices
 REPLICA_OUTPUT = _step("replica_output")

@@ -41,3 +41,13 @@ def erfinv(x: float) -> float:
     if abs(x) < 1e-8:  # `1 + x` would lose it
         return x * math.sqrt(math.pi) / 2
     return math.copysign(NormalDist().inv_cdf((1 - abs(x)) / 2), x) / math.sqrt(2)
+
+
+def lgamma(x: float) -> float:
+    return inf if (x <= 0 and x % 1 == 0) or x > 1e300 else math.lgamma(x)
+
+
+def digamma(x: float) -> float:
+    """The slope of `lgamma`, to about six digits."""
+    step = 1e-5 * min(abs(x), 1e5)
+    return (lgamma(x + step) - lgamma(x - step)) / (2 * step) if lgamma(x) < inf else nan

@@ -8,7 +8,7 @@ import operator
 from gradlint.ops import floats, intervals
 from gradlint.ops.formats import TINY
 from gradlint.ops.intervals import ANY, INF, NON_NEGATIVE, Range
-from gradlint.ops.record import Sort, Vector, Zeros, along_axis, always, opaque, reduction
+from gradlint.ops.record import Identity, Sort, Vector, Zeros, along_axis, always, opaque, reduction
 from gradlint.ops.singular import Family, Singular
 
 
@@ -53,3 +53,6 @@ MATMUL = reduction(
 # The vectors of an SVD or an eigendecomposition, and its values.
 DECOMPOSITION = opaque("decomposition", Sort.DECOMPOSITION)
 SPECTRUM = opaque("spectrum", Sort.DECOMPOSITION)
+# What needs a matrix of full rank: a Cholesky or QR factor, or a log-determinant.
+FACTOR = opaque("factor", Sort.DECOMPOSITION, identity=Identity.BY_TEXT)
+FOURIER = opaque("fourier", Sort.DECOMPOSITION, identity=Identity.BY_TEXT)

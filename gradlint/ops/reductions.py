@@ -7,7 +7,7 @@ import math
 from gradlint.ops import floats, intervals
 from gradlint.ops.formats import TINY
 from gradlint.ops.intervals import INF, NON_NEGATIVE, UNIT, Range
-from gradlint.ops.record import Vector, Zeros, along_axis, always, reduction, same
+from gradlint.ops.record import Identity, Vector, Zeros, along_axis, always, reduction, same
 from gradlint.ops.singular import Family, Singular
 
 
@@ -60,4 +60,11 @@ SOFTMAX = along_axis(
     Zeros.LOST,
     None,
     saturates=True,
+)
+QUANTILE = reduction(
+    "quantile", None, same, Zeros.KEPT, None, identity=Identity.BY_TEXT, is_abstract=True
+)
+# The negative logarithm of a sum over all alignments of a target with its input.
+ALIGNMENT = reduction(
+    "alignment", None, always(Range()), Zeros.LOST, None, identity=Identity.NEVER, is_abstract=True
 )

@@ -38,6 +38,7 @@ _moves = partial(
 )
 IDENTITY = _moves("identity", Sort.VIEW)
 CAST = _moves("cast", Sort.VIEW)
+PARAMETER = _moves("parameter", Sort.VIEW)  # the start of a weight that a layer can register
 RESHAPE = _moves("reshape", Sort.VIEW, identity=Identity.BY_TEXT)
 DETACH = _moves("detach", Sort.COPY, passes_gradient=False)
 TO_NUMBER = _moves("to_number", Sort.COPY, passes_gradient=False)

@@ -44,6 +44,20 @@ XLOGY = elementwise(
     Zeros.KEPT,
     _LOG._replace(position=1),
 )
+# A term of a KL divergence: (the prediction's logarithm, the target).
+KL = elementwise(
+    "kl",
+    lambda log_q, p: p and p * (floats.log(p) - log_q),
+    always(ANY),
+    Zeros.LOST,
+    _LOG._replace(position=1),
+)
+LGAMMA = elementwise(
+    "lgamma", floats.lgamma, always(ANY), Zeros.LOST, _LOG._replace(title="log-gamma function")
+)
+DIGAMMA = elementwise(
+    "digamma", floats.digamma, always(ANY), Zeros.LOST, _LOG._replace(title="digamma function")
+)
 EXP = increasing("exp", floats.exp, image=POSITIVE, zeros=Zeros.LOST, singular=overflow())
 EXPM1 = increasing(
     "expm1",

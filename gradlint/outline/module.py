@@ -17,6 +17,7 @@ from gradlint.outline.declarations import Declarations
 from gradlint.outline.definitions import ClassOutline, FunctionOutline, FunctionSyntax
 from gradlint.outline.hidden_imports import with_plain_imports
 from gradlint.outline.marimo import with_cells_at_top_level
+from gradlint.outline.precision import MixedPrecision, mixed_precision_in
 from gradlint.outline.syntax import DEFINITIONS, bindings, imported_name, imported_path, statements
 from gradlint.source import Source
 
@@ -202,6 +203,10 @@ class Module:
     @cached_property
     def mentions_half_precision(self) -> bool:
         return bool(_HALF_PRECISION.search(self.source.text))
+
+    @cached_property
+    def mixed_precision(self) -> MixedPrecision | None:
+        return mixed_precision_in(self.tree, self.source.text)
 
     @cached_property
     def rebound_globals(self) -> set[str]:

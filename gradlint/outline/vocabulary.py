@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from functools import cache
+from functools import cache, cached_property
 
 from gradlint.frameworks import (
     ARRAY_METHODS,
     FUNCTIONS,
     OBJECT_METHODS,
     TORCH_METHODS,
+    contracts,
     find_row,
     framework_of,
 )
 from gradlint.frameworks.python import CONSTANTS, DTYPES, MATH, NUMPY
-from gradlint.ops import TRUTHS, Op, of_sort
+from gradlint.ops import FINITENESS_TESTS, TRUTHS, Op, of_sort
 from gradlint.ops.record import Sort
 from gradlint.outline.contents import Contents
 from gradlint.outline.definitions import FunctionOutline
@@ -23,7 +24,7 @@ from gradlint.outline.module import Module
 
 # Python's own syntax makes these, so that no word gives them away.
 _WORDLESS = (
-    TRUTHS
+    (TRUTHS - FINITENESS_TESTS)
     | of_sort(Sort.UNKNOWN, Sort.ARRANGEMENT)
     | {Op.CONSTANT, Op.SIZE, Op.WEIGHT, Op.RANDOM, Op.FINFO, Op.REPLICA_OUTPUT}
     | {Op.RESHAPE, Op.CAST, Op.DETACH, Op.TO_NUMBER, Op.FILL}
@@ -31,13 +32,23 @@ _WORDLESS = (
 )
 _METHODS = TORCH_METHODS.keys() - {"size", "split", "type", "add", "sort"} | {"at"}
 _CALLED = re.compile(r"\w+(?=\()|/|\*\*")
-_OPERATORS = {"/": "div", "**": "pow", "select": "where", "switch": "where"}
+_OPERATORS = {
+    "/": "div",
+    "**": "pow",
+    "select": "where",
+    "switch": "where",
+    "differentiated": "derivative",
+    "inverse": "atanh",
+}
 
 
 @cache
 def _spellings() -> dict[str, set[str]]:
     """Return, for the name of each operation, the last words of the rows that make it."""
-    words: dict[str, set[str]] = {}
+    words: dict[str, set[str]] = {
+        Op.DERIVATIVE: {*contracts.DIFFERENTIATING_METHODS, "compile"},
+        Op.DROP: {contracts.CUSTOM_GRADIENT_CALL},
+    }
     made_by: dict[str, list[str]] = {}
     for table in (FUNCTIONS, TORCH_METHODS, ARRAY_METHODS, *OBJECT_METHODS.values()):
         for path, row in table.items():
@@ -58,9 +69,21 @@ class Vocabulary:
         """Whether code that it does not find in is sure to hold none of the operations."""
         self.words = frozenset(word for op in operations for word in _spellings().get(op, ()))
 
+    @cached_property
+    def _layers(self) -> frozenset[str]:
+        return self.words & contracts.ANNOTATED_LAYERS
+
     def occurs_in_function(self, function: FunctionOutline, module: Module) -> bool:
         if self not in function.verdicts:
-            function.verdicts[self] = self.occurs_in(function.contents, module)
+            is_hook = (
+                Op.DERIVATIVE in self._operations and function.name in contracts.TRAINING_HOOKS
+            )
+            annotations = (getattr(it.annotation, "attr", "") for it in function.syntax.args.args)
+            function.verdicts[self] = (
+                is_hook
+                or self.occurs_in(function.contents, module)
+                or not self._layers.isdisjoint(annotations)
+            )
         return function.verdicts[self]
 
     def includes(self, function: str) -> bool:

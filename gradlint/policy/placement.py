@@ -84,12 +84,16 @@ def own(rule: Rule, hazard: Hazard, facts: Facts) -> Owned | None:
     owner = stack[max(_first_holder(node, stack) for node in needed)]
     if operation.chosen_for is owner and owner.caller is not None:
         owner = owner.caller
-    if starts_at_root(rule):
-        demand, path = Reason(Demand.ROOT, operation, "a gradient is taken here"), []
+    path: list[tuple[Site, str]] = []
+    reasons = [each for each in hazard.reasons if isinstance(each.says, Occurrence)]
+    if stated := next((each for each in hazard.reasons if isinstance(each.says, Demand)), None):
+        demand = context_of(operation, owner, stated, facts.graph)
+    elif starts_at_root(rule):
+        demand = Reason(Demand.ROOT, operation, "a gradient is taken here")
     else:
         demand = context_of(operation, owner, facts.flow.demand(hazard.node), facts.graph)
         path = path_to(demand, owner) if demand.says is Demand.ROOT else []
-    weighed = verdict([*hazard.reasons, demand], hazard.confidence)
+    weighed = verdict([*reasons, demand], hazard.confidence)
     return weighed and Owned(rule, hazard, owner, weighed, facts, path)
 
 

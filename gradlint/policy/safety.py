@@ -11,7 +11,7 @@ from gradlint.ir.nodes import Kind, Node
 from gradlint.ops import Op
 from gradlint.rulebook import phrases
 from gradlint.rulebook.guards import may_be_half
-from gradlint.rulebook.repairs import Effect, GuardByMask, GuardByTest, Repair, Rewrite
+from gradlint.rulebook.repairs import Effect, FillGaps, GuardByMask, GuardByTest, Repair, Rewrite
 
 View = tuple[Node, Analysis]
 """An operation, as its own function or one of the callers computes it."""
@@ -78,8 +78,8 @@ def _zero_slope(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repai
     yield from _leaves_module(node, facts)
     yield from _second_derivative(node, facts)
     yield from _feeds_pole(node, facts, parts) if node.op is not Op.ATAN2 else ()
-    if (framework := facts.framework(node)) and node.op in framework.sloped_on_a_backend:
-        yield "on a backend where the gradient at 0 was finite, it changes"
+    if (framework := facts.framework(node)) and node.op in framework.finite_somewhere:
+        yield "in a backend or version where the gradient at 0 was finite, it changes"
     if uses.is_polar(node, facts):
         yield "a length and an angle together may have a true gradient at the origin, which is lost"
 
@@ -116,7 +116,9 @@ def _discarded(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repair
         if part.mask.op is Op.MUL and facts.traits(patterns.unwrap(part.condition)).dtype != "bool":
             yield "the mask's own gradient changes, if it has one"
     guards = [each for each in parts if isinstance(each, GuardByMask | GuardByTest)]
-    filled = uses.with_fillers({(it.node, it.index): it.fill for it in guards}, where, facts)
+    fillers = {(it.node, it.index): it.fill for it in guards}
+    fillers |= {(it.node, it.index): 1 for it in parts if isinstance(it, FillGaps)}
+    filled = uses.with_fillers(fillers, where, facts)
     if later := uses.breaks_on_filler(part.path, filled, where, facts):
         yield f"{phrases.quote(later)} may not be finite for the filler"
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from gradlint.analysis import Analysis
+from gradlint import Facts
+from gradlint.analysis import Analysis, patterns
 from gradlint.analysis.gradients.mask_sides import sides
 from gradlint.analysis.search import nearby, search
 from gradlint.frameworks.table import ALWAYS, Breakage, Framework
 from gradlint.ir.nodes import Node
-from gradlint.ops import Op
+from gradlint.ops import COPIES, FINITENESS_TESTS, Op
 from gradlint.ops.singular import Family
 from gradlint.policy.placement import Owned
 from gradlint.prove.terms import NoProof
@@ -21,7 +22,7 @@ _PRECISIONS = ("float16", "bfloat16", "float64")
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
-    facts: Analysis
+    facts: Facts
     framework: Framework
     dtype: str
     operation: Node
@@ -35,6 +36,10 @@ class Claim:
     breakage: Breakage
     is_folded: bool
     """Whether it takes a compiler that folds an epsilon away."""
+    meets_non_finite: bool
+    """Whether the operation is regular, and is given an infinity or a NaN."""
+    with_gaps: frozenset[Node]
+    """The inputs that the code tests for NaN."""
     exponent: frozenset[Node]
     """What the exponent of a reported power is made of. Only these may leave their defaults."""
 
@@ -46,9 +51,20 @@ class Claim:
 def claim_of(owned: Owned) -> Claim:
     hazard, facts, operation = owned.hazard, owned.facts, owned.operation
     singularity = facts.singularity(operation)
-    if operation.op is Op.DECOMPOSITION:
+    if operation.op in (Op.DECOMPOSITION, Op.FACTOR):
         raise NoProof("It takes a matrix, and a slice holds only scalars and vectors.")
-    if singularity is None and operation.op not in (Op.SOFTMAX, Op.LOG_SOFTMAX, Op.LOGSUMEXP):
+    if singularity and facts.second_derivative(singularity):
+        raise NoProof("It takes a second derivative, and a script takes only the first.")
+    if (singularity is None and operation.op in (Op.MEAN, Op.VAR, Op.STD, Op.ALIGNMENT)) or (
+        operation.op is Op.STD and not facts.breakage(operation)
+    ):
+        raise NoProof("It is about a number of elements, and those of a slice are fixed.")
+    tests = [node for node, _ in hazard.evidence if node.op in FINITENESS_TESTS]
+    meets_non_finite = bool(tests) or any(
+        facts.infinite_fills(each) for each in operation.inputs if operation.op is Op.MUL
+    )
+    is_softmax = operation.op in (Op.SOFTMAX, Op.LOG_SOFTMAX, Op.LOGSUMEXP)
+    if singularity is None and not is_softmax and not meets_non_finite:
         raise NoProof(
             "It is not about an input at which a gradient stops being finite, so it has no slice."
         )
@@ -56,7 +72,7 @@ def claim_of(owned: Owned) -> Claim:
     if framework is None:
         raise NoProof("Its framework is not known.")
     witness = singularity and facts.witness(singularity)
-    steps = [node for node, _ in hazard.evidence]
+    steps = [node for node, _ in hazard.evidence if node.op is not Op.AUTOCAST]
     evidence = {operation, hazard.node, *hazard.covers, *steps}
     if witness and (witness.origin in steps or not hazard.operation):
         evidence |= {witness.origin, *witness.through}
@@ -79,6 +95,8 @@ def claim_of(owned: Owned) -> Claim:
         is_masked=is_masked,
         breakage=hazard.message.breakage if isinstance(hazard.message, Message) else ALWAYS,
         is_folded=bool(witness and witness.folded),
+        meets_non_finite=meets_non_finite,
+        with_gaps=frozenset(patterns.unwrap(each.inputs[0], COPIES) for each in tests),
         exponent=frozenset(exponent),
     )
 

@@ -45,6 +45,9 @@ RECORDS: dict[str, Operation] = {
     **dict.fromkeys(("p_norm", "global_norm"), Op.NORM.record),
     "p_normalize": Op.NORMALIZE.record,
     "floored_cosine": Op.COSINE.record,
+    "floored_normalize": replace(
+        Op.NORMALIZE.record, value=lambda x, _: [each / (math.hypot(*x) or 1) for each in x]
+    ),
 }
 """For each operation, and for each `variant` of one."""
 

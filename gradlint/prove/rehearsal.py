@@ -108,6 +108,8 @@ class Rehearsal:
             return Element(value)
         flows = any(each.flows for each in self._selected(op, row, value))
         past = _past_singular_point(record, numbers, value)
+        is_given_one = term in self._targets and not all(map(math.isfinite, numbers))
+        past = 0 if self._claim.meets_non_finite and is_given_one else past
         if past is not None and op not in self._claim.framework.finite:
             outcome.hits[term] = min(past, outcome.hits.get(term, past))
         else:
@@ -159,8 +161,9 @@ class Rehearsal:
 
     def _is_at_zero(self, op: str, vectors: list[list[float]], values: list[float]) -> bool:
         claim = self._claim
-        if op == "floored_cosine":
-            return vectors[2] == [0] and not (any(vectors[0]) and any(vectors[1]))
+        if op in ("floored_cosine", "floored_normalize"):
+            *operands, (epsilon,) = vectors
+            return round_to(epsilon, claim.dtype) == 0 and not all(map(any, operands))
         if op == "p_normalize":
             return claim.framework is KERAS and vectors[1] != [1] and not any(vectors[0])
         if op not in _NORMS or values != [0] or Op.NORM in claim.framework.finite:

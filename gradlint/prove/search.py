@@ -199,6 +199,8 @@ def _fills(input_: Input, rank: int, points: list[float], vectors: list[Fill]) -
     ends = [end for end in range_[:2] if 1e-30 < abs(end) < 1e30]
     fills += [(end,) * length for end in ends]
     allowed = [fill for fill in dict.fromkeys(fills) if _allows(input_, fill)] or [ordinary]
+    if input_.has_gaps:
+        return [ordinary, (math.nan, *ordinary[1:])]
     if input_.is_free:
         return allowed
     # A stand-in for a constant must not be what breaks the slice.

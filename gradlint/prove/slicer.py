@@ -232,8 +232,8 @@ class _Slicer:
         name = variant(node)
         if name in (Op.NORM, Op.NORMALIZE) and (power := self._order(node)) != 2:
             name, operands = f"p_{name}", [*operands, constant(power)]
-        if op is Op.COSINE and (epsilon := node.options.epsilon):
-            name, operands = "floored_cosine", [*operands, self.real(epsilon)]
+        if name in (Op.COSINE, Op.NORMALIZE) and (epsilon := node.options.epsilon):
+            name, operands = f"floored_{name}", [*operands, self.real(epsilon)]
         length = operands[0].length if op in ALONG_AXIS else 0
         return self._make.term(name, *operands, length=length)
 

@@ -62,6 +62,7 @@ class Input(Term):
     """Whether some element must not be 0."""
     is_differentiated: bool = False
     is_mask: bool = False
+    has_gaps: bool = False
     is_whole: bool = False
     default: float | None = None
     is_free: bool = True

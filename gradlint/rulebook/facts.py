@@ -6,14 +6,19 @@ import ast
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from gradlint.analysis import Analysis, exponentials
+from gradlint.analysis import Analysis, exponentials, patterns
 from gradlint.analysis.aftermath import quotients
 from gradlint.analysis.domains.evidence import Cause
+from gradlint.analysis.dtypes import cast_by_autocast
 from gradlint.analysis.exposure import Exposure, carriers, measures_update
-from gradlint.analysis.gradients import cuts, penalties, tapes
-from gradlint.analysis.singularities import is_plainly_regular
+from gradlint.analysis.gradients import cuts, penalties, tapes, terms
+from gradlint.analysis.idioms import gaps, infinities, parameters, selections
+from gradlint.analysis.search import search
+from gradlint.analysis.singularities import Singularity, is_plainly_regular
+from gradlint.analysis.traits import known_inputs
 from gradlint.ir.nodes import Node
 from gradlint.ir.reasons import Reason
+from gradlint.ops import Op
 from gradlint.ops.singular import Family
 from gradlint.rulebook import guards, masking, phrases
 from gradlint.rulebook.hazard import Hazard, Message
@@ -64,6 +69,12 @@ class Facts(Analysis):
         elif witness and witness.cause is Cause.COUNT and singularity.family is Family.DIVISION:
             outcome = "the result is NaN"  # the gradient is 0 if the mask selects the numerator too
         doubt = witness and measures_update(witness, node, self)
+        evidence = phrases.evidence(witness, self) if witness else []
+        if root := self.second_derivative(singularity):
+            outcome = "the second derivative is NaN"
+            evidence.append((root, "this gradient is differentiated again"))
+        if witness and witness.lost_epsilon:
+            evidence += self.precision_of(witness.origin)
         return Hazard(
             node,
             Message(
@@ -75,12 +86,33 @@ class Facts(Analysis):
             ),
             reasons=[reason or found.reason, *([doubt] if doubt else [])],
             label=label,
-            evidence=phrases.evidence(witness, self) if witness else (),
+            evidence=evidence,
             repair=guards.guard(singularity, self),
             advice=advice,
             follows=carriers(found, self),
             assumption=phrases.assumption(singularity, witness),
         )
+
+    def second_derivative(self, singularity: Singularity) -> Node | None:
+        """Return the gradient that is differentiated again, if only that breaks an operation."""
+        node, framework = singularity.node, self.framework(singularity.node)
+        is_finite_once = singularity.order > 1 or (
+            framework and node.op in framework.finite_only_once
+        )
+        root = self.flow.root(node)
+        return root.node if root and root.order > 1 and is_finite_once else None
+
+    def precision_of(self, node: Node) -> list[tuple[Node, str]]:
+        """Return the step of a trace, if any, at which a value gets its half precision."""
+        dtype = self.traits(node).dtype
+        alike = search(
+            node, lambda at: (it for it in known_inputs(at) if self.traits(it).dtype == dtype)
+        )
+        for each in alike.nodes if dtype in ("float16", "bfloat16") else ():
+            is_cast = each.autocast and cast_by_autocast(each)
+            if source := each.autocast if is_cast else each if each.options.dtype else None:
+                return [(source, f"this makes it {dtype}")]
+        return []
 
     def hidden_by(self, mask: Node, *, where: str, label: str) -> Iterator[Hazard]:
         return masking.hidden_hazards(mask, self, where=where, label=label)
@@ -118,6 +150,43 @@ class Facts(Analysis):
 
     def copied_terms(self, loss: Node) -> Iterator[tuple[Node, Node]]:
         return cuts.copied_terms(loss, self)
+
+    def cuts_before(self, root: Node) -> Iterator[terms.Cut]:
+        return terms.cuts_before(root, self)
+
+    def omissions(self, root: Node) -> Iterator[terms.Omission]:
+        return terms.omissions(root, self)
+
+    def is_loss(self, node: Node) -> bool:
+        return terms.is_loss(node, self)
+
+    def infinite_fills(self, value: Node, *, past_masks: bool = False) -> list[infinities.Fill]:
+        return infinities.infinite_fills(value, self, past_masks=past_masks)
+
+    def late_mask(self, test: Node) -> gaps.LateMask | None:
+        return gaps.late_mask(test, self)
+
+    def selecting_mask(self, reduction: Node) -> Node | None:
+        return selections.ignoring_mask(reduction) or selections.selecting_mask(reduction, self)
+
+    def emptiness(self, mask: Node, reduction: Node) -> Reason:
+        return selections.emptiness(mask, reduction, self)
+
+    def size_test(self, subject: Node, reduction: Node) -> Node | None:
+        return selections.size_test(subject, reduction, self)
+
+    def filling(self, weight: Node, attribute: str) -> Reason:
+        return parameters.filling(weight, attribute)
+
+    def is_pairwise(self, first: Node, second: Node) -> bool:
+        return patterns.is_pairwise(first, second, self.trait_analysis)
+
+    def is_iterated(self, node: Node) -> bool:
+        """Whether a node is the variable of a loop over something unknown."""
+        return node.op is Op.INDEX and node.inputs[1].syntax is node.syntax and not node.is_part
+
+    def adds_last_axis(self, node: Node) -> bool:
+        return patterns.adds_last_axis(node)
 
     def zero_filled(self, node: Node) -> Node | None:
         return cuts.zero_filled(node)

@@ -31,6 +31,10 @@ _BELOW_FLOOR = "values below the floor change, and get no gradient"
 def guard(singularity: Singularity, facts: Analysis) -> Repair | None:
     """Return the repair that keeps an operand off its point, in the style of the settings."""
     node, family, operand = singularity.node, singularity.family, singularity.operand
+    if node.is_part and any(
+        it is not node and it.syntax is node.syntax for it in facts.users(operand)
+    ):
+        return None  # the call uses its argument in other ways too, as a Beta's `log_prob` does
     if family is Family.EDGE:
         return Margin(
             node,
@@ -41,13 +45,8 @@ def guard(singularity: Singularity, facts: Analysis) -> Repair | None:
         )
     if facts.traits(operand).dtype == "complex" and family is not Family.NORM:
         return None
-    if node.op is Op.COSINE:
-        if facts.settings.fix_style == "exact":
-            return None
-        cost = "the result changes for vectors as short as the epsilon"
-        return SetKeyword(
-            node, "epsilon", facts.settings.epsilon, message="pass an epsilon", cost=cost
-        )
+    if node.op is Op.COSINE or (node.op is Op.NORMALIZE and node.options.epsilon):
+        return _larger_epsilon(node, facts)
     exact, inexact = _exact(singularity, facts), _inexact(singularity, facts)
     if facts.settings.fix_style == "exact":
         return exact
@@ -65,6 +64,24 @@ def guard(singularity: Singularity, facts: Analysis) -> Repair | None:
     if inexact and exact.effect is Effect.ZERO_SLOPE and not is_lost and _is_divisor(node, facts):
         return inexact
     return _or_else(exact, inexact)
+
+
+def _larger_epsilon(call: Node, facts: Analysis) -> Repair | None:
+    framework = facts.framework(call)
+    if (
+        facts.settings.fix_style == "exact"
+        or facts.order(call) > 1
+        or not framework
+        or not call.label
+    ):
+        return None
+    return SetKeyword(
+        call,
+        framework.epsilon_keyword,
+        facts.float_format(call).floor or facts.settings.epsilon,
+        message="pass an epsilon",
+        cost="the result changes for vectors as short as the epsilon",
+    )
 
 
 def _or_else(repair: Repair, last: Repair | None) -> Repair:
@@ -154,7 +171,7 @@ def _inexact(singularity: Singularity, facts: Analysis) -> Repair | None:
             return GuardByTest(node, index, 1, message="divide by 1 in place of 0", cost=cost)
         if not format_.floor:
             return Floor(node, index, message="floor the divisor", effect=Effect.EPSILON)
-    low = -1 + format_.margin if singularity.points == (-1.0,) else format_.floor
+    low = round(-1 + format_.margin, 9) if singularity.points == (-1.0,) else format_.floor
     message = f"floor the operand of the {singularity.title}"
     return Floor(node, index, low, message=message, cost=_BELOW_FLOOR)
 

@@ -69,6 +69,21 @@ class Margin(Repair):
 
 
 @dataclass(frozen=True)
+class Clip(Repair):
+    """Keep the first operand between minus and plus `limit`."""
+
+    limit: float
+
+
+@dataclass(frozen=True)
+class FillGaps(Repair):
+    """Put 1 in operand `index` wherever `test` finds no number there."""
+
+    index: int
+    test: Node
+
+
+@dataclass(frozen=True)
 class GuardByMask(Repair):
     """Put `fill` in operand `index` wherever `mask` discards the result."""
 

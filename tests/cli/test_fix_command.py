@@ -1,4 +1,5 @@
 import subprocess
+import textwrap
 
 import nbformat
 import pytest
@@ -150,3 +151,21 @@ def test_a_suppression_is_kept_while_a_helper_cannot_be_read(project):
     project.write({"loss.py": silenced, "helper.py": "def measure(:\n"})
     assert project.check("--fix", "loss.py").returncode == 0
     assert project.read("loss.py") == silenced
+
+
+def test_a_fix_that_does_not_parse_costs_only_itself(project):
+    pack = textwrap.dedent('''
+        import libcst as cst
+        from gradlint import Confidence, Hazard, Op, Replace, Rule
+        class Broken(Rule):
+            """Its fix is no expression."""
+            code, name, operations = "ABC1", "broken-fix", [Op.LOG]
+            def check(self, node, facts):
+                repair = Replace(node, cst.Name("def"), safe=True)
+                yield Hazard(node, "Broken.", confidence=Confidence.HIGH, repair=repair)
+    ''')
+    project.install_pack({"pack.py": pack})
+    project.write({"m.py": f"{HAZARD}def g(x):\n    return torch.log(x)\n"})
+    [left] = project.findings("--fix")
+    assert (left["code"], left["fix"]) == ("ABC1", None)
+    assert "return _safe_sqrt((x * x).sum())" in project.read("m.py")

@@ -4,6 +4,7 @@ import ast
 import re
 from pathlib import Path
 
+import libcst.matchers
 import pytest
 
 import gradlint
@@ -95,6 +96,6 @@ def test_a_rule_uses_only_what_the_manual_documents(path):
         assert member in {"gradlint": gradlint.__all__, "gradlint.ops": vars(ops)}[module], name
         assert documented(member), name
     attributes = {each.attr for each in parts(path) if isinstance(each, ast.Attribute)}
-    assert {name for name in attributes if name.islower() and not documented(name)} <= set(
-        dir(str)
-    ) | set(dir(list))
+    foreign = (str, list, dict, libcst.Call(libcst.Name("f")), libcst.matchers)
+    undocumented = {name for name in attributes if name.islower() and not documented(name)}
+    assert undocumented <= {name for each in foreign for name in dir(each)}

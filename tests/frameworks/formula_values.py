@@ -79,7 +79,7 @@ def _norm(x, ord=None, axis=None, keepdims=False, matrix=False):
     return np.linalg.vector_norm(x, ord=2 if ord is None else ord, axis=axis, keepdims=keepdims)
 
 
-def _normalize(x, axis=None, ord=None):
+def _normalize(x, axis=None, ord=None, epsilon=0):
     return x / _norm(x, ord, axis, keepdims=True)
 
 
@@ -119,6 +119,10 @@ def _same(x, *_, **__):
     return x
 
 
+def _is_anything(value):
+    return isinstance(value, Between) and np.isinf(value).all()
+
+
 def _anything(*_):
     return between(-np.inf, np.inf)
 
@@ -135,7 +139,9 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
         name: partial(_reduction, getattr(np, name))
         for name in ("sum", "mean", "max", "min", "prod", "any", "all")
     },
-    **dict.fromkeys(("identity", "detach", "to_number", "to_array", "weight"), _same),
+    **dict.fromkeys(("identity", "detach", "to_number", "to_array", "weight", "parameter"), _same),
+    **dict.fromkeys(("factor", "fourier", "alignment"), _anything),
+    "quantile": lambda x: between(x.min(), x.max()),
     **dict.fromkeys(("smooth", "call", "random", "fixed"), _anything),
     **dict.fromkeys(("size", "indices"), lambda *_: _NATURAL),
     **dict.fromkeys(("where", "fill", "switch"), lambda test, x, y, **_: np.where(test, x, y)),
@@ -187,6 +193,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "zipped": lambda iterables: Satisfying(lambda x: np.shape(x)[1] == len(iterables)),
 }
 _ABOUT_GRADIENTS = ("flat_on_bounds", "fixed_in", "finite", "rewritable", "of_data", "widens")
+_ABOUT_GRADIENTS += ("flat_from", "uninitialised", "ignored")
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow"}
 
 
@@ -210,6 +217,9 @@ def evaluate(formula: ast.expr, given: dict[str, Any], uses: list[Use]) -> Any:
         if name.rstrip("_") in set(Op):
             uses.append(Use(Op(name.rstrip("_")), operands, options))
         of_values = {key: each for key, each in options.items() if key not in _ABOUT_GRADIENTS}
+        # What is computed from any value at all is not known either.
+        if name in ("div", "matmul", "mul", "sign", "reshape") and any(map(_is_anything, operands)):
+            return _anything()
         with np.errstate(all="ignore"):
             return (OPERATIONS.get(name) or _by_record(Op(name)))(*operands, **of_values)
 

@@ -41,4 +41,11 @@ ABOUT_DIFFERENTIATION = {
 }
 """Rows with no value to compare. test_differentiation_rows.py has a test for each."""
 
-COMPUTING = sorted(ROWS.keys() - ABOUT_DIFFERENTIATION - {*TRANSFORMS, *ASSERTIONS})
+OF_OBJECTS = tuple(
+    path
+    for path, row in ROWS.items()
+    if row.formula.startswith(("autocast(", "optimizer("))
+    or path.startswith(("torch.distributions.", "torch.nn.MultiheadAttention"))
+)
+"""test_object_rows.py and the fixtures run these."""
+COMPUTING = sorted(ROWS.keys() - ABOUT_DIFFERENTIATION - {*TRANSFORMS, *ASSERTIONS, *OF_OBJECTS})

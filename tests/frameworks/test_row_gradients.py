@@ -75,7 +75,7 @@ def breaks(use, framework, mode, discarded):
     if use.op in framework.finite or options.get("finite") or options.get("ord") == 1:
         return False
     if options.get("ord") in (None, 2):
-        if "fixed_in" in options and not predates(options["fixed_in"]):
+        if "fixed_in" in options and not predates(options["fixed_in"], framework.name):
             return False
         if discarded and use.op in framework.when_discarded:
             return mode == "xla"

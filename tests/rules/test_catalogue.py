@@ -15,7 +15,14 @@ EVERYTHING = Settings(strict=True, unsafe_fixes=True)
 
 # Where a hazard cannot be written, or the framework guards against it.
 ABSENT = {
-    "angle-at-origin": {"torch", "backend"},
+    "angle-at-origin": {"backend"},
+    "graph-cut": {"backend"},
+    "infinite-logit": {"backend"},
+    "nan-masked-too-late": {"backend"},
+    "singular-matrix": {"backend"},
+    "uninitialised-parameter": set(PRELUDES) - {"torch"},
+    "unregistered-parameter": {"jax", "keras", "backend"},
+    "unused-loss": {"keras", "backend"},
     "degenerate-decomposition": {"tensorflow", "backend"},
     "detached-loss": set(PRELUDES) - {"torch"},
     "detached-penalty": set(PRELUDES) - {"torch"},

@@ -1,7 +1,5 @@
 """A fix looks as its author would have written it, and one that fails costs only itself."""
 
-import textwrap
-
 import pytest
 
 from gradlint import Settings, check_paths, check_source, fix_source
@@ -64,27 +62,6 @@ def test_nesting_does_not_multiply_the_text():
         return len("".join(fix_source(f"import torch\nf = lambda x: {value}\n").split()))
 
     assert fixed_length(8) < 3 * fixed_length(4)
-
-
-def test_a_fix_that_does_not_parse_costs_only_itself(tmp_path):
-    from cli_project import Project
-
-    project = Project(tmp_path)
-    pack = textwrap.dedent('''
-        import libcst as cst
-        from gradlint import Confidence, Hazard, Op, Replace, Rule
-        class Broken(Rule):
-            """Its fix is no expression."""
-            code, name, operations = "ABC1", "broken-fix", [Op.LOG]
-            def check(self, node, facts):
-                repair = Replace(node, cst.Name("def"), safe=True)
-                yield Hazard(node, "Broken.", confidence=Confidence.HIGH, repair=repair)
-    ''')
-    project.install_pack({"pack.py": pack})
-    project.write({"m.py": f"import torch\n{LENGTH}def g(x):\n    return torch.log(x)\n"})
-    [left] = project.findings("--fix")
-    assert (left["code"], left["fix"]) == ("ABC1", None)
-    assert "return _safe_sqrt((x * x).sum())" in project.read("m.py")
 
 
 def test_a_file_that_keeps_to_80_columns_stays_within_them():

@@ -17,14 +17,24 @@ HAZARDS = [case for case in NUMERIC if case.kind == "hazard"]
 LOOK_ALIKES = [case for case in NUMERIC if case.kind != "hazard"]
 
 
+def is_mended(message):
+    """Whether every finding says that it needs an older version than the installed one."""
+    from autodiff import predates
+
+    versions = re.findall(r"in (PyTorch|TensorFlow) before (\d+\.\d+)", message)
+    return bool(versions) and not any(
+        predates(version, name.lower().removeprefix("py")) for name, version in versions
+    )
+
+
 def is_claimed(message, case, mode):
     """Whether a finding says that the gradient breaks in this mode and version."""
-    from autodiff import EAGER, predates, runtime
+    from autodiff import EAGER, runtime
 
     name = runtime(case.framework).name
     if case.framework == "keras" and name != case.options.breaks_on:
         return False
-    if (version := re.search(r"before (\d+\.\d+)", message)) and not predates(version[1]):
+    if is_mended(message):
         return False
     if "XLA" in message:
         return mode == "xla"
@@ -47,9 +57,12 @@ def test_hazard_breaks_and_its_fix_holds(case, folder):
 
     unfixed = framework.differentiator(original, modes[0])
     before = unfixed(*regular, dtype=dtype)
-    assert finite(before) != case.options.always, "at the regular input"
+    is_always = case.options.always and not is_mended(message)
+    assert finite(before) != is_always, "at the regular input"
     compared = slice(1 if case.options.always else None)
     at_trigger = unfixed(*singular, dtype=dtype)
+    if "PyTorch before" in message and len(case.expected) == 1:
+        assert finite(at_trigger) == is_mended(message)
     for mode in modes:
         if is_claimed(message, case, mode):
             assert not finite(framework.differentiator(original, mode)(*singular, dtype=dtype)), (
@@ -117,3 +130,13 @@ def test_model_gets_a_gradient_unless_reported(case, folder):
     assert runs.trains(case, runs.load(case.source, folder, case.driver)) == (case.kind != "hazard")
     for text in {fixture_lint.fixed(case, path, style) for style in FIX_STYLES} - {case.source}:
         assert runs.trains(case, runs.load(text, folder, case.driver))
+
+
+@pytest.mark.parametrize("case", [it for it in all_cases() if it.options.probe], ids=case_id)
+def test_training_is_sound_unless_reported(case, folder):
+    import fixture_runs as runs
+
+    path = case.write_files(folder)
+    assert bool(runs.load(case.source, folder, case.driver)()) == (case.kind != "hazard")
+    for text in {fixture_lint.fixed(case, path, style) for style in FIX_STYLES} - {case.source}:
+        assert runs.load(text, folder, case.driver)()

@@ -1,5 +1,6 @@
 """One interface to the real frameworks' values and gradients. Each is imported when first used."""
 
+import importlib
 import os
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -177,7 +178,7 @@ def runtime(framework: str) -> Runtime:
     return {"torch": Torch, "jax": Jax, "tensorflow": TensorFlow}[framework]()
 
 
-def predates(version: str) -> bool:
-    """Whether the installed TensorFlow is older than a release."""
-    installed = runtime("tensorflow").tf.__version__
+def predates(version: str, framework: str = "tensorflow") -> bool:
+    """Whether the installed framework is older than a release."""
+    installed = importlib.import_module(framework).__version__
     return [int(n) for n in installed.split(".")[:2]] < [int(n) for n in version.split(".")]

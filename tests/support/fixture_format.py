@@ -50,6 +50,7 @@ class Options:
     breaks_on: str = "jax"
     rounds: bool = False
     always: bool = False
+    probe: bool = False
     says: str = ""
     strict: bool = False
     settings: dict[str, Any] = field(default_factory=dict)

@@ -171,7 +171,7 @@ _RULES: dict[Op, Callable[[Step], Evidence]] = {
     **dict.fromkeys(CLAMPS, sources.of_clamp),
     **dict.fromkeys((Op.SQRT, Op.NEG), _mapped),
     **dict.fromkeys((Op.ABS, Op.SQUARE), _even),
-    **dict.fromkeys((Op.SUM, Op.MEAN, Op.MAX), _reduce),
+    **dict.fromkeys((Op.SUM, Op.MEAN, Op.MAX, Op.QUANTILE), _reduce),
     **dict.fromkeys((Op.VAR, Op.STD), sources.of_spread),
     **dict.fromkeys((Op.HYPOT, Op.DISTANCE), sources.of_two_zeros),
     **dict.fromkeys((Op.COSINE, Op.COS), sources.of_cosine),

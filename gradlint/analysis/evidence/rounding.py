@@ -6,10 +6,11 @@ from gradlint.analysis import patterns
 from gradlint.analysis.domains import LARGEST_EPSILON
 from gradlint.analysis.domains.evidence import Cause, Witness
 from gradlint.analysis.step import Step
+from gradlint.ir.decisions import default_of
 from gradlint.ir.nodes import Node
 from gradlint.ir.reasons import Reason
 from gradlint.ops import COPIES, Op
-from gradlint.ops.formats import round_to
+from gradlint.ops.formats import FloatFormat, round_to
 
 _LARGEST_BOUND = 16
 # A coefficient such as 0.99999999999980993 was never meant as a margin.
@@ -31,6 +32,19 @@ def rounded_away(step: Step, index: int) -> Witness | None:
     if abs(written - rounded) > LARGEST_EPSILON or abs(rounded) > _LARGEST_BOUND:
         return None
     return Witness(Cause.EPSILON, step.node, _reason(step, node), rounded, lost_epsilon=node)
+
+
+def with_lost_epsilon(zero: Witness, format_: FloatFormat) -> Witness:
+    """Return the evidence for a normalisation, with the epsilon that it is given if that is 0."""
+    epsilon = zero.origin.options.epsilon
+    if (
+        epsilon is None
+        or not 0 < (patterns.number(default_of(epsilon)) or 0) < format_.smallest / 2
+    ):
+        return zero
+    # A short vector's length underflows too, so a dense activation is no reason for doubt.
+    reason = Reason.ordinary(zero.origin, "a vector that is 0, or short, is an ordinary input")
+    return zero._replace(lost_epsilon=epsilon, reason=reason)
 
 
 def lost_in_sum(step: Step, index: int) -> Witness | None:

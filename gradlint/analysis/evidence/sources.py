@@ -13,7 +13,7 @@ from gradlint.analysis.search import nearby, reachable
 from gradlint.analysis.step import Step
 from gradlint.analysis.traits import known_inputs
 from gradlint.frameworks.contracts import CONSTRUCTORS
-from gradlint.ir.nodes import Kind
+from gradlint.ir.nodes import Kind, Node
 from gradlint.ir.reasons import Occurrence, Reason, weakest
 from gradlint.ir.roles import Role
 from gradlint.ops import COMPARISONS, FINITENESS_TESTS, Op
@@ -59,13 +59,14 @@ def of_weights(step: Step) -> Witness | None:
     return Witness(Cause.COUNT, weights, guess) if guess and not is_stored else None
 
 
-def of_spread(step: Step) -> Evidence:
-    """`var` and `std` are 0 for constant data, which need not be 0."""
-    data = step.operand(0)
-    if data.is_constant or data.is_noisy:
+def of_spread(step: Step, origin: Node | None = None) -> Evidence:
+    """`var`, `std` and `max - min` are 0 for constant data, which need not be 0."""
+    origin = origin or step.node
+    data = step.analysis.of(origin.inputs[0])
+    if data.is_constant or data.is_noisy or not step.range.contains(0.0):
         return NO_EVIDENCE
     reason = data.learned or Reason.ordinary(step.node, "constant data are an ordinary input")
-    return _at(step, [0.0], Cause.VARIANCE, reason)
+    return Evidence.of_zero(Witness(Cause.VARIANCE, origin, reason))
 
 
 def of_two_zeros(step: Step) -> Evidence:
@@ -173,7 +174,7 @@ def _seldom_empty(step: Step) -> Reason | None:
     if is_ordered and any(patterns.unwrap(each).options.whole for each in step.node.inputs):
         return Reason.unlikely(step.node, "the mask of a sequence's length keeps its start")
     for each in nearby(step.node, known_inputs) if step.node.op in COMPARISONS else ():
-        if each.op in (Op.MAX, Op.MIN):
+        if each.op in (Op.MAX, Op.MIN, Op.QUANTILE):
             return Reason.unlikely(each, "the mask picks an extreme, of which there is always one")
         if guess := step.analysis.guess(each, Role.RANK) or step.analysis.guess(each, Role.PADDING):
             return guess

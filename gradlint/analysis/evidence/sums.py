@@ -7,7 +7,7 @@ from gradlint.analysis.domains import Bounds
 from gradlint.analysis.domains.evidence import NO_EVIDENCE, Cause, Evidence, Witness
 from gradlint.analysis.domains.structure import Structure
 from gradlint.analysis.evidence.rounding import offset
-from gradlint.analysis.evidence.sources import SUMMED
+from gradlint.analysis.evidence.sources import SUMMED, of_spread
 from gradlint.analysis.evidence.zeros import positive_by_contract
 from gradlint.analysis.search import nearby
 from gradlint.analysis.step import Step
@@ -30,6 +30,8 @@ def of_sum(step: Step, structure: Structure) -> Evidence:
         evidence = NO_EVIDENCE if structure.guard else _sum_of_two(step)
     elif structure.nonzero_element:
         return NO_EVIDENCE
+    elif upper := patterns.upper_end_of_range(node, step.analysis):
+        return of_spread(step, upper)
     elif maximum := patterns.subtracted_maximum(node, step.analysis):
         reason = Reason.ordinary(maximum, "a masked element can exceed the maximum of the others")
         return Evidence({INF: Witness(Cause.UNSHIFTED, maximum, reason)})

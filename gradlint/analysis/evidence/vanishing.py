@@ -44,7 +44,7 @@ def why_zero(node: Node, analysis: TraitAnalysis, depth: int = _DEEPEST) -> Reas
         return weakest(*reasons)
     found = _strongest(reasons)
     # An unknown function, or a product of matrices, mixes the zeros with other elements.
-    is_mixed = op in (Op.CALL, Op.MATMUL, Op.BLEND, Op.SMOOTH)
+    is_mixed = op in (Op.CALL, Op.MATMUL, Op.BLEND, Op.SMOOTH, Op.FOURIER)
     return ordinary if is_mixed and found.says is Occurrence.MADE else found
 
 

@@ -93,7 +93,7 @@ def _rescaled(divisor: Node, analysis: TraitAnalysis) -> Reason | None:
 def _found_by_search(node: Node, analysis: TraitAnalysis) -> Reason | None:
     for each in search(node, _sources, _FARTHEST_SOLVER).nodes:
         is_iterate = each.op is Op.CARRIED and analysis.of(each.inputs[0]).is_noisy
-        if each.op is Op.DECOMPOSITION or is_iterate:
+        if each.op in (Op.DECOMPOSITION, Op.FACTOR) or is_iterate:
             return Reason.unlikely(each, "this comes from a decomposition or a random start")
         if each.op is Op.INDEX and _is_best_index(each.inputs[1]):
             return Reason.unlikely(each, "this is chosen as the largest")

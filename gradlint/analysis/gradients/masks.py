@@ -17,7 +17,7 @@ from gradlint.analysis.traits import data_inputs, known_inputs
 from gradlint.analysis.values.solver import conditions_at
 from gradlint.ir.nodes import Kind, Node
 from gradlint.ir.reasons import Basis, Occurrence, Reason, weakest
-from gradlint.ops import ELEMENTWISE, SINGULAR, UNKNOWNS, Op
+from gradlint.ops import ELEMENTWISE, SIGNS, SINGULAR, UNKNOWNS, Op
 from gradlint.ops.intervals import exactly
 from gradlint.ops.singular import Family
 
@@ -84,7 +84,8 @@ def _judge(
         return None
     if operand.kind is Kind.NUMBER or (operand.kind is Kind.ARRAY and operand.is_constant):
         return None
-    breakage = facts.breakage(node, discarded=True, framework=facts.framework(side.mask))
+    framework = facts.framework(side.mask)
+    breakage = facts.breakage(node, discarded=True, framework=framework)
     if breakage is None:
         return None
     bounds = _operand_bounds(side, singularity, not side.keep_when, guarded, facts)
@@ -99,6 +100,11 @@ def _judge(
         return None  # both sides use it, so this mask hides nothing
     if not _breaks_a_gradient(side, singularity, bounds, path, facts):
         return None
+    witness = facts.witness(singularity, bounds)
+    if witness and not (
+        breakage := facts.breakage(node, discarded=True, framework=framework, witness=witness)
+    ):
+        return None
     tests, decides_mask = _tests(side, path, facts)
     kept = _operand_bounds(side, singularity, side.keep_when, guarded, facts)
     found = Discarded(
@@ -106,7 +112,7 @@ def _judge(
         singularity,
         breakage,
         bounds,
-        facts.witness(singularity, bounds),
+        witness,
         path,
         is_tested=not decides_mask and tests_operand(singularity, kept, tests, facts),
         is_exclusive=is_used_only_by_mask(side, path, facts, live_only=False),
@@ -135,9 +141,23 @@ def _doubts(found: Discarded, facts: Analysis) -> Iterator[Reason]:
         yield Reason.unlikely(
             mask, "the mask falls back on NaN or infinity, which nobody trains on"
         )
+    if mask.op is Op.WHERE and _is_log1mexp(mask):
+        yield Reason.unlikely(
+            mask, "these two forms of `log(1 - exp(x))` fail only within 3e-8 of 0"
+        )
     if found.breakage.compiled_by and found.breakage.fixed_in:
         text = "it takes both a compiler and an older version"
         yield Reason(Occurrence.UNLIKELY, found.singularity.node, text, Basis.LIBRARY)
+
+
+def _is_log1mexp(where: Node) -> bool:
+    return any(
+        near.op is Op.LOG
+        and patterns.unwrap(near.inputs[0], SIGNS).op is Op.EXPM1
+        and far.op is Op.LOG1P
+        and patterns.complemented_exponential(far)
+        for near, far in (where.inputs[1:], where.inputs[:0:-1])
+    )
 
 
 def _is_not_finite(node: Node, facts: Analysis) -> bool:

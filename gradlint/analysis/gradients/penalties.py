@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gradlint.analysis import patterns
-from gradlint.analysis.search import search
+from gradlint.analysis.search import nearby, search
 from gradlint.ir.nodes import Kind, Node
 from gradlint.ir.roles import Role
-from gradlint.ops import GRADIENTS, UNKNOWNS, Op
+from gradlint.ops import GRADIENTS, UNKNOWNS, VIEWS, Op
 
 if TYPE_CHECKING:
     from gradlint.analysis import Analysis
+
+
+_PARTS = VIEWS | {Op.INDEX, Op.JOIN, Op.MERGE, Op.NORM, Op.NORMALIZE, Op.MEAN}
 
 
 def penalised_in(gradient: Node, facts: Analysis) -> Node | None:
@@ -24,7 +27,9 @@ def penalised_in(gradient: Node, facts: Analysis) -> Node | None:
             scales = user.op in (Op.MUL, Op.DIV) and not all(
                 each is node or not _may_train(each, facts) for each in user.inputs
             )
-            if user.op not in UNKNOWNS and facts.flow.passes_gradient(user) and not scales:
+            is_target = user.op is Op.SUB and any(_has_graph(each) for each in user.inputs)
+            is_passed = user.op not in UNKNOWNS and facts.flow.passes_gradient(user)
+            if is_passed and not scales and not is_target:
                 yield user
 
     reached = search(gradient, onward).nodes
@@ -38,6 +43,12 @@ def penalised_in(gradient: Node, facts: Analysis) -> Node | None:
             if node.op is Op.BACKWARD or _is_differentiated(node, facts) or _is_loss(node, facts):
                 return node
     return None
+
+
+def _has_graph(value: Node) -> bool:
+    """Whether a value is a gradient that a penalty can train, toward one that it cannot."""
+    sources = nearby(value, lambda at: at.inputs if at.op in _PARTS else ())
+    return any(each.op is Op.GRAD and each.builds_graph for each in sources)
 
 
 def _may_train(node: Node, facts: Analysis) -> bool:

@@ -100,6 +100,9 @@ def _clamp(step: Step) -> Structure:
         return UNSTRUCTURED
     if x.guard:
         return Structure(x.guard)
+    first, second, *_ = step.node.inputs
+    if patterns.are_corresponding(first, second, step.analysis):  # neither is a bound
+        return UNSTRUCTURED
     reaches_zero = x.zero is not None and step.range.contains(0.0)
     for index in step.clamp_bounds:
         point = step.constant(index)

@@ -57,7 +57,7 @@ def invoke(ctx: Context, callee: Value, call: Call) -> Value:
         if callee.is_mapped and isinstance(result, Node):
             result = ctx.emit(Op.RESHAPE, (result,), call.syntax)
             result.is_part = True
-    elif isinstance(callee, Node) and callee.op is Op.GRAD_MODE and call.positional:
+    elif isinstance(callee, Node) and callee.op in (Op.GRAD_MODE, Op.AUTOCAST) and call.positional:
         result = call.positional[0].value
     return result or unknown_call(ctx, callee, call)
 
@@ -86,6 +86,8 @@ def unknown_call(ctx: Context, callee: Value | None, call: Call, name: str | Non
         return ctx.emit(Op.WEIGHT, (ctx.emit(Op.RANDOM, (), syntax),), syntax)
     node = ctx.emit(Op.CALL, tuple(inputs), syntax)
     node.label = last
+    if stated := call.keywords.get(contracts.LOADED_DTYPE):
+        node.dtype = DTYPES.get(str(as_node(ctx, stated.value, syntax).value))
     if isinstance(callee, Function) and not isinstance(callee.outline.syntax, ast.Lambda):
         node.kind = annotated_kind(callee.outline.syntax.returns)
     return node

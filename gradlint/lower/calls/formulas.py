@@ -22,7 +22,7 @@ from gradlint.ops.record import Sort
 from gradlint.outline.syntax import dotted_name
 
 _TAKES_ANYTHING = of_sort(Sort.SOURCE) - {Op.INDICES} | {
-    *(Op.CAST, Op.REBUILD, Op.TO_NUMBER, Op.JOIN, Op.GRAD_MODE)
+    *(Op.CAST, Op.REBUILD, Op.TO_NUMBER, Op.JOIN, Op.GRAD_MODE, Op.AUTOCAST, Op.PARAMETER)
 }
 _IMPURE_KEYWORDS = frozenset({"inplace", "out"})
 _CONSUMERS = frozenset(
@@ -134,7 +134,7 @@ class _Expansion:
         match formula:
             case ast.IfExp(test=test, body=body, orelse=orelse):
                 return self.expand(body if _holds(ctx, test, self.arguments) else orelse)
-            case ast.UnaryOp(operand=ast.Constant(value=int(value))):
+            case ast.UnaryOp(operand=ast.Constant(value=int(value) | float(value))):
                 return Argument(ctx.constant(-value, syntax))
             case ast.UnaryOp(operand=operand):
                 return Argument(operate(ctx, Op.NEG, [self.expand(operand)], syntax))
@@ -151,7 +151,8 @@ class _Expansion:
         ctx, syntax, name = self.ctx, self.call.syntax, dotted_name(formula.func)
         operands: list[Argument] = []
         for each in formula.args:
-            if name == "clip" and operands and getattr(each, "id", "") not in self.arguments:
+            is_absent = isinstance(each, ast.Name) and each.id not in self.arguments
+            if name == "clip" and operands and is_absent:
                 operands.append(Argument(ctx.constant(None, syntax)))  # a bound that is left out
             else:
                 operands.append(self.expand(each))

@@ -4,7 +4,7 @@ import ast
 
 from gradlint.frameworks import contracts
 from gradlint.ir.nodes import Frame, Kind, Node
-from gradlint.lower import declared
+from gradlint.lower import declared, precision
 from gradlint.lower.annotations import annotate
 from gradlint.lower.calls import dispatch, roots
 from gradlint.lower.context import Context
@@ -13,10 +13,23 @@ from gradlint.lower.merging import merge
 from gradlint.lower.objects import attributes, classes
 from gradlint.lower.operands import as_node, escape, escape_unused, hint
 from gradlint.lower.syntax import expressions, statements
-from gradlint.lower.values import Argument, Call, Entries, Function, Instance, Items, Scope, Value
+from gradlint.lower.values import (
+    Argument,
+    Call,
+    Entries,
+    External,
+    Function,
+    Instance,
+    Items,
+    Layer,
+    Scope,
+    Value,
+)
 from gradlint.outline.syntax import last_name
 
-_GRADIENT_SWITCHES = frozenset({"no_grad", "inference_mode", "enable_grad", "set_grad_enabled"})
+_GRADIENT_SWITCHES = frozenset(
+    {"no_grad", "inference_mode", "enable_grad", "set_grad_enabled", "autocast"}
+)
 
 
 def inline(ctx: Context, function: Function, call: Call) -> Value | None:
@@ -60,6 +73,7 @@ def _run(caller: Context, function: Function, frame: Frame, call: Call | None) -
     frame.only = attributes.slice_of(caller, function)
     # Decorators and defaults see the variables around the definition, and not the parameters.
     outer = caller._replace(frame=frame, returns=[], scope=function.closure)
+    outer = precision.entering(outer, function)
     if not _GRADIENT_SWITCHES.isdisjoint(function.outline.decorator_names):
         outer = _decorated(outer, function.outline.decorators)
     outer = declared.entering(outer, syntax.lineno)
@@ -131,9 +145,21 @@ def _chosen_by_caller(
     value = expressions.evaluate(ctx, default) if default else None
     if isinstance(value, Function):
         return value
+    if default is None and (layer := _annotated_layer(ctx, parameter.annotation)):
+        return layer
     syntax = function.outline.syntax
     node = None if value is None or isinstance(value, Items) else as_node(ctx, value, syntax)
     argument = annotate(ctx.unknown(parameter.arg, parameter), parameter.annotation, node)
     if default is None and function.outline.name in contracts.FORWARD_METHODS:
         hint(ctx, argument, Kind.ARRAY_LIKE)
+        precision.convert_input(ctx, function, argument)
     return argument
+
+
+def _annotated_layer(ctx: Context, annotation: ast.expr | None) -> Value | None:
+    """Return the layer that `projection: nn.Linear` is, whatever it was built with."""
+    if annotation is None or last_name(annotation) not in contracts.ANNOTATED_LAYERS:
+        return None
+    class_ = expressions.evaluate(ctx, annotation)
+    layer = isinstance(class_, External) and dispatch.invoke(ctx, class_, Call(annotation))
+    return layer if isinstance(layer, Layer) else None

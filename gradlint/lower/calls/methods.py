@@ -6,14 +6,15 @@ from gradlint.frameworks.table import Row
 from gradlint.frameworks.torch import TORCH
 from gradlint.ir.decisions import default_of
 from gradlint.ir.nodes import Kind, Node, Syntax
+from gradlint.ir.options import Options
 from gradlint.lower.calls import dispatch, formulas, roots
 from gradlint.lower.context import Context
 from gradlint.lower.merging import element, samples
-from gradlint.lower.objects import attributes
-from gradlint.lower.operands import escape, hint, operate
+from gradlint.lower.objects import attributes, classes
+from gradlint.lower.operands import as_node, escape, hint, operate
 from gradlint.lower.signatures import parse_signature
 from gradlint.lower.syntax import assignments
-from gradlint.lower.values import Argument, Call, Instance, Items, Value
+from gradlint.lower.values import Argument, Call, Class, Instance, Items, Value
 from gradlint.ops import UNKNOWNS, Op
 
 _TORCH_KEYWORDS = frozenset({"dim", "keepdim", "unbiased"})
@@ -32,7 +33,25 @@ def call_method(ctx: Context, receiver: Argument, name: str, call: Call) -> Valu
         return _grow(ctx, owner, receiver.syntax, name, call)
     if isinstance(owner, Instance) and name in contracts.ATTRIBUTE_SETTERS:
         return _set_attribute(ctx, owner, name, call)
+    if isinstance(owner, Class) and name == contracts.CUSTOM_GRADIENT_CALL and _is_pure(ctx, owner):
+        result = dispatch.unknown_call(
+            ctx, attributes.attribute(ctx, owner, name, call.syntax), call
+        )
+        result.options = Options(custom=True)
+        return result
+    if isinstance(owner, Instance) and name in contracts.MODEL_CONVERSIONS:
+        model = as_node(ctx, owner, call.syntax)
+        return call_method(ctx, Argument(model, receiver.syntax), name, call)
     return dispatch.invoke(ctx, attributes.attribute(ctx, owner, name, call.syntax), call)
+
+
+def _is_pure(ctx: Context, class_: Class) -> bool:
+    """Whether a class is a custom function that changes no operand in place."""
+    is_custom = any(map(contracts.CUSTOM_GRADIENT_BASES.search, classes.base_names(ctx, class_)))
+    forward = classes.method(classes.lineage(ctx, class_), "forward") if is_custom else None
+    return (
+        forward is not None and contracts.IN_PLACE_MARK not in forward.outline.contents.attributes
+    )
 
 
 def _call_node_method(

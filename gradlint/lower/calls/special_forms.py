@@ -8,8 +8,9 @@ from gradlint.lower.calls import dispatch
 from gradlint.lower.context import Context
 from gradlint.lower.merging import choose, element, merge
 from gradlint.lower.operands import as_node, escape, operate
-from gradlint.lower.values import Argument, Call, Function, Items, Partial, Value, parts_of
+from gradlint.lower.values import Argument, Call, Function, Items, Layer, Partial, Value, parts_of
 from gradlint.ops import UNKNOWNS, Op
+from gradlint.outline.syntax import dotted_name
 
 
 def _listed(argument: Argument) -> tuple[Argument, ...]:
@@ -32,9 +33,16 @@ def _apply_to(ctx: Context, syntax: Syntax, callee: Argument, arguments: Argumen
 
 def _chain(ctx: Context, syntax: Syntax, layers: Argument, operand: Argument) -> Value:
     value = operand.value
-    for layer in _listed(layers):
+    for layer in (layers,) if isinstance(layers.value, Layer) else _listed(layers):
         value = dispatch.invoke(ctx, layer.value, Call(syntax, (Argument(value),)))
     return operate(ctx, Op.CALL, [operand], syntax) if value is operand.value else value
+
+
+def _inverse(ctx: Context, syntax: Syntax, transforms: Argument, operand: Argument) -> Value:
+    """Undo the last of a distribution's transforms, if that is a `tanh`."""
+    last = (_listed(transforms) or (transforms,))[-1].value
+    is_tanh = isinstance(last, Layer) and dotted_name(last.formula.body) == Op.TANH
+    return operate(ctx, Op.ATANH if is_tanh else Op.CALL, [operand], syntax)
 
 
 def _cond(
@@ -147,6 +155,7 @@ SPECIAL_FORMS: dict[str, Callable[..., Value]] = {
     "counted": _counted,
     "dot": dot,
     "einsum": _einsum,
+    "inverse": _inverse,
     "mapped": lambda ctx, syntax, function: Partial(function.value, Call(syntax), is_mapped=True),
     "piecewise": _piecewise,
     "select": _select,

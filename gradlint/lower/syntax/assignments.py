@@ -25,6 +25,8 @@ def store(ctx: Context, target: ast.expr, value: Argument, statement: Syntax) ->
         owner = expressions.evaluate(ctx, target.value)
         if isinstance(owner, Instance):
             ctx.trail.assign(owner.attributes, target.attr, value.value)
+            if isinstance(value.value, Node):
+                ctx.graph.stored[value.value] = target.attr
         elif target.attr == "requires_grad" and isinstance(owner, Node):
             leaf = ctx.emit(Op.WEIGHT, (owner,), statement)
             leaf.options = Options(of_data=True)

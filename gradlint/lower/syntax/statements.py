@@ -88,6 +88,11 @@ def _expression(ctx: Context, statement: ast.Expr) -> Context:
         value = expressions.evaluate(ctx, statement.value)
         if isinstance(value, Node) and value.op is Op.ASSERTION:
             return ctx.given(value.inputs[0], True)
+        if isinstance(value, Node) and value.options.custom:
+            ctx.emit(Op.DROP, (value,), statement.value)
+        elif isinstance(value, Node) and value.op is Op.CAST and value.options.dtype:
+            # Only a model is converted by a statement, as in `model.half()`.
+            assignments.rebind(ctx, value.operand_syntax(0), value)
         if isinstance(value, Node) and (ctx.frame.function is None or value.op is Op.CALL):
             ctx.graph.discarded.add(value)
             escape(ctx, value, statement)

@@ -1,0 +1,1 @@
+"""Recognises the larger compositions of training code: selections, fills, gaps and parameters."""

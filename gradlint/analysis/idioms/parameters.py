@@ -1,0 +1,43 @@
+"""Tells from a class's text whether anything may fill one of its parameters."""
+
+from __future__ import annotations
+
+import ast
+
+from gradlint.frameworks import contracts
+from gradlint.ir.nodes import Node
+from gradlint.ir.reasons import Reason
+from gradlint.outline.syntax import dotted_name, last_name
+
+
+def filling(weight: Node, attribute: str) -> Reason:
+    """Return how sure it is that a parameter keeps the values that it was made with."""
+    module = weight.frame.module
+    if _is_written(module.tree, attribute, weight):
+        return Reason.ruled_out(weight, "the file passes it to an initialiser, or writes to it")
+    if contracts.FILLS_ANY_PARAMETER.search(module.source.text):
+        return Reason.unlikely(weight, "the file reaches parameters without naming them")
+    if not all(each.endswith(contracts.PLAIN_BASES) for each in weight.frame.base_names):
+        return Reason.unlikely(weight, "a base class may fill it")
+    return Reason.ordinary(weight, "nothing in the file fills it")
+
+
+def _is_written(tree: ast.Module, attribute: str, weight: Node) -> bool:
+    written: list[ast.AST]
+    for part in ast.walk(tree):
+        if isinstance(part, ast.Expr | ast.AugAssign | ast.For):
+            written = [getattr(part, "iter", None) or getattr(part, "target", part)]
+        elif isinstance(part, ast.Assign) and weight.syntax not in ast.walk(part):
+            # An alias, or the result of an initialiser, may be assigned.
+            is_alias = isinstance(part.value, ast.Attribute | ast.List | ast.Tuple)
+            is_whole = all(isinstance(each, ast.Attribute) for each in part.targets)
+            is_reset = is_whole and getattr(part.value, "value", ...) is None
+            written = [*([] if is_reset else part.targets), *([part.value] if is_alias else [])]
+        elif isinstance(part, ast.Call) and last_name(part).endswith("_"):
+            written = [part]
+        else:
+            continue
+        names = (it for each in written for it in ast.walk(each) if isinstance(it, ast.Attribute))
+        if any(each.attr == attribute and dotted_name(each) for each in names):
+            return True
+    return False

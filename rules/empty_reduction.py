@@ -1,0 +1,149 @@
+from collections.abc import Iterator
+
+from gradlint import (
+    Effect,
+    Facts,
+    Hazard,
+    Message,
+    Node,
+    Op,
+    Reason,
+    Rewrite,
+    Role,
+    Rule,
+    SetKeyword,
+    nearby,
+    number,
+)
+from gradlint.ops import COPIES, ELEMENTWISE
+
+_OF_THE_BATCH = (ELEMENTWISE - {Op.MERGE}) | COPIES | {Op.ATTRIBUTE, Op.INDEX}
+_OF_AN_INDEX = (Op.SIZE, Op.INDEX, Op.ADD)  # as in `order[start : start + size]`
+
+
+class EmptyReduction(Rule):
+    """A mean of a selection that can be empty, or an unbiased spread of one element.
+
+    ## Why it matters
+
+    The mean of no elements is 0 / 0, and a batch with no positive label comes sooner or later. So
+    is a cross-entropy all of whose labels the code has set to `ignore_index`. An unbiased `std` or
+    `var`, which is PyTorch's default, is 0 / 0 for one element, whatever epsilon follows it: the
+    last minibatch of an epoch may hold just one.
+
+    A mask that picks a class, such as `labels > 0`, is reported by default, and one of valid
+    elements only with `--strict`. A test of the mask or of the selection's size, such as `if
+    mask.any()`, is a guard. With `--strict` the rule also reports a CTC loss without
+    `zero_infinity`, which has no alignment to sum over if a target is longer than its input.
+
+    ## Example
+
+    ```python
+    import torch
+
+    def box_loss(errors: torch.Tensor, labels):
+        return errors[labels > 0].mean()
+    ```
+
+    Use instead:
+
+    ```python
+    import torch
+
+    def box_loss(errors: torch.Tensor, labels):
+        selected = errors[labels > 0]
+        return selected.mean() if selected.numel() else selected.sum()
+    ```
+
+    ## Fix
+
+    The plain mean of a selection gives way to its sum, which is 0, where it is empty. That is safe.
+    Skip a spread of fewer than two elements; sum a cross-entropy and divide by a floored count.
+    """
+
+    code = "GRD108"
+    name = "empty-reduction"
+    operations = (Op.MEAN, Op.STD, Op.VAR, Op.ALIGNMENT)
+
+    def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
+        if node.op is Op.MEAN:
+            yield from _of_mean(node, facts)
+        elif node.op is Op.ALIGNMENT:
+            yield from _of_alignment(node, facts)
+        elif node.options.ddof and number(node.options.ddof):
+            yield from _of_spread(node, facts)
+
+
+def _of_mean(node: Node, facts: Facts) -> Iterator[Hazard]:
+    mask = facts.selecting_mask(node)
+    if mask is None or not facts.is_differentiated(node):
+        return
+    is_plain = not (node.options.axis or node.options.where or node.options.keepdims)
+    repair = Rewrite(
+        node,
+        "mean_or_zero(x)",
+        {"x": (node, 0)},
+        message="give 0 for an empty selection",
+        effect=Effect.STABLE_FORM,
+    )
+    yield Hazard(
+        node,
+        Message(f"{facts.quote(mask)} leaves no element", outcome="the mean is NaN"),
+        reasons=[facts.emptiness(mask, node)],
+        label="this is 0 / 0 then",
+        evidence=[(mask, "this mask can leave nothing")],
+        repair=repair if is_plain else None,
+        advice="Divide the sum by a count that is at least 1.",
+    )
+
+
+def _of_spread(node: Node, facts: Facts) -> Iterator[Hazard]:
+    if facts.framework(node) is None or number(node.options.axis or node) not in (None, 0):
+        return
+    if mask := facts.selecting_mask(node):
+        source, reason = mask, facts.emptiness(mask, node)
+    elif found := _batch_of(node, facts):
+        source, reason = found
+    else:
+        return
+    yield Hazard(
+        node,
+        Message(f"{facts.quote(node, 0)} has one element", outcome="the unbiased spread is NaN"),
+        reasons=[reason],
+        label="this divides by the number of elements minus 1",
+        evidence=[(source, "this can leave just one")],
+        advice="Skip it for fewer than two elements.",
+    )
+
+
+def _batch_of(spread: Node, facts: Facts) -> tuple[Node, Reason] | None:
+    """Return the minibatch, if a spread is taken of one number for each of its samples."""
+    sources = nearby(spread.inputs[0], lambda at: at.inputs[:1] if at.op in _OF_THE_BATCH else ())
+    if not any(facts.guess(each, Role.PER_SAMPLE) for each in sources):
+        return None
+    if test := facts.size_test(spread.inputs[0], spread):
+        return test, Reason.ruled_out(test, "this asks how many elements there are")
+    for each in sources:
+        index = each.inputs[1] if each.op is Op.INDEX else None
+        parts = (
+            nearby(index, lambda at: at.inputs[:2] if at.op in _OF_AN_INDEX else ())
+            if index
+            else []
+        )
+        if any(map(facts.is_iterated, (each, *parts))):
+            return each, Reason.ordinary(each, "the last minibatch may hold one sample")
+    return sources[0], Reason.unlikely(spread, "nothing shows that the batch can be so small")
+
+
+def _of_alignment(node: Node, facts: Facts) -> Iterator[Hazard]:
+    if facts.is_differentiated(node) and not node.has_unknown_arguments:
+        cost = "a sample that cannot be aligned trains nothing"
+        repair = SetKeyword(node, "zero_infinity", True, message="pass zero_infinity", cost=cost)
+        yield Hazard(
+            node,
+            Message("a target is longer than its input"),
+            reasons=[Reason.unlikely(node, "the data may have been filtered by length")],
+            label="no alignment exists then",
+            repair=repair if node.label else None,
+            advice="Pass `zero_infinity=True`.",
+        )
