@@ -42,6 +42,8 @@ class Traits:
     """A number that the caller may set."""
     ancestry: int = 0
     """The `signature` of the keys of this value and of all that its bounds follow from."""
+    latest: int = 0
+    """The highest of those keys. In a long function the signature is full, and this still tells."""
 
 
 def _bit(key: int) -> int:
@@ -138,10 +140,12 @@ class TraitAnalysis:
             dtype = "int" if isinstance(value, int) else dtype
             key = self.key_for((op, value))
             ancestry = 0 if op is Op.CONSTANT else _bit(key)
-            return Traits(key, Kind.NUMBER, None, dtype, False, True, ancestry=ancestry)
+            return Traits(key, Kind.NUMBER, None, dtype, False, True, ancestry=ancestry, latest=key)
         if node in self._graph.counts:
             key = self.key_for(node)
-            return Traits(key, Kind.NUMBER, None, None, False, is_chosen=True, ancestry=_bit(key))
+            return Traits(
+                key, Kind.NUMBER, None, None, False, is_chosen=True, ancestry=_bit(key), latest=key
+            )
         inputs = [known[each] for each in data_inputs(node) if not each.is_none]
         if op in UNKNOWNS:
             return self._unknown(node, inputs)
@@ -153,12 +157,16 @@ class TraitAnalysis:
             is_fed |= each.has_gradient
             is_noisy |= each.is_noisy
             is_chosen |= each.is_chosen
-        ancestry, is_constant = _bit(key), True
+        ancestry, latest, is_constant = _bit(key), key, True
         for source in () if op is Op.SIZE else node.inputs:
-            ancestry |= known[source].ancestry
-            is_constant &= known[source].is_constant
+            earlier = known[source]
+            ancestry |= earlier.ancestry
+            is_constant &= earlier.is_constant
+            if earlier.latest > latest:
+                latest = earlier.latest
         if op in COMPARISONS:
-            ancestry |= _bit(self.difference(*node.inputs))
+            difference = self.difference(*node.inputs)
+            ancestry, latest = ancestry | _bit(difference), max(latest, difference)
         is_weight = op is Op.WEIGHT
         is_variable = is_weight or node in self.watched
         is_weight &= is_constant or not node.options.of_data
@@ -180,6 +188,7 @@ class TraitAnalysis:
             self._is_mask(node, inputs, dtype),
             is_chosen,
             ancestry,
+            latest,
         )
 
     def _unknown(self, node: Node, inputs: Sequence[Traits]) -> Traits:
@@ -229,6 +238,7 @@ class TraitAnalysis:
             is_mask=is_mask,
             is_chosen=op is not Op.CARRIED and kind <= Kind.UNKNOWN,
             ancestry=_bit(key),
+            latest=key,
         )
 
     def _kind(self, node: Node, inputs: Sequence[Traits]) -> tuple[Kind, Framework | None]:

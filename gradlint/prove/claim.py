@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from gradlint import Facts
 from gradlint.analysis import Analysis, patterns
 from gradlint.analysis.gradients.mask_sides import sides
 from gradlint.analysis.search import nearby, search
@@ -14,6 +13,7 @@ from gradlint.ops import COPIES, FINITENESS_TESTS, Op
 from gradlint.ops.singular import Family
 from gradlint.policy.placement import Owned
 from gradlint.prove.terms import NoProof
+from gradlint.rulebook.facts import Facts
 from gradlint.rulebook.hazard import Message
 from gradlint.rulebook.repairs import Rewrite
 

@@ -47,6 +47,8 @@ class _World(NamedTuple):
     assumptions: tuple[Assumptions, ...]
     signature: int
     """Only a value whose ancestry shares a bit with this can be affected."""
+    earliest: int
+    """Nor can one all of whose keys are lower than this."""
     known: dict[Node, Bounds]
     fixed: Mapping[Node, Bounds] | None = None
 
@@ -62,7 +64,7 @@ class BoundsAnalysis:
     def __init__(self, traits: TraitAnalysis) -> None:
         self._traits = traits
         self._known: dict[Node, Bounds] = {}
-        self._consequences: dict[Condition, tuple[Assumptions, int]] = {}
+        self._consequences: dict[Condition, tuple[Assumptions, int, int]] = {}
         self._steps = 0
 
     def of(self, node: Node) -> Bounds:
@@ -92,7 +94,8 @@ class BoundsAnalysis:
         self._steps = 0
         start = None
         if fixed:
-            start = _World((), signature(self._traits.of(each).key for each in fixed), dict(fixed))
+            keys = [self._traits.of(each).key for each in fixed]
+            start = _World((), signature(keys), min(keys), dict(fixed))
         world = self._extended(start, node, conditions)
         if world and fixed:
             world = world._replace(known=dict(fixed), fixed=fixed)
@@ -102,7 +105,8 @@ class BoundsAnalysis:
         self, world: _World | None, node: Node, conditions: Iterable[Condition]
     ) -> _World | None:
         """Return a world in which those conditions hold too that bear on `node`."""
-        ancestry = self._traits.of(node).ancestry
+        traits = self._traits.of(node)
+        ancestry = traits.ancestry
         for condition in conditions:
             # A condition says something only of the values that it is computed from.
             if not ancestry & self._traits.of(condition[0]).ancestry:
@@ -110,16 +114,18 @@ class BoundsAnalysis:
             if condition not in self._consequences:
                 found = Assumptions(self._traits, proxy(self), condition[0]).assume(condition[1])
                 keys = (*found.ranges, *found.nonzero_somewhere, *found.guarded)
-                self._consequences[condition] = found, signature(keys)
-            assumptions, bits = self._consequences[condition]
-            earlier, earlier_bits = world[:2] if world else ((), 0)
-            if bits & ancestry and assumptions not in earlier:
-                world = _World((*earlier, assumptions), earlier_bits | bits, {})
+                self._consequences[condition] = found, signature(keys), min(keys, default=0)
+            assumptions, bits, earliest = self._consequences[condition]
+            earlier, earlier_bits, lowest = world[:3] if world else ((), 0, earliest)
+            if bits & ancestry and earliest <= traits.latest and assumptions not in earlier:
+                world = _World(
+                    (*earlier, assumptions), earlier_bits | bits, min(lowest, earliest), {}
+                )
         return world
 
     def _in(self, node: Node, world: _World | None, depth: int) -> Bounds:
         traits = self._traits.of(node)
-        if world is None or not traits.ancestry & world.signature:
+        if world is None or traits.latest < world.earliest or not traits.ancestry & world.signature:
             return self.of(node)
         if node in world.known:
             return world.known[node]
