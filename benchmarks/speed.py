@@ -100,14 +100,14 @@ class WholeCorpus:
         cold, parse, peer = self._cold_and_peers()
         show("ast.parse", against(parse, parse))
         show("Ruff", against(peer, parse))
-        show("gradlint", against(cold, parse), at_most(cold.cpu / parse.cpu, 6))
+        show("gradlint", against(cold, parse), at_most(cold.cpu / parse.cpu, 5))
         show_memory(cold)
         if hasattr(os, "sched_setaffinity"):
             ratios = sorted(on_one_core(self._check, self._folders) for _ in range(self._repeats))
             figures = (
                 f"{median(ratios):.2f} times, the median of {ratios[0]:.2f} to {ratios[-1]:.2f}"
             )
-            show("gradlint, both at once on one core", figures, at_most(median(ratios), 6))
+            show("gradlint, both at once on one core", figures, at_most(median(ratios), 5))
 
     def jobs(self) -> None:
         print("Two jobs against one: wall time")

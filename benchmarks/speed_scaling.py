@@ -58,23 +58,47 @@ def many_findings_together(size: int) -> Tree:
     return {"m.py": f"import torch\ndef f(x, t):\n{body}    return t\n"}
 
 
+def many_masks(size: int) -> Tree:
+    body = "    x = torch.where(x > 0, torch.log(x), x)\n" * size
+    return {"m.py": f"import torch\ndef f(x):\n{body}    return x\n"}
+
+
+def many_star_imports(size: int) -> Tree:
+    """Each module takes a name from the package, which has to search all of them for it."""
+    user = "import torch\nfrom pkg import f{0}\ndef f{1}(x):\n    return torch.sqrt(f{0}(x) ** 2)\n"
+    modules = {f"pkg/m{at}.py": user.format((at + 1) % size, at) for at in range(size)}
+    return {"pkg/__init__.py": "".join(f"from .m{at} import *\n" for at in range(size)), **modules}
+
+
+def many_callers(size: int) -> Tree:
+    helper = "import torch\ndef length(x):\n    return torch.sqrt((x * x).sum())\n"
+    caller = "from helper import length\ndef f(x):\n    return length(x * 2).item()\n"
+    return {"helper.py": helper, **{f"m{at}.py": caller for at in range(size)}}
+
+
 DIMENSIONS: dict[str, tuple[Callable[[int], Tree], int]] = {
     "files": (many_files, 50),
     "lines in a file": (many_lines, 4000),
     "statements in a function": (many_statements, 1000),
     "findings in a file": (many_findings, 100),
     "findings in a function": (many_findings_together, 100),
+    "masks in a chain": (many_masks, 60),
+    "star imports of a package": (many_star_imports, 160),
+    "callers of a helper": (many_callers, 100),
 }
+FIXED_TOO = tuple(DIMENSIONS)[:5]
 
 
 def seconds(tree: Tree, flags: tuple[str, ...]) -> float:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for name, text in tree.items():
+            (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(text)
         cost = gradlint(folder, *flags)
         unchanged = any((folder / name).read_text() == text for name, text in tree.items())
-    if unchanged if flags else b" GRD" not in cost.output:
+    is_cleared = "helper.py" in tree  # by its callers, unless they are too many to ask
+    if unchanged if flags else b" GRD" not in cost.output and not is_cleared:
         sys.exit("nothing was found or fixed in the generated code, so its time says nothing")
     return cost.cpu
 
@@ -84,7 +108,7 @@ def beyond_start_up(
 ) -> tuple[float, float]:
     """Return the mean times of an input and of ten times as much, less that of the least one."""
     least, once, tenfold = (
-        partial(seconds, generate(count), flags) for count in (1, size, 10 * size)
+        partial(seconds, generate(count), flags) for count in (2, size, 10 * size)
     )
     large, small, start_up = at_once(lambda: mean(tenfold() for _ in range(repeats)), once, least)
     return small - start_up, large - start_up
@@ -93,7 +117,7 @@ def beyond_start_up(
 def scaling(repeats: int) -> None:
     print("Ten times the input: mean CPU time on one core, less the start-up that would hide it")
     for name, (generate, size) in DIMENSIONS.items():
-        for flags in ((), ("--fix",)):
+        for flags in ((), ("--fix",)) if name in FIXED_TOO else ((),):
             small, large = beyond_start_up(generate, size, flags, repeats)
             growth = large / small if small > 0 else float("inf")
             figures = f"{size:,}: {small:.2f} s, {10 * size:,}: {large:.2f} s, {growth:.1f} times"

@@ -69,31 +69,57 @@ def connected(root: Path) -> Iterator[Editor]:
         editor.send("exit", None)
 
 
-def time_edits(editor: Editor, path: Path, label: str, edits: int) -> None:
+def time_edits(editor: Editor, path: Path, label: str, repeats: int) -> None:
+    """Add a line to each of some functions that are spread over a file, one after another."""
     text, uri = path.read_text(encoding="utf-8"), path.as_uri()
     opened = {"uri": uri, "languageId": "python", "version": 0, "text": text}
     editor.diagnostics_after("didOpen", opened)
-    parses, answers = [], []
-    for version in range(1, edits + 1):
-        # Every line moves and the module's code changes, so no earlier answer can serve.
-        edited = "#\n" * version + f"{text}_edit = {version}\n"
-        document, changes = {"uri": uri, "version": version}, [{"text": edited}]
+    ratios = []
+    for version in range(1, repeats * EDITS_PER_REPEAT + 1):
         start = time.perf_counter()
-        ast.parse(edited)
-        parsed = time.perf_counter()
+        tree = ast.parse(text)
+        parse = time.perf_counter() - start
+        text = with_new_line(text, tree, version / (repeats * EDITS_PER_REPEAT + 1))
+        document, changes = {"uri": uri, "version": version}, [{"text": text}]
+        start = time.perf_counter()
         found = editor.diagnostics_after("didChange", document, contentChanges=changes)
-        answers.append(time.perf_counter() - parsed)
-        parses.append(parsed - start)
+        ratios.append((time.perf_counter() - start) / parse)
     editor.diagnostics_after("didClose", {"uri": uri})
-    answer, parse = median(answers), median(parses)
     size = f"{len(text.splitlines()):,} lines, {len(found)} findings"
-    figures = f"{size}: {answer * 1e3:.0f} ms / {parse * 1e3:.1f} ms = {answer / parse:.1f} times"
-    show(label, figures, at_most(answer / parse, 10))
+    figures = f"{size}: {median(ratios):.1f} times, and at most {max(ratios):.1f}"
+    show(label, figures, at_most(median(ratios), 4))
+
+
+def with_new_line(text: str, tree: ast.Module, share: float) -> str:
+    members = (it for each in tree.body for it in (each, *getattr(each, "body", ())))
+    functions = [each for each in members if isinstance(each, ast.FunctionDef)]
+    last = functions[int(share * len(functions))].body[-1]
+    lines = text.splitlines(keepends=True)
+    lines.insert(last.lineno - 1, f"{' ' * last.col_offset}edited = {share}\n")
+    return "".join(lines)
+
+
+def seconds_to_open(count: int) -> float:
+    with tempfile.TemporaryDirectory() as scratch, connected(Path(scratch).resolve()) as editor:
+        paths = [Path(scratch, f"m{number}.py").resolve() for number in range(count + 1)]
+        for path in paths:
+            path.write_text(module(2, hazard_every=10).replace("def f", f"def {path.stem}_"))
+        for path in paths:
+            opened = {"uri": path.as_uri(), "languageId": "python", "version": 0}
+            editor.diagnostics_after("didOpen", opened | {"text": path.read_text()})
+            if path is paths[0]:  # which waits for the start-up
+                start = time.perf_counter()
+        return time.perf_counter() - start
+
+
+def opening(repeats: int) -> None:
+    few, many = (min(seconds_to_open(count) for _ in range(repeats)) for count in (50, 500))
+    figures = f"50: {few:.2f} s, 500: {many:.2f} s, {many / few:.1f} times"
+    show("opening files", figures, at_most(many / few, 12))
 
 
 def server(kornia: Path, repeats: int) -> None:
-    print("An edit in the server against ast.parse: median wall time, without debounce")
-    edits = repeats * EDITS_PER_REPEAT
+    print("An edit inside one function against ast.parse: median wall time, without debounce")
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch).resolve()
         (root / "gradlint.toml").write_text("exclude = []\n")
@@ -104,10 +130,11 @@ def server(kornia: Path, repeats: int) -> None:
         with connected(root) as editor:
             for name in (*REAL_MODULES, SLOWEST_MODULE):
                 if (root / name).is_file():
-                    time_edits(editor, root / name, name, edits)
+                    time_edits(editor, root / name, name, repeats)
                 else:
                     show(name, "not installed")
             for every, share in ((10, "a tenth"), (1, "all")):
                 path = root / f"generated_{every}.py"
                 path.write_text(module(200, hazard_every=every))
-                time_edits(editor, path, f"generated, {share} hazardous", edits)
+                time_edits(editor, path, f"generated, {share} hazardous", repeats)
+    opening(repeats)

@@ -77,6 +77,8 @@ class TraitAnalysis:
         self._guesser = guesser
         self.guesses: dict[Node, Reason] = {}
         """What has been taken from names so far."""
+        self.doubts: dict[Node, Reason | None] = {}
+        """For each mask, why it is seldom empty. That is the same under any conditions."""
         self.watched = {
             tensor
             for node in graph.nodes

@@ -70,6 +70,10 @@ class Inquiry:
         self._twins: list[tuple[Node, Facts]] = []
         self._seen: dict[tuple[Chain, frozenset[FunctionOutline]], _Seen] = {}
 
+    @property
+    def sought(self) -> set[str]:
+        return self._lookup.sought
+
     def settle(self, owned: Owned) -> Owned | None:
         """Return the hazard with what its callers say, or None if they silence it."""
         module, function = owned.owner.module, owned.owner.function

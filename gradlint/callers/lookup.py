@@ -16,10 +16,9 @@ from gradlint.outline.contents import Contents
 from gradlint.outline.definitions import ClassOutline, FunctionOutline
 from gradlint.outline.module import Module
 from gradlint.outline.paths import shared_depth
-from gradlint.outline.syntax import last_name
+from gradlint.outline.syntax import calls_itself, last_name
 from gradlint.policy.context import counts_as_caller, is_registration
 
-_CALLS_ITSELF = re.compile(r"\bself(\(|\.(forward|call|__call__)\b)")
 _MOST_FILES_READ = 300
 _MOST_FILES_PARSED = 24
 
@@ -42,6 +41,8 @@ class Lookup:
         self._importer = lowering.importer
         self._checked = lowering.checked
         self._ctx = lowering.shared.new_graph(lowering.checked)
+        self.sought: set[str] = set()
+        """The names whose users it has looked for."""
 
     def class_of(self, module: Module, function: FunctionOutline | None) -> Class | None:
         owner = function and function.parent
@@ -129,11 +130,10 @@ class Lookup:
         """Yield those who build a layer or a subclass of it, and those who use what they built."""
         seen.add(class_)
         name = class_.outline.name
+        self.sought |= FORWARD_METHODS
         for base in lineage(self._ctx, class_):
             for each in base.module.functions:
-                if each.owner is base.outline and _CALLS_ITSELF.search(
-                    base.module.text(each.syntax)
-                ):
+                if each.owner is base.outline and calls_itself(base.module.text(each.syntax)):
                     yield Unit(base.module, each, class_)
         for module in dict.fromkeys(
             unit.module for unit in self._users(class_.module, name)
@@ -169,6 +169,7 @@ class Lookup:
     def _holders(self, class_: Class, attribute: str) -> Iterator[Unit]:
         """Yield the methods that read an attribute, in a class, its bases and its subclasses."""
         family = lineage(self._ctx, class_)
+        self.sought.add(attribute)
         reads = re.compile(rb"self\.%s\b" % attribute.encode()).search
         modules = [
             *(each.module for each in family),
@@ -203,6 +204,8 @@ class Lookup:
     def _mentioning(
         self, module: Module, names: set[str], *, as_attribute: bool = False
     ) -> Iterator[Unit]:
+        self.sought |= names
+
         def uses(contents: Contents) -> bool:
             return bool(names & contents.attributes or (not as_attribute and contents.uses(names)))
 

@@ -23,7 +23,7 @@ from gradlint.ir.roles import Role
 from gradlint.outline.marimo import is_marimo
 from gradlint.outline.syntax import DEFINITIONS, dotted_name, imported_name, imported_path
 from gradlint.source.concrete import source_of
-from gradlint.source.text import Replacement
+from gradlint.source.text import Replacement, shared_length
 
 _LONGEST_REPEAT = 20
 _LONGEST_UNBOUND = 60
@@ -341,8 +341,8 @@ class Draft:
             self.module.text(syntax),
             source_of(longer),
         )
-        head = _shared_length(old, new)
-        tail = _shared_length(old[head:][::-1], new[head:][::-1])
+        head = shared_length(old, new)
+        tail = shared_length(old[head:][::-1], new[head:][::-1])
         self._statements[self.scope.statement(syntax)] = None
         self._replacements.append(
             Replacement(start + head, end - tail, new[head : len(new) - tail])
@@ -389,13 +389,6 @@ class Draft:
         if not statement or not ending or self.indentation(statement) is None:
             raise Unwritable
         self.insert(ending.end(), text)
-
-
-def _shared_length(first: str, second: str) -> int:
-    differing = (
-        at for at, pair in enumerate(zip(first, second, strict=False)) if pair[0] != pair[1]
-    )
-    return next(differing, min(len(first), len(second)))
 
 
 def _parses_alone(text: str) -> bool:

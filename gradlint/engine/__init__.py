@@ -11,7 +11,9 @@ from gradlint.callers.inquiry import Inquiry
 from gradlint.config.declared import declared_in
 from gradlint.engine.checking import Checker
 from gradlint.engine.findings import FindingWriter
+from gradlint.engine.kept import search_of
 from gradlint.engine.own_helpers import guarded_roots
+from gradlint.engine.search import HazardSearch, Observer, lowering_of
 from gradlint.finding import Confidence, Finding
 from gradlint.ir.nodes import Graph
 from gradlint.lower.lowering import Lowering
@@ -58,17 +60,21 @@ def analyse(
         parts = [analyse(it, settings, rules, project, wanted, with_low=with_low) for it in own]
         return _combined(source, own, parts)
     module = project.outline(source)
-    importer = Importer(project, module)
+    with search_of(module, project, settings, rules, with_low=with_low) as search:
+        (found, repeats), importer = search.run(), search.importer
     writer = FindingWriter(cache(lambda: guarded_roots(lowering_of(module, importer, settings))))
-    repeats: list[Owned] = []
     findings = [
         writer.finding(each, wanted is None or wanted(each.rule.code, each.verdict.confidence))
-        for each in hazards(module, importer, settings, rules, with_low=with_low, repeats=repeats)
+        for each in found
     ]
     findings.sort(key=lambda each: (each.cell or 0, each.location, each.end_location, each.code))
     repeated = [writer.finding(each, with_fix=False) for each in repeats]
     return Analysed(
-        findings, importer.dependencies, repeated, module.declarations.faults, importer.has_read_all
+        findings,
+        dict(importer.dependencies),
+        repeated,
+        module.declarations.faults,
+        importer.has_read_all,
     )
 
 
@@ -88,41 +94,14 @@ def _combined(source: Source, programs: Sequence[Source], parts: Sequence[Analys
     )
 
 
-def lowering_of(module: Module, importer: Importer, settings: Settings) -> Lowering:
-    return Lowering(
-        module, importer, settings.module_aliases, declared_in(settings), names.suggests
-    )
-
-
 def hazards(
     module: Module,
     importer: Importer,
     settings: Settings,
     rules: Sequence[Rule],
     *,
-    with_low: bool = True,
-    observe: Callable[[Graph, list[Owned]], None] | None = None,
-    repeats: list[Owned] | None = None,
+    observe: Observer | None = None,
 ) -> list[Owned]:
-    """Return the hazards that belong to a file.
-
-    `observe` sees those of each graph unmerged. `repeats` gets those that only repeat a helper's.
-    """
-    merger = precedence(tuple(rules))
-    best: dict[object, Owned] = {}
-    with closing(lowering_of(module, importer, settings)) as lowering:
-        checker = Checker(lowering, rules, settings, with_low=with_low)
-        for graph, found in checker.graphs():
-            if observe:
-                observe(graph, found)
-            for each in merger.one_for_each_cause(found):
-                key = (each.rule.code, each.site(each.hazard.node))
-                is_best = key not in best or each.merit > best[key].merit
-                if is_best and is_reportable(each.owner, module):
-                    best[key] = each
-        kept, repeated = merger.without_repeats(list(best.values()), checker.hazards_alone)
-        if repeats is not None:
-            repeats += repeated
-        inquiry = Inquiry(lowering, settings)
-        settled = (inquiry.settle(each) if is_worth_asking(each) else each for each in kept)
-        return list(filter(None, settled))
+    """Return all hazards that belong to a file. `observe` sees those of each graph unmerged."""
+    with closing(HazardSearch(module, importer, settings, rules, with_low=True)) as search:
+        return search.run(observe)[0]

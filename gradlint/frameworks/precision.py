@@ -35,5 +35,3 @@ POLICY_SETTERS = frozenset({"set_global_policy", "set_dtype_policy"})
 POLICIES: dict[object, str] = {
     f"{prefix}{dtype}": dtype for dtype in ("float16", "bfloat16") for prefix in ("", "mixed_")
 }
-WORDS = ("fp16=", "bf16=", "precision=", *POLICY_SETTERS)
-"""A file that has none of these asks for no mixed precision."""

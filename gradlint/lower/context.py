@@ -34,6 +34,11 @@ class Shared(NamedTuple):
     leaked: set[FunctionOutline | ClassOutline]
     """Functions, and classes of objects, that were handed to code that is not followed."""
 
+    read: set[FunctionOutline]
+    """The functions whose text has decided anything in the graphs."""
+    read_for_all: set[FunctionOutline]
+    """Those that have given a global or an attribute its value, which any graph may use."""
+
     def new_graph(self, module: Module, scope: Scope | None = None, depth: int = 0) -> Context:
         """Return the context at the top of a module, with an empty graph."""
         return Context(self, Graph(), Trail(), Budget(), [], depth, Frame(module), [], scope)

@@ -36,10 +36,9 @@ class Lowering:
     ) -> None:
         self.checked = module
         self.importer = importer
-        self.leaked: set[FunctionOutline | ClassOutline] = set()
         names = Names(importer, aliases)
         self.shared = Shared(
-            module, names, Heap(), guesser, invoke, declared, Wanted(), self.leaked
+            module, names, Heap(), guesser, invoke, declared, Wanted(), set(), set(), set()
         )
 
     def lower(self, outline: FunctionOutline | None, calls: Set[Syntax] = frozenset()) -> Graph:

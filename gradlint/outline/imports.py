@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from gradlint.outline.mentions import answer, question
+from gradlint.outline.mentions import answer, asked_in, question
 from gradlint.outline.module import Module
 from gradlint.outline.paths import INSTALL_FOLDERS, PROJECT_MARKERS, inside, upward
 from gradlint.outline.project import Project
@@ -30,6 +30,18 @@ class Importer:
 
     def _place(self, module: Module) -> None:
         module.packages = self.package_name(module.folder).split(".") if module.folder else []
+
+    def is_current(self) -> bool:
+        """Whether every other path that has mattered so far is as it was."""
+        project = self._project
+        return all(
+            project.mentions.holds(path, known)
+            if asked_in(path)
+            else project.digest(path) == known
+            if known
+            else project.exists(path) == (known is not None)
+            for path, known in self.dependencies.items()
+        )
 
     def mentioning(self, name: str) -> list[str] | None:
         """Return the project's other files that hold a word, or None if there are too many."""

@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import TypeGuard
 
 from gradlint.frameworks import FOREIGN_ARRAYS, differentiates, framework_of
 from gradlint.frameworks.keras import KERAS, KERAS_BACKEND
@@ -25,8 +26,25 @@ Parent = FunctionOutline | ClassOutline | None
 Located = ast.expr | ast.stmt | ast.keyword | ast.arg
 
 _GLOBAL = re.compile(r"global(?<!\wglobal) +(\w+(?: *, *\w+)*) *(?:[\r\n#;]|$)")
-_HALF_PRECISION = re.compile(r"(?<!b)(float16|fp16)|\.half\b|autocast|16-(mixed|true)|GradScaler")
-_DOUBLE_PRECISION = re.compile(r"float64|\.double\b|_x64")
+# Apart, as each is then found by its first letters, many times faster.
+_HALF_PRECISION = [
+    re.compile(each)
+    for each in (
+        *(r"float16(?<!bfloat16)", r"fp16(?<!bfp16)", r"\.half\b"),
+        *("autocast", r"16-(mixed|true)", "GradScaler"),
+    )
+]
+_DOUBLE_PRECISION = [re.compile(each) for each in ("float64", r"\.double\b", "_x64")]
+
+
+_FROM_THE_TEXT = (
+    *("_function_spans", "declarations", "mixed_precision"),
+    *("mentions_double_precision", "mentions_half_precision"),
+)
+
+
+def _has_place(syntax: ast.AST) -> TypeGuard[Located]:
+    return hasattr(syntax, "lineno")
 
 
 class Module:
@@ -43,8 +61,37 @@ class Module:
         self._functions: dict[ast.AST, FunctionOutline] = {}
         self._classes: dict[ast.AST, ClassOutline] = {}
         self._bound: dict[str, Contents] = {}
+        self._located: dict[ast.AST, list[Located]] = {}
         self.verdicts: dict[object, bool] = {}
         """Answers about the whole file that later stages keep here."""
+
+    def take_text(self, source: Source, edited: FunctionOutline) -> None:
+        """Forget what was worked out from the old text, or from the old body of a function."""
+        self.source = source
+        self._located.pop(edited.syntax, None)
+        self.verdicts.clear()
+        edited.verdicts.clear()
+        for each, names in (
+            (self, _FROM_THE_TEXT),
+            (edited, ("contents", "own_attributes", "slicer")),
+            (edited.parent, ("assignments",)),
+        ):
+            for name in names if each else ():
+                vars(each).pop(name, None)
+
+    def located(self) -> Iterator[Located]:
+        """Yield all syntax that has a place. Each function is walked only once, as that is slow."""
+        bodies: set[ast.AST] = {each.syntax for each in self.functions}
+        pending: list[ast.AST] = [self.tree]
+        while pending:
+            syntax = pending.pop()
+            if syntax in bodies:
+                if syntax not in self._located:
+                    self._located[syntax] = [*filter(_has_place, ast.walk(syntax))]
+                yield from self._located[syntax]
+            else:
+                yield from filter(_has_place, [syntax])
+                pending += ast.iter_child_nodes(syntax)
 
     def function(self, syntax: FunctionSyntax, parent: Parent) -> FunctionOutline:
         """Return the one outline of a function."""
@@ -198,11 +245,11 @@ class Module:
 
     @cached_property
     def mentions_double_precision(self) -> bool:
-        return bool(_DOUBLE_PRECISION.search(self.source.text))
+        return any(each.search(self.source.text) for each in _DOUBLE_PRECISION)
 
     @cached_property
     def mentions_half_precision(self) -> bool:
-        return bool(_HALF_PRECISION.search(self.source.text))
+        return any(each.search(self.source.text) for each in _HALF_PRECISION)
 
     @cached_property
     def mixed_precision(self) -> MixedPrecision | None:

@@ -17,7 +17,7 @@ class MixedPrecision(NamedTuple):
 
 def mixed_precision_in(tree: ast.Module, text: str) -> MixedPrecision | None:
     """Return the one that the file states, unless it states several."""
-    may_state = any(word in text for word in precision.WORDS)
+    may_state = any(word in text for word in (*precision.TRAINERS, *precision.POLICY_SETTERS))
     calls = (each for each in ast.walk(tree) if isinstance(each, ast.Call)) if may_state else ()
     found = [each for call in calls if (each := _stated_by(call))]
     return found[0] if len({each.dtype for each in found}) == 1 else None

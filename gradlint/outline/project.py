@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from gradlint.outline.mentions import Mentions
 from gradlint.outline.module import Module
+from gradlint.outline.revision import Revision, revise
 from gradlint.source import Source, UnreadableSource, parse, read_source
 from gradlint.source.reading import UNREADABLE, file_digest, read_bytes
 from gradlint.source.text import digest_of
@@ -34,6 +35,8 @@ class Project:
         self._characters = 0
         self._existing: dict[str, bool] = {}
         self.mentions = Mentions(self._overlays)
+        self.revisions: dict[Module, list[Revision]] = {}
+        """The edits that each overlay's module has taken in since it was parsed."""
 
     def refresh(self) -> None:
         """Forget whatever has changed on disk or in the overlays."""
@@ -41,7 +44,18 @@ class Project:
         self.mentions.refresh()
         for path, entry in list(self._entries.items()):
             if entry.stamp != self._stamp(Path(path)):
-                self._forget(path)
+                self._take_edit(path, entry)
+
+    def _take_edit(self, path: str, entry: _Entry) -> None:
+        source, module = self._overlays.get(Path(path)), entry.module
+        earlier = self.revisions.get(module) if module else None
+        self._forget(path)
+        if source and module and earlier is not None and (revision := revise(module, source)):
+            self._remember(path, _Entry(module, source.digest, source.digest, len(source.text)))
+            self.revisions[module] = [*earlier, revision]
+
+    def digest(self, path: str) -> str:
+        return self._entries[path].digest if path in self._entries else self.read(path)[1]
 
     def exists(self, path: str) -> bool:
         if path not in self._existing:
@@ -112,6 +126,11 @@ class Project:
         while self._entries and self._characters > _MOST_CHARACTERS:
             self._forget(next(iter(self._entries)))
         self._entries[path] = entry
+        if entry.module and self._overlays and Path(path) in self._overlays:
+            self.revisions[entry.module] = []
 
     def _forget(self, path: str) -> None:
-        self._characters -= self._entries.pop(path).size
+        entry = self._entries.pop(path)
+        self._characters -= entry.size
+        if entry.module:
+            self.revisions.pop(entry.module, None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -31,6 +32,12 @@ def splice(whole: AnyStr, replacements: Iterable[tuple[int, int, AnyStr]]) -> An
         done = end
     pieces.append(whole[done:])
     return whole[:0].join(pieces)
+
+
+def shared_length(first: str, second: str) -> int:
+    """Return how many characters two texts begin with in common."""
+    lengths = range(1, min(len(first), len(second)) + 1)
+    return bisect_left(lengths, True, key=lambda length: not second.startswith(first[:length]))
 
 
 def digest_of(data: bytes) -> str:

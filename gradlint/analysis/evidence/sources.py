@@ -158,7 +158,10 @@ def is_maximum_of_zeros(step: Step) -> bool:
 def of_mask(step: Step) -> Evidence:
     if step.traits.is_constant or step.traits.kind is Kind.NUMBER:
         return NO_EVIDENCE
-    reason = _seldom_empty(step) or Reason.ordinary(step.node, "a mask can be empty")
+    doubts = step.analysis.doubts
+    if step.node not in doubts:
+        doubts[step.node] = _seldom_empty(step)
+    reason = doubts[step.node] or Reason.ordinary(step.node, "a mask can be empty")
     return _at(step, [0.0, 1.0], Cause.MASK, reason)
 
 

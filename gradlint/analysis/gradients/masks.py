@@ -42,13 +42,12 @@ def discarded(mask: Node, facts: Analysis) -> Iterator[tuple[Discarded, Reason]]
         candidates = [
             each for each in region if each.op in SINGULAR and not is_plainly_regular(each)
         ]
-        if not candidates or _discards_nothing(side, facts):
-            continue
+        on_side = set(region)
         # Once an operation is guarded, those that use its result may be safe.
         guarded: dict[Node, Bounds] = {}
         for node in sorted(candidates, key=lambda each: facts.traits(each).key):
             singularity = facts.singularity(node)
-            if singularity and (found := _judge(side, singularity, set(region), guarded, facts)):
+            if singularity and (found := _judge(side, singularity, on_side, guarded, facts)):
                 yield found
                 if not found[1].is_doubt:
                     guarded[node] = _at_regular_point(singularity, facts)
@@ -87,6 +86,11 @@ def _judge(
     framework = facts.framework(side.mask)
     breakage = facts.breakage(node, discarded=True, framework=framework)
     if breakage is None:
+        return None
+    # Most are safe whatever the mask says, which is worked out once for all masks.
+    if _is_safe(singularity, facts.operand(node, singularity.position)):
+        return None
+    if _discards_nothing(side, facts):
         return None
     bounds = _operand_bounds(side, singularity, not side.keep_when, guarded, facts)
     if _is_safe(singularity, bounds) or bounds.range.low == math.inf:

@@ -65,13 +65,17 @@ class BoundsAnalysis:
         self._traits = traits
         self._known: dict[Node, Bounds] = {}
         self._consequences: dict[Condition, tuple[Assumptions, int, int]] = {}
+        self._worlds: dict[tuple[Assumptions, ...], dict[Node, Bounds]] = {}
+        """What is known in full under each set of assumptions, for every query that makes them."""
         self._steps = 0
+        self._shortfalls = 0
+        """How many times a query has run out, or used what one found that had."""
 
     def of(self, node: Node) -> Bounds:
         known = self._known
         if node in known:
             return known[node]
-        pending, steps = [node], self._steps
+        pending, steps, shortfalls = [node], self._steps, self._shortfalls
         while pending:  # not recursive, since a long function is a deep graph
             top = pending[-1]
             missing = [each for each in known_inputs(top) if each not in known]
@@ -80,7 +84,7 @@ class BoundsAnalysis:
             elif pending.pop() not in known:
                 self._steps = 0
                 known[top] = self._compute(top, None, _DEEPEST)
-        self._steps = steps
+        self._steps, self._shortfalls = steps, shortfalls
         return known[node]
 
     def under(
@@ -127,15 +131,21 @@ class BoundsAnalysis:
         traits = self._traits.of(node)
         if world is None or traits.latest < world.earliest or not traits.ancestry & world.signature:
             return self.of(node)
+        settled = world.known if world.fixed else self._worlds.setdefault(world.assumptions, {})
+        if node in settled:
+            return settled[node]
         if node in world.known:
+            self._shortfalls += 1
             return world.known[node]
         self._steps += 1
+        shortfalls = self._shortfalls
         if node.op in UNKNOWNS:
             bounds = self.of(node)
         elif depth > 0 and self._steps < _MOST_STEPS:
             bounds = self._compute(node, world, depth - 1)
         else:
             bounds = self.of(node).doubted(Reason.gave_up(node))
+            self._shortfalls += 1
         for assumptions in world.assumptions:
             if traits.key in assumptions.ranges:
                 bounds = joins.confined(bounds, assumptions.ranges[traits.key], assumptions.reason)
@@ -144,7 +154,7 @@ class BoundsAnalysis:
             if traits.key in assumptions.nonzero_somewhere:
                 structure = bounds.structure._replace(nonzero_element=assumptions.reason)
                 bounds = bounds._replace(structure=structure)
-        world.known[node] = bounds
+        (settled if self._shortfalls == shortfalls else world.known)[node] = bounds
         return bounds
 
     def _assuming(
@@ -152,6 +162,8 @@ class BoundsAnalysis:
     ) -> Bounds:
         if self._steps < _MOST_STEPS:
             world = self._extended(world, node, conditions)
+        else:
+            self._shortfalls += 1
         return self._in(node, world, depth)
 
     def _compute(self, node: Node, world: _World | None, depth: int) -> Bounds:

@@ -35,6 +35,7 @@ _GRADIENT_SWITCHES = frozenset(
 def inline(ctx: Context, function: Function, call: Call) -> Value | None:
     """Return the result of a call, or None if it cannot be followed or returns nothing."""
     caller = ctx.frame
+    _note(ctx, function)
     if not can_follow(function) or any(
         each.function is function.outline for each in caller.stack()
     ):
@@ -58,8 +59,14 @@ def inline(ctx: Context, function: Function, call: Call) -> Value | None:
     return _run(ctx, function, frame, call)
 
 
+def _note(ctx: Context, function: Function) -> None:
+    read = ctx.shared.read_for_all if ctx.scratch_depth else ctx.shared.read
+    read.update(function.outline.lineage() if function.closure else (function.outline,))
+
+
 def run_alone(ctx: Context, function: Function) -> None:
     """Lower a function with unknown arguments."""
+    _note(ctx, function)
     frame = Frame(function.module, function.outline)
     if result := _run(ctx, function, frame, None):
         escape(ctx, result, function.outline.syntax)
