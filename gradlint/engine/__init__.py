@@ -7,24 +7,16 @@ from contextlib import closing
 from functools import cache
 from typing import NamedTuple
 
-from gradlint.callers.inquiry import Inquiry
-from gradlint.config.declared import declared_in
-from gradlint.engine.checking import Checker
 from gradlint.engine.findings import FindingWriter
 from gradlint.engine.kept import search_of
 from gradlint.engine.own_helpers import guarded_roots
 from gradlint.engine.search import HazardSearch, Observer, lowering_of
 from gradlint.finding import Confidence, Finding
-from gradlint.ir.nodes import Graph
-from gradlint.lower.lowering import Lowering
 from gradlint.outline.declarations import Fault
 from gradlint.outline.imports import Importer
 from gradlint.outline.module import Module
 from gradlint.outline.project import Project
-from gradlint.policy import names
-from gradlint.policy.callers import is_worth_asking
-from gradlint.policy.merging import precedence
-from gradlint.policy.placement import Owned, is_reportable
+from gradlint.policy.placement import Owned
 from gradlint.rulebook.rule import Rule
 from gradlint.settings import Settings
 from gradlint.source import Source

@@ -195,6 +195,12 @@ class Module:
         }
 
     @cached_property
+    def star_imports(self) -> dict[str, ast.ImportFrom]:
+        """Each by the last name of its module."""
+        found = (each for each in self.bindings.get("*", ()) if isinstance(each, ast.ImportFrom))
+        return {(each.module or "").rpartition(".")[2]: each for each in found}
+
+    @cached_property
     def original_names(self) -> set[str]:
         """What the imported things are called where they come from."""
         return {path.rpartition(".")[2] for path in self.origins.values()}

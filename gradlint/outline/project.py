@@ -24,6 +24,7 @@ class _Entry(NamedTuple):
     digest: str
     stamp: object
     size: int
+    path: Path
 
 
 class Project:
@@ -43,15 +44,17 @@ class Project:
         self._existing.clear()
         self.mentions.refresh()
         for path, entry in list(self._entries.items()):
-            if entry.stamp != self._stamp(Path(path)):
+            if entry.stamp != self._stamp(entry.path):
                 self._take_edit(path, entry)
 
     def _take_edit(self, path: str, entry: _Entry) -> None:
-        source, module = self._overlays.get(Path(path)), entry.module
+        source, module = self._overlays.get(entry.path), entry.module
         earlier = self.revisions.get(module) if module else None
         self._forget(path)
         if source and module and earlier is not None and (revision := revise(module, source)):
-            self._remember(path, _Entry(module, source.digest, source.digest, len(source.text)))
+            self._remember(
+                path, _Entry(module, source.digest, source.digest, len(source.text), entry.path)
+            )
             self.revisions[module] = [*earlier, revision]
 
     def digest(self, path: str) -> str:
@@ -74,7 +77,9 @@ class Project:
         module = Module(source, parse(source))
         if entry is None and source.path and self._is_as_imported(source, source.path):
             stamp = self._stamp(source.path)
-            self._remember(path, _Entry(module, source.digest, stamp, len(source.text)))
+            self._remember(
+                path, _Entry(module, source.digest, stamp, len(source.text), source.path)
+            )
         return module
 
     def _is_as_imported(self, source: Source, path: Path) -> bool:
@@ -107,14 +112,14 @@ class Project:
         try:
             source = self._overlays.get(path) or read_source(path)
             digest = source.digest
-            return _Entry(Module(source, parse(source)), digest, stamp, len(source.text))
+            return _Entry(Module(source, parse(source)), digest, stamp, len(source.text), path)
         except UnreadableSource:
             # The file gets its own finding when it is checked.
-            return _Entry(None, digest or file_digest(path) or UNREADABLE, stamp, 0)
+            return _Entry(None, digest or file_digest(path) or UNREADABLE, stamp, 0, path)
 
     def _stamp(self, path: Path) -> object:
-        if path in self._overlays:
-            return self._overlays[path].digest
+        if overlay := self._overlays.get(path):
+            return overlay.digest
         try:
             status = path.stat()
         except OSError:
@@ -126,7 +131,7 @@ class Project:
         while self._entries and self._characters > _MOST_CHARACTERS:
             self._forget(next(iter(self._entries)))
         self._entries[path] = entry
-        if entry.module and self._overlays and Path(path) in self._overlays:
+        if entry.module and entry.path in self._overlays:
             self.revisions[entry.module] = []
 
     def _forget(self, path: str) -> None:

@@ -31,8 +31,11 @@ class OpenSources:
                 self.by_uri.pop(uri, None)
             else:
                 self.by_uri[uri] = document, _source_of(document)
-        self.overlays.clear()
-        for document, source in self.by_uri.values():
+        # What was closed may be open under another URI too.
+        if None in changes.values():
+            self.overlays.clear()
+        for uri in changes if self.overlays else self.by_uri:
+            document, source = self.by_uri[uri]
             self.overlays |= dict.fromkeys(document.paths, source)
 
     def translator(self, uri: str, encoding: Encoding) -> Translator:

@@ -21,10 +21,19 @@ class Documents:
     def __init__(self) -> None:
         self._buffers: dict[str, Buffer] = {}
         self._notebook_cells: dict[str, list[str]] = {}
+        self._files: dict[str, Document] = {}
+        """Each Python buffer as a document of its own."""
 
     def open(self, item: types.TextDocumentItem) -> None:
         is_python = "python" in item.language_id.lower() or item.uri.endswith(".py")
-        self._buffers[item.uri] = Buffer(item.uri, item.version, item.text, is_python)
+        self._put(Buffer(item.uri, item.version, item.text, is_python))
+
+    def _put(self, buffer: Buffer) -> None:
+        uri = buffer.uri
+        self._buffers[uri] = buffer
+        self._files.pop(uri, None)
+        if buffer.is_python:
+            self._files[uri] = Document(uri, local_path(uri), (buffer,), is_notebook=False)
 
     def edit(
         self,
@@ -36,10 +45,11 @@ class Documents:
         text = buffer.text
         for change in changes:
             text = _apply(text, change, encoding)
-        self._buffers[target.uri] = buffer._replace(version=target.version, text=text)
+        self._put(buffer._replace(version=target.version, text=text))
 
     def close(self, uri: str) -> None:
         self._buffers.pop(uri, None)
+        self._files.pop(uri, None)
         self._notebook_cells.pop(uri, None)
 
     def arrange(self, notebook_uri: str, cells: Sequence[types.NotebookCell]) -> None:
@@ -57,14 +67,12 @@ class Documents:
 
     def snapshot(self) -> dict[str, Document]:
         """Return every open notebook and Python file, as values that later edits leave alone."""
-        documents = {}
-        files = dict(self._buffers)
+        documents = dict(self._files)
         for uri, cells in self._notebook_cells.items():
-            buffers = tuple(files.pop(cell, Buffer(cell, 0, "", False)) for cell in cells)
+            buffers = tuple(self._buffers.get(cell, Buffer(cell, 0, "", False)) for cell in cells)
+            for cell in cells:
+                documents.pop(cell, None)
             documents[uri] = Document(uri, local_path(uri), buffers, is_notebook=True)
-        for uri, buffer in files.items():
-            if buffer.is_python:
-                documents[uri] = Document(uri, local_path(uri), (buffer,), is_notebook=False)
         return documents
 
 

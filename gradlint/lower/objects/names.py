@@ -1,8 +1,9 @@
 """Resolves names: variables, a module's own names, imports and re-exports."""
 
 import ast
+import os
 from collections.abc import Mapping
-from itertools import islice
+from itertools import chain, islice
 
 from gradlint.frameworks import FUNCTIONS, find_row, framework_of
 from gradlint.ir.nodes import Node, Syntax
@@ -22,6 +23,7 @@ _BUILTINS = frozenset({"super", "object"}) | {
 }
 _MOST_NESTED_LOOKUPS = 40
 _MOST_REEXPORTS = 40
+_FEW_STAR_IMPORTS = 30
 
 
 class Names:
@@ -83,7 +85,8 @@ class Names:
         return value
 
     def _star_imported(self, ctx: Context, module: Module, name: str) -> Value | None:
-        for statement in reversed(module.bindings.get("*", ())):
+        statements = module.bindings.get("*", ())
+        for statement in chain(self._likely_exporters(module, name), reversed(statements)):
             assert isinstance(statement, ast.ImportFrom)
             origin = self._origin(module, statement)
             if isinstance(origin, External):
@@ -95,6 +98,14 @@ class Names:
                 if exporter and (value := self.global_value(ctx, exporter, name)):
                     return value
         return None
+
+    def _likely_exporters(self, module: Module, name: str) -> list[ast.ImportFrom]:
+        """Of many star imports, return those of files that spell a name, to save reading all."""
+        if len(module.star_imports) <= _FEW_STAR_IMPORTS:
+            return []
+        files = (path.removesuffix(".py") for path in self._importer.mentioning(name) or ())
+        found = (module.star_imports.get(each.rpartition(os.sep)[2]) for each in files)
+        return sorted(filter(None, found), key=lambda each: -each.lineno)
 
     def imported(
         self, ctx: Context, module: Module, statement: ast.Import | ast.ImportFrom, alias: ast.alias
