@@ -128,7 +128,7 @@ _ACTIVATIONS = {
 
 _SPECIAL = {
     **named_alike("expit:sigmoid erf:smooth erfc:smooth erfinv gammaln:lgamma digamma", "x"),
-    "ndtri(p)": arrays.NORMAL_QUANTILE.format("p"),
+    "ndtri(p)": f"erfinv(2 * p - 1, finite=True) * {2**0.5}",
     "xlogy(x, y)": "xlogy(x, y)",
     "xlog1py(x, y)": "xlogy(x, 1 + y)",
     "entr(x)": "-xlogy(x, x)",

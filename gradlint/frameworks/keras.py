@@ -157,7 +157,9 @@ _BACKEND = {
 
 _SQUARED_ERROR = "mean(square(y_true - y_pred), axis=-1)"
 _ABSOLUTE_ERROR = "mean(abs(y_true - y_pred), axis=-1)"
-_FOCAL = "mean((1 - ({0} * y_true + (1 - {0}) * (1 - y_true))) ** gamma * call(y_pred), axis=-1)"
+_FOCAL = (
+    "mean((1 - ({0} * y_true + (1 - {0}) * (1 - y_true))) ** gamma * call(y_pred), pooled=True)"
+)
 _LOSSES = {
     "mean_squared_error mse MSE(y_true, y_pred)": _SQUARED_ERROR,
     "mean_absolute_error mae MAE(y_true, y_pred)": _ABSOLUTE_ERROR,

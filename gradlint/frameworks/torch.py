@@ -408,7 +408,9 @@ _MODULES = {
     "LayerNorm(*rest)": "lambda input: call(input, weight(random()), widens=True)",
     "MultiheadAttention(*rest)": _ATTENTION,
     f"KLDivLoss({_LOSS_OPTIONS}, log_target)": f"lambda input, target: {_DIVERGENCE}",
-    "CTCLoss(blank, reduction, zero_infinity)": f"lambda log_probs: {_ALIGNMENT}",
+    "CTCLoss(blank, reduction, zero_infinity)": (
+        f"lambda log_probs, targets, input_lengths, target_lengths: {_ALIGNMENT}"
+    ),
     f"BCEWithLogitsLoss(weight, {_LOSS_OPTIONS})": f"lambda input, target: {_BINARY_ENTROPY}",
     "ReLU(inplace)": "lambda input: relu(input)",
     "ReLU6(inplace)": "lambda input: clip(input, 0, 6, flat_on_bounds=True)",

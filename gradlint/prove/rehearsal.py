@@ -143,6 +143,8 @@ class Rehearsal:
         record = RECORDS[op]
         assert record.value is not None
         result = record.value(*vectors)
+        if record.name == Op.COSINE and abs(result) > 0.999:
+            result = self._rounded_cosine(term, *vectors[:2])
         results = result if record.name in ALONG_AXIS else [result]
         values = [self._rounded(float(each), term) for each in results]
         elements = [each for operand in operands for each in operand]
@@ -158,6 +160,15 @@ class Rehearsal:
         is_target = is_hit and term in self._targets
         is_singular = is_target or any(each.is_singular for each in elements)
         return [Element(value, flows, is_singular) for value in values]
+
+    def _rounded_cosine(self, term: Term, *vectors: list[float]) -> float:
+        """Round at each step, as frameworks do: that of `[0.5, 0.25]` with itself is below 1."""
+        norms = [self._rounded(math.hypot(*vector), term) or math.nan for vector in vectors]
+        left, right = (
+            [self._rounded(each / norm, term) for each in vector]
+            for vector, norm in zip(vectors, norms, strict=True)
+        )
+        return sum(self._rounded(x * y, term) for x, y in zip(left, right, strict=False))
 
     def _is_at_zero(self, op: str, vectors: list[list[float]], values: list[float]) -> bool:
         claim = self._claim

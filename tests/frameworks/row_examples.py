@@ -180,7 +180,7 @@ _EXAMPLES = {
     "torch.*median": "X; X, 1",
     "tensorflow.signal.fft*": "X + 1j * Y",
     "tensorflow.signal.stft": "X, 2, 1",
-    "stft": "X[0], 2, return_complex=True",
+    "stft": "X[0], 2, 1, return_complex=True",
     "psnr": "X[..., None], Y[..., None], 1.0",
     "adjust_gamma": "X, 0.5; X, 2.0, 3.0",
     "binary_focal_crossentropy": "X, Y; X, Y, gamma=0.5, from_logits=True",
@@ -188,7 +188,7 @@ _EXAMPLES = {
     "kl_divergence": "X, Y",
     "ctc_loss": "X[:, None], I[None, 1:], (2,), (1,)",
     "cov corrcoef ndtri fft* rfft*": "X",
-    "new_empty": "X, (0,)",
+    "new_empty": "X, (2,)",
     "eigh self_adjoint_eig svdvals eigvalsh trace diag_part": "S",
     # Along an axis.
     "torch.max torch.min torch.Tensor.max torch.Tensor.min": "X; X, 1; X, Y",
@@ -292,6 +292,8 @@ def layer_inputs(path: str, count: int) -> tuple[Any, ...]:
     """Return what to call a layer with, once it is built."""
     if "CrossEntropy" in path:
         return X, np.array([0, 1])
+    if "CTC" in path:
+        return X[:, None], np.array([[1]]), (2,), (1,)
     if "Conv" in path:
         return (np.full((2,) * (int(path[-2]) + 2), 0.5),)
     rank = int(path[-2]) if "Pool" in path else 1

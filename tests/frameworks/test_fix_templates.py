@@ -25,6 +25,8 @@ MEANINGS = {
     **{name: f"{name}(x, {ALONG})" for name in ("sum", "logsumexp")},
     "var": f"var(x, {ALONG}, ddof=0)",
     **dict.fromkeys(("norm", "vector_norm"), f"norm(x, {ALONG})"),
+    **{name: f"{name}(x)" for name in ("is_nan", "is_finite")},
+    "mean_or_zero": "mean(x)",
     "hypot": "hypot(x, y)",
     **dict.fromkeys(("shaped", "like"), "x * 1"),
     "broadcasting_where": "where(keep, x, fill)",

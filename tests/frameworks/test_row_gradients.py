@@ -21,6 +21,8 @@ POINTS = (0.0, 1.0, -1.0, 100.0)
 
 # `keras.ops` counts as singular if it is on any backend. That is JAX, but for these.
 BREAKS_ON = {"keras.ops.hypot": "torch"}
+# A matrix of one value has rank 1, which breaks these where no singular value is repeated.
+NEEDS_FULL_RANK = {"torch.svd_lowrank"}
 
 
 def operations(path):
@@ -137,9 +139,10 @@ class Probe:
         else:
             result = real(*arguments, **keywords)
         parts = result if isinstance(result, tuple) else (result,)
-        floating = [each for each in parts if "float" in str(each.dtype)]
         # Squared, since the gradient of a plain sum of vectors can cancel the singular term.
         is_matrix = Op.DECOMPOSITION in operations(self.path)
+        parts = [abs(x + 2) if is_matrix and "complex" in str(x.dtype) else x for x in parts]
+        floating = [each for each in parts if "float" in str(each.dtype)]
         weighted = [(each * each if is_matrix else each) * cotangent for each in floating]
         reduce = real.runtime.tf.reduce_sum if real.runtime.name == "tensorflow" else total
         return sum(map(reduce, weighted)) + 0 * point
@@ -192,10 +195,12 @@ def test_gradient_at_each_singular_point(path):
                         assert is_broken == claim, (mode, point, cotangent)
         slope = slope_function(probe, "eager")
         for point in [point for point, uses in points.items() if uses == [] and point < 88]:
-            assert np.isfinite(slope(point)), point
+            assert np.isfinite(slope(point)) == (path not in NEEDS_FULL_RANK), point
 
 
-@pytest.mark.parametrize("path", rows_with(REGULAR - TRIVIAL, PRONE | CUTS | ops("ne join")))
+@pytest.mark.parametrize(
+    "path", rows_with(REGULAR - TRIVIAL, PRONE | CUTS | ops("ne join alignment"))
+)
 @once_per_function
 def test_gradient_of_a_regular_row_is_finite(path):
     import numpy as np

@@ -18,6 +18,8 @@ BY_NAME = (Kind.POSITIONAL_OR_KEYWORD, Kind.KEYWORD_ONLY)
 NO_NUMBERS = {
     *(f"builtins.{name}" for name in ("print", "str", "repr", "format")),
     "torch.Tensor.cuda",
+    # Whatever was in memory, which can be NaN.
+    *(path for path in COMPUTING if ROWS[path].formula == "fixed(uninitialised=True)"),
 }
 
 

@@ -112,6 +112,8 @@ OPERANDS = {
     "acosh": ([1.5, 2.0],),
     "clip": (X, 0.4, 0.5),
     "floored_cosine": (X, Y, 1e-6),
+    "floored_normalize": (X, 1e-12),
+    "kl": (X, Y),
     "where": ([True, False], X, Y),
     "where_number": ([True, False], 1, Y),
     "tensor": (0.5,),
