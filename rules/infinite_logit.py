@@ -26,7 +26,8 @@ class InfiniteLogit(Rule):
 
     A banned action has the probability 0 and the log-probability minus infinity. Their product is
     0 on paper and NaN in floating point, on every input. A mask on the product mends its value
-    and not its gradient.
+    and not its gradient, so `where(p == 0, 0, p * log_p)` and `multiply_no_nan(log_p, p)` are
+    reported even where the infinity comes from other code.
 
     `kl_div` takes the logarithm of its target, so a target that learns gets a NaN gradient once
     its softmax underflows. That is reported by default if the code trains the same logits on the
@@ -60,8 +61,8 @@ class InfiniteLogit(Rule):
 
     code = "GRD405"
     name = "infinite-logit"
-    operations = (Op.MUL, Op.KL)
-    needs = (Op.SOFTMAX, Op.LOG_SOFTMAX, Op.KL)
+    operations = (Op.MUL, Op.MULTIPLY_NO_NAN, Op.KL)
+    needs = (Op.SOFTMAX, Op.LOG_SOFTMAX, Op.MULTIPLY_NO_NAN, Op.KL)
     supersedes = ("all-masked-softmax",)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
@@ -75,6 +76,8 @@ class InfiniteLogit(Rule):
                 return
         if node.op is Op.KL:
             yield from _of_learned_target(node, facts)
+        else:
+            yield from _of_masked_product(node, facts)
 
 
 def _is_mended(product: Node, weights: Node, facts: Facts) -> bool:
@@ -100,6 +103,21 @@ def _of_fills(product: Node, fills: Sequence[tuple[Node, int]], facts: Facts) ->
         advice="Fill with a finite value.",
         covers=[product, *(it for it in facts.users(first.node) if it.op in InfiniteLogit.needs)],
     )
+
+
+def _of_masked_product(product: Node, facts: Facts) -> Iterator[Hazard]:
+    for weights in product.inputs:
+        mask = facts.expected_infinity(product, weights)
+        if mask and facts.traits(weights).has_gradient and facts.is_differentiated(product):
+            yield Hazard(
+                product,
+                Message("a logit is minus infinity", cause="The mask mends only the value"),
+                reasons=[Reason.made(mask, "the code expects a probability of 0")],
+                label="the probability's gradient is multiplied by minus infinity here",
+                evidence=[(mask, "drops the terms whose probability is 0")],
+                advice="Replace the logarithm there, before the product.",
+            )
+            return
 
 
 def _of_learned_target(divergence: Node, facts: Facts) -> Iterator[Hazard]:

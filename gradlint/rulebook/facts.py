@@ -163,6 +163,9 @@ class Facts(Analysis):
     def infinite_fills(self, value: Node, *, past_masks: bool = False) -> list[infinities.Fill]:
         return infinities.infinite_fills(value, self, past_masks=past_masks)
 
+    def expected_infinity(self, product: Node, weights: Node) -> Node | None:
+        return infinities.expected_infinity(product, weights, self)
+
     def late_mask(self, test: Node) -> gaps.LateMask | None:
         return gaps.late_mask(test, self)
 

@@ -2,7 +2,7 @@
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, readdirSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 
@@ -33,8 +33,11 @@ export async function startCodeServer(home: string, launch: Launch): Promise<Cod
   const env = {
     HOME: home,
     PATH: [...(launch.path ?? []).map((it) => join(home, it)), ...systemPath()].join(delimiter),
+    SHELL: "/bin/sh",
     EXTENSIONS_GALLERY: "{}",
   };
+  // VS Code takes its PATH from a login shell, and Debian's /etc/profile resets that.
+  writeFileSync(join(home, ".profile"), `export PATH='${env.PATH}'\n`);
   if (launch.withPython) copyPythonExtension(extensions);
   execFileSync(NODE, [...command, "--install-extension", VSIX], { env });
 
