@@ -16,7 +16,7 @@ test("a finding in a file is shown, explained, proved and fixed", async ({ edito
 
   await test.step("the hover holds the evidence and the manual page", async () => {
     await editor.run("Show or Focus Hover");
-    const hover = page.locator(".monaco-hover:visible");
+    const hover = page.locator(".monaco-hover:visible:not(.workbench-hover)");
     await expect(hover).toContainText("gradlint(GRD101)");
     await expect(hover).toContainText("loss.py(7, ");
     await expect(hover).toContainText("sqrt-at-zero");
