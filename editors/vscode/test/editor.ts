@@ -104,7 +104,7 @@ export class Editor {
   }
 
   get code(): Locator {
-    return this.page.locator(".part.editor .view-lines:visible");
+    return this.page.locator(":is(.part.editor, .notebookOverlay) .view-lines:visible");
   }
 
   notification(text: string): Locator {

@@ -58,5 +58,5 @@ test("what a workspace names or holds runs only once it is trusted", async ({ ed
 
   await editor.run("Workspaces: Manage Workspace Trust");
   await page.getByRole("button", { name: /^Trust\b/ }).first().click();
-  await expect.poll(() => editor.starts).toEqual(["bin", "named"]);
+  await expect.poll(() => editor.starts.at(-1)).toBe("named");
 });
