@@ -48,7 +48,7 @@ test("a finding in a file is shown, explained, proved and fixed", async ({ edito
   await test.step("each form of the fix is offered, and one is applied", async () => {
     await editor.point("sqrt");
     const fixes = await editor.quickFixes();
-    await expect(fixes).toContainText(["1e-12", "exact style", "Ignore", "Declare"]);
+    await expect(fixes).toContainText(["Add an epsilon", "exact style", "Ignore", "Declare"]);
     await page.screenshot({ path: test.info().outputPath("fixes.png") });
     await page.keyboard.press("Enter");
     await editor.expectProblems(0);
@@ -88,7 +88,7 @@ test("cells are fixed one by one, and all on saving", async ({ editor, page }) =
   await editor.expectProblems(2);
 
   await editor.point("sqrt");
-  await expect(await editor.quickFixes()).toContainText(["1e-12"]);
+  await expect(await editor.quickFixes()).toContainText(["Add an epsilon"]);
   await page.screenshot({ path: test.info().outputPath("fixes.png") });
   await page.keyboard.press("Enter");
   await editor.expectProblems(1);
