@@ -58,6 +58,24 @@ export class Editor {
   async launch(launch: Launch): Promise<void> {
     this.server = await startCodeServer(this.home, launch);
     await this.page.goto(`${this.server.url}?folder=${join(this.home, "project")}`);
+    await this.extensionsLoaded();
+  }
+
+  /** A notebook that is opened any earlier is shown as JSON. */
+  private async extensionsLoaded(): Promise<void> {
+    await expect(this.page.locator(".explorer-folders-view")).toBeVisible();
+    await expect(async () => {
+      await this.page.keyboard.press("Escape");
+      await expect(await this.offered("gradlint: Restart the Server")).toBeVisible({ timeout: 3000 });
+    }).toPass({ timeout: 90_000 });
+    await this.page.keyboard.press("Escape");
+  }
+
+  private async offered(command: string): Promise<Locator> {
+    await this.page.keyboard.press("F1");
+    const palette = this.page.locator(".quick-input-widget");
+    await palette.locator("input[type=text]").fill(`>${command}`, { timeout: 30_000 });
+    return palette.getByText(command, { exact: true }).first();
   }
 
   async close(): Promise<void> {
@@ -71,10 +89,7 @@ export class Editor {
   }
 
   async run(command: string): Promise<void> {
-    await this.page.keyboard.press("F1");
-    const palette = this.page.locator(".quick-input-widget");
-    await palette.locator("input[type=text]").fill(`>${command}`);
-    await palette.getByText(command, { exact: true }).first().click();
+    await (await this.offered(command)).click();
   }
 
   /** Clicks on a word in the code. */
