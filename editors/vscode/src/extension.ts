@@ -3,6 +3,7 @@
 import { commands, type ExtensionContext, window, workspace } from "vscode";
 
 import { Answers } from "./answers";
+import { forwardFixAll } from "./notebooks";
 import { onEnvironmentChange } from "./python";
 import { Server } from "./server";
 
@@ -14,6 +15,7 @@ export function activate(context: ExtensionContext): void {
   const answers = new Answers(server);
   context.subscriptions.push(
     log,
+    forwardFixAll(),
     workspace.registerTextDocumentContentProvider(Answers.scheme, answers),
     commands.registerCommand("gradlint.explainLine", () => answers.explainLine()),
     commands.registerCommand("gradlint.openProof", () => answers.openProof()),
