@@ -88,7 +88,7 @@ def _judge(
     if breakage is None:
         return None
     # Most are safe whatever the mask says, which is worked out once for all masks.
-    if _is_safe(singularity, facts.operand(node, singularity.position)):
+    if singularity.is_excluded_by(facts.operand(node, singularity.position).range):
         return None
     if _discards_nothing(side, facts):
         return None
