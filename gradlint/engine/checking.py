@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from gradlint import unwrap
 from gradlint.analysis.idioms.infinities import infinite_fills
+from gradlint.analysis.patterns import unwrap
 from gradlint.callers.deepening import calls_that_matter
 from gradlint.engine.entries import callers_first
 from gradlint.ir.nodes import Frame, Graph, Node, Syntax

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from gradlint.analysis import Analysis, patterns
 from gradlint.analysis.aftermath import quotients, uses
+from gradlint.analysis.search import nearby
 from gradlint.analysis.values.solver import Condition
 from gradlint.ir.nodes import Kind, Node
 from gradlint.ops import Op
@@ -70,7 +71,7 @@ def _feeds_pole(node: Node, facts: Analysis, parts: Sequence[Repair]) -> Costs:
 def _leaves_module(node: Node, facts: Analysis) -> Costs:
     framework = facts.framework(node)
     module = framework and framework.promoting_module
-    if module and any(module in (each.label or "") for each in (node, *node.inputs)):
+    if module and any(module in (each.label or "") for each in nearby(node, lambda it: it.inputs)):
         yield f"`{module}` may give another dtype"
 
 
@@ -79,7 +80,7 @@ def _zero_slope(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repai
     yield from _second_derivative(node, facts)
     yield from _feeds_pole(node, facts, parts) if node.op is not Op.ATAN2 else ()
     if (framework := facts.framework(node)) and node.op in framework.finite_somewhere:
-        yield "in a backend or version where the gradient at 0 was finite, it changes"
+        yield "a backend or version that copes with 0 by itself may give another result"
     if uses.is_polar(node, facts):
         yield "a length and an angle together may have a true gradient at the origin, which is lost"
 

@@ -142,7 +142,7 @@ def test_rule_pages(project):
     page = project.run("rule", "grd002").stdout
     assert "silences nothing" in page
     assert project.run("rule", "unused-ignore").stdout == page
-    unknown = project.run("rule", "unused")
+    unknown = project.run("rule", "unused-ignores")
     assert unknown.returncode == 2
     assert "Did you mean `unused-ignore`?" in unknown.stderr
 

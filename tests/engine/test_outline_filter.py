@@ -29,10 +29,13 @@ def checker(name, tmp_path_factory):
 
 @pytest.fixture
 def lowered(monkeypatch):
-    names, lower = [], Lowering.lower
-    monkeypatch.setattr(
-        Lowering, "lower", lambda self, it, calls: names.append(it.name) or lower(self, it, calls)
-    )
+    names, lower = [], Lowering.lower_in
+
+    def recording(self, shared, function, *rest):
+        names.append(function.name)
+        return lower(self, shared, function, *rest)
+
+    monkeypatch.setattr(Lowering, "lower_in", recording)
     return names
 
 

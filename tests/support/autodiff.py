@@ -77,7 +77,7 @@ class Torch(Runtime):
 
     def array(self, tensor):
         tensor = self.torch.as_tensor(tensor).detach()
-        return (tensor.float() if tensor.dtype == self.torch.bfloat16 else tensor).numpy()
+        return (tensor.float() if tensor.dtype == self.torch.bfloat16 else tensor).numpy(force=True)
 
     def differentiator(self, function, mode):
         torch = self.torch
