@@ -25,6 +25,9 @@ _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
 _LONGEST_DESCRIPTION = 1024
+# By the first prefix that fits. The analysing rules have that of the untuned benchmark, and
+# nothing is known of another pack's.
+_PRECISION = {"GRD0": "very-high", "GRD": "low"}
 
 
 def write(report: Report, out: TextIO) -> None:
@@ -53,12 +56,17 @@ def _descriptors(rules: Sequence[Rule], findings: Sequence[Finding]) -> dict[str
             "help": {"text": page or name, "markdown": page or name},
             "properties": {
                 "tags": ["correctness"],
-                "precision": "high",
+                **_precision(code),
                 "problem.severity": "warning",
             },
         }
         for code, (name, summary, page) in sorted(pages.items())
     }
+
+
+def _precision(code: str) -> JsonObject:
+    levels = (level for prefix, level in _PRECISION.items() if code.startswith(prefix))
+    return next(({"precision": level} for level in levels), {})
 
 
 class _Results:

@@ -57,6 +57,20 @@ def test_clean_run_still_describes_the_rules():
     assert rule["shortDescription"]["text"] == "A square root of a value that reaches zero."
 
 
+def test_a_rule_has_the_precision_that_was_measured():
+    rows = (Path(__file__).parents[2] / "benchmarks/data/untuned.jsonl").read_text().splitlines()
+    labels = [json.loads(row)["label"] for row in rows]
+    is_mostly_false = labels.count("false") > labels.count("real")
+    source, finding = penalty()
+    findings = [replace(finding, code=code) for code in ("ACME1", "GRD002", "GRD101")]
+    rules = checked(parsed("sarif", source, *findings))["tool"]["driver"]["rules"]
+    assert [rule["properties"].get("precision") for rule in rules] == [
+        None,
+        "very-high",
+        "low" if is_mostly_false else "medium",
+    ]
+
+
 def test_trace_is_a_code_flow_that_ends_at_the_finding():
     steps = result_of(*penalty())["codeFlows"][0]["threadFlows"][0]["locations"]
     assert [
