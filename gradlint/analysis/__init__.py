@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from functools import cached_property
 
 from gradlint.analysis import patterns, singularities
 from gradlint.analysis.domains import Bounds
@@ -22,7 +23,7 @@ from gradlint.frameworks.table import Breakage, Framework
 from gradlint.ir.nodes import Graph, Kind, Node
 from gradlint.ir.reasons import Reason
 from gradlint.ir.roles import Guesser, Role
-from gradlint.ops import Op
+from gradlint.ops import SINGULAR, Op
 from gradlint.ops.formats import FloatFormat, format_of
 from gradlint.ops.intervals import INF
 from gradlint.ops.singular import Family, Regime
@@ -75,6 +76,18 @@ class Analysis:
     def users(self, node: Node) -> Sequence[Node]:
         """Return the nodes that take this one as an input."""
         return self.flow.users(node)
+
+    @cached_property
+    def before_poles(self) -> Set[Node]:
+        """All that a division, a logarithm or another operation with a pole is computed from."""
+        singular = (self.singularity(each) for each in self.graph.nodes if each.op in SINGULAR)
+        pending = [each.operand for each in singular if each and each.has_pole]
+        found = set(pending)
+        while pending:
+            earlier = set(pending.pop().inputs) - found
+            found |= earlier
+            pending += earlier
+        return found
 
     def framework(self, node: Node) -> Framework | None:
         """Return the framework of a tensor; None for anything else, or if it is not known."""

@@ -33,6 +33,8 @@ def nan_reader(node: Node, facts: Analysis) -> Node | None:
 
 def pole_after(zero: Node, facts: Analysis, guarded: Collection[Node] = ()) -> Node | None:
     """Return the division or logarithm that is infinite, or huge, where a value is 0."""
+    if zero not in facts.before_poles:
+        return None
     for each in reachable(zero, lambda at: _still_tiny(at, facts, guarded)):
         for user in facts.users(each):
             is_candidate = user.op in SINGULAR and not is_plainly_regular(user)
