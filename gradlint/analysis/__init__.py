@@ -13,7 +13,7 @@ from gradlint.analysis.evidence.sources import SUMMED
 from gradlint.analysis.evidence.zeros import zero_of
 from gradlint.analysis.exposure import Exposure, judge
 from gradlint.analysis.gradients.demand import Flow
-from gradlint.analysis.search import nearby
+from gradlint.analysis.search import nearby, reachable_from_any
 from gradlint.analysis.singularities import Singularity
 from gradlint.analysis.traits import TraitAnalysis, Traits, known_inputs
 from gradlint.analysis.values.solver import BoundsAnalysis, conditions_at
@@ -73,6 +73,17 @@ class Analysis:
         """Whether two nodes are sure to hold the same values."""
         return self.traits(first).key == self.traits(second).key
 
+    def equals(self, node: Node) -> Sequence[Node]:
+        """Return the nodes that are sure to hold the same values as this one, and itself."""
+        return self._by_key.get(self.traits(node).key, [node])
+
+    @cached_property
+    def _by_key(self) -> dict[int, list[Node]]:
+        groups: dict[int, list[Node]] = {}
+        for node in self.graph.nodes:
+            groups.setdefault(self.traits(node).key, []).append(node)
+        return groups
+
     def users(self, node: Node) -> Sequence[Node]:
         """Return the nodes that take this one as an input."""
         return self.flow.users(node)
@@ -81,13 +92,8 @@ class Analysis:
     def before_poles(self) -> Set[Node]:
         """All that a division, a logarithm or another operation with a pole is computed from."""
         singular = (self.singularity(each) for each in self.graph.nodes if each.op in SINGULAR)
-        pending = [each.operand for each in singular if each and each.has_pole]
-        found = set(pending)
-        while pending:
-            earlier = set(pending.pop().inputs) - found
-            found |= earlier
-            pending += earlier
-        return found
+        operands = (each.operand for each in singular if each and each.has_pole)
+        return reachable_from_any(operands, lambda at: at.inputs)
 
     def framework(self, node: Node) -> Framework | None:
         """Return the framework of a tensor; None for anything else, or if it is not known."""

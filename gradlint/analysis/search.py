@@ -52,6 +52,16 @@ def reachable(start: Node, neighbours: Neighbours) -> list[Node]:
     return search(start, neighbours, float("inf")).nodes
 
 
+def reachable_from_any(starts: Iterable[Node], neighbours: Neighbours) -> set[Node]:
+    found = set(starts)
+    pending = [*found]
+    while pending:
+        further = set(neighbours(pending.pop())) - found
+        found |= further
+        pending += further
+    return found
+
+
 def nearby(start: Node, neighbours: Neighbours) -> list[Node]:
     """Return the nearest nodes, for a question to which the farther ones do not matter.
 

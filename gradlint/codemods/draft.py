@@ -94,6 +94,9 @@ class Draft:
             definition in self.module.tree.body and not is_itself and (is_earlier or is_run_later)
         )
 
+    def can_define_for(self, syntax: ast.expr) -> bool:
+        return self._preamble_end(self.module.span(syntax)[0]) is not None
+
     def define(self, lines: Sequence[str]) -> None:
         self._helpers[self.module.source.newline.join(lines)] = None
 
@@ -268,21 +271,24 @@ class Draft:
             Replacement(starts[statement.lineno - 1], starts[statement.end_lineno], comment or "")
         )
 
-    def bind(self, value: Code, name: str, before: ast.expr) -> Code:
-        """Assign code to a new local, on the line before an expression's statement."""
+    def move_up(self, assignment: ast.Assign, before: ast.expr) -> None:
+        self._delete(assignment)
+        self.insert_line(self.module.text(assignment), self.scope.statement(before))
+
+    def bind(self, value: Code, name: str, before: ast.expr, *, shared: bool = False) -> Code:
+        """Assign code to a new local, on the line before an expression's statement.
+
+        If it is `shared`, other fixes that bind the same code there get the same local.
+        """
         if not self.can_bind_before(before):
             raise Unwritable
-        statement = self.scope.statement(before)
-        taken = (
-            self.scope.names,
-            self.scope.bound,
-            self.module.bindings,
-            self.scope.hoisted[statement],
-        )
+        statement, text = self.scope.statement(before), source_of(value)
+        taken = (self.scope.names, self.scope.bound, self.module.bindings)
+        held = text if shared else object()
         candidates = (name if number == 1 else f"{name}_{number}" for number in count(1))
-        fresh = next(each for each in candidates if not any(each in names for names in taken))
-        self.scope.hoisted[statement].add(fresh)
-        text = source_of(value)
+        unused = (each for each in candidates if not any(each in names for names in taken))
+        hoisted = self.scope.hoisted[statement]
+        fresh = next(each for each in unused if hoisted.setdefault(each, held) == held)
         if not _parses_alone(text):
             text = f"({text})"
         self.insert_line(f"{fresh} = {text}", statement)
@@ -321,17 +327,13 @@ class Draft:
             return
         self._statements[self.scope.statement(syntax)] = None
         is_argument = isinstance(parent, ast.Call) and parent.func is not syntax
-        enclosed = text[start - 1 : start] == "(" and text[end : end + 1] == ")"
+        enclosed = _parentheses_around(text, start, end)
         if not (is_argument or enclosed or isinstance(parent, _TAKES_ANY_EXPRESSION)):
             new = code.parenthesised(new)
         written = source_of(new)
-        idle_parentheses = enclosed and not is_argument and code.precedence(new) == code.PRIMARY
-        if (
-            idle_parentheses
-            and _parses_alone(written)
-            and not text[start - 2 : start - 1].isalnum()
-        ):
-            start, end = start - 1, end + 1
+        is_primary = code.precedence(new) == code.PRIMARY and _parses_alone(written)
+        if enclosed and is_primary and not is_argument and not text[enclosed[0] - 1].isalnum():
+            start, end = enclosed
         self._replacements.append(Replacement(start, end, written))
 
     def extend(self, syntax: ast.expr, longer: Code) -> None:
@@ -389,6 +391,17 @@ class Draft:
         if not statement or not ending or self.indentation(statement) is None:
             raise Unwritable
         self.insert(ending.end(), text)
+
+
+def _parentheses_around(text: str, start: int, end: int) -> tuple[int, int] | None:
+    while text[start - 1 : start].isspace():
+        start -= 1
+    while text[end : end + 1].isspace():
+        end += 1
+    # The line before may end in a comment, and that in a bracket.
+    is_code = "#" not in text[text.rfind("\n", 0, start) + 1 : start]
+    is_enclosed = is_code and text[start - 1 : start] + text[end : end + 1] == "()"
+    return (start - 1, end + 1) if is_enclosed else None
 
 
 def _parses_alone(text: str) -> bool:

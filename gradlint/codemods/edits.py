@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
@@ -13,6 +14,8 @@ from gradlint.finding import Edit
 from gradlint.outline.module import Module
 from gradlint.source import Replacement
 from gradlint.source.lines import split_lines
+
+_HANGING_INDENT = re.compile(r"[^\r\n]*[(\[]\r?\n([ \t]+)")
 
 
 class Overlap(Unwritable):
@@ -88,7 +91,10 @@ def _reflowed(
     if indent.strip() or not isinstance(statement, ast.Assign | ast.AugAssign | ast.Return):
         raise Unwritable
     line = indent + joined(_applied(source.text, start, end, inside))
-    lines = wrapped(line, limit, indent_unit(module))
+    # Some styles indent the rest of a statement by more than a block.
+    hanging = _HANGING_INDENT.match(source.text, start, end)
+    unit = hanging[1].removeprefix(indent) if hanging else ""
+    lines = wrapped(line, limit, unit or indent_unit(module))
     return Replacement(start, end, source.newline.join(lines)[len(indent) :])
 
 

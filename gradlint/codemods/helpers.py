@@ -3,26 +3,36 @@
 from __future__ import annotations
 
 import ast
-from itertools import count
+import re
+from itertools import count, takewhile
 
 from gradlint.codemods import code
 from gradlint.codemods.code import Code, number
 from gradlint.codemods.draft import Draft
 from gradlint.codemods.edits import indent_unit
 from gradlint.codemods.layout import wrapped
+from gradlint.outline.syntax import DEFINITIONS, dotted_name
 from gradlint.source.concrete import source_of
 
 _NORM_PARAMETERS = "axis=None, keepdims=False"
+_PLAIN_TYPES = (ast.Name, ast.Attribute)
+_TENSOR_PARAMETER = re.compile(r"\b[xy]\b")
 
 
-def substituted(x: Code, keep: Code, value: float, draft: Draft, where: str = "where") -> Code:
-    """Return `where(keep, x, value)`, where `x` may be written twice if the framework needs it."""
+def substituted(
+    x: Code, test: Code, value: float, draft: Draft, where: str = "where", *, keeps: bool = True
+) -> Code:
+    """Return `where(test, x, value)`, or the other way round unless the test `keeps` `x`.
+
+    `x` is written twice if the framework needs it.
+    """
     filler = number(value)
     if draft.framework.needs_full_fillers:
         filler = draft.write("zero" if value == 0 else "one", x=x)
         if value not in (0, 1):
             filler = code.fill("value * x", {"value": number(value), "x": filler})
-    return draft.write(where, keep=keep, x=x, fill=filler)
+    then, otherwise = (x, filler) if keeps else (filler, x)
+    return draft.write(where, keep=test, x=then, fill=otherwise)
 
 
 def safe_sqrt(draft: Draft) -> Code:
@@ -92,13 +102,16 @@ def _define(name: str, parameters: str, summary: str, body: dict[str, Code], dra
     statements = (f"{unit}{start} {source_of(value)}" for start, value in body.items())
     lines = [line for each in statements for line in wrapped(each, limit, unit)]
     wanted = ast.parse("\n".join((f"def helper({parameters}):", *lines))).body[0]
+    signature = f"({parameters})"
+    if tensor := _tensor_annotation(draft):
+        signature = _TENSOR_PARAMETER.sub(rf"\g<0>: {tensor}", signature) + f" -> {tensor}"
     for fresh in (name if at == 1 else f"{name}_{at}" for at in count(1)):
         binders = module.bindings.get(fresh, ())
         if fresh in draft.scope.bound:
             continue
         if not binders:
-            header = (f"def {fresh}({parameters}):", f'{unit}"""{summary}"""')
-            draft.define([*header, *lines])
+            header = wrapped(f"def {fresh}{signature}:", limit, unit)
+            draft.define([*header, f'{unit}"""{summary}"""', *lines])
         if not binders or (
             len(binders) == 1 and draft.is_at_hand(binders[0]) and _is_same(binders[0], wanted)
         ):
@@ -106,8 +119,26 @@ def _define(name: str, parameters: str, summary: str, body: dict[str, Code], dra
     return code.parse(fresh)
 
 
+def _tensor_annotation(draft: Draft) -> str | None:
+    """Return how the file annotates a tensor, if that can be evaluated where a helper goes."""
+    module = draft.module
+    parameters = (each for function in module.functions for each, _ in function.parameters)
+    annotations = (each.annotation for each in parameters)
+    for written in (dotted_name(it) for it in annotations if isinstance(it, _PLAIN_TYPES)):
+        name, dot, rest = written.partition(".")
+        if f"{module.origins.get(name)}{dot}{rest}" in draft.framework.tensor_types:
+            preamble = [*takewhile(lambda it: not isinstance(it, DEFINITIONS), module.tree.body)]
+            return written if all(each in preamble for each in module.bindings[name]) else None
+    return None
+
+
 def _is_same(found: ast.AST, wanted: ast.AST) -> bool:
     if not isinstance(found, ast.FunctionDef) or not isinstance(wanted, ast.FunctionDef):
         return False
     body = found.body[ast.get_docstring(found) is not None :]
-    return [*map(ast.dump, (found.args, *body))] == [*map(ast.dump, (wanted.args, *wanted.body))]
+    return _meaning(found.args, body) == _meaning(wanted.args, wanted.body)
+
+
+def _meaning(signature: ast.arguments, body: list[ast.stmt]) -> list[str]:
+    """Return a function as text to compare, without its annotations."""
+    return [each.arg for each in signature.args] + [*map(ast.dump, (*signature.defaults, *body))]

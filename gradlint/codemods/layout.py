@@ -15,7 +15,7 @@ _USUAL_LIMIT = 100
 _NARROWER_CUSTOMS = (80, 88)
 _FEWEST_LINES = 100
 """A shorter file may keep to a narrow limit by chance."""
-_LOOSEST_FIRST = (("+", "-"), ("*", "/", "@"))
+_LOOSEST_FIRST = (("<", ">"), ("|",), ("&",), ("+", "-"), ("*", "/", "@"))
 
 
 @lru_cache(maxsize=1)
@@ -60,7 +60,7 @@ def wrapped(line: str, limit: int, unit: str) -> list[str]:
     pairs = _outermost_brackets(line)
     start, end, commas = max(pairs, key=lambda it: it[1] - it[0], default=(0, 0, []))
     head, value = _value_of(line)
-    is_lopsided = start == end or start > limit or " " in line[end:]
+    is_lopsided = start == end or start > limit or " " in line[end:] or line[end:] == "]"
     if is_lopsided and head and _operators(value) and "#" not in value:
         line, start, end, commas = f"{head}({value})", len(head) + 1, len(line) + 1, []
     if start == end:
@@ -71,12 +71,18 @@ def wrapped(line: str, limit: int, unit: str) -> list[str]:
     if len(body[0]) > limit and commas:
         cuts = zip((start, *commas), (*commas, end), strict=True)
         items = filter(None, (line[first:last].strip().removesuffix(",") for first, last in cuts))
-        body = [f"{indent}{unit}{each}," for each in items]
-    elif len(body[0]) > limit:
-        terms = pairwise((0, *_operators(inside), len(inside)))
-        body = [indent + unit + inside[first:last].strip() for first, last in terms]
+        body = [term for each in items for term in _terms(f"{each},", indent + unit, limit)]
+    else:
+        body = _terms(inside, indent + unit, limit)
     parts = (line[:start], *body, indent + line[end:])
     return [each for part in parts for each in wrapped(part, limit, unit)]
+
+
+def _terms(expression: str, indent: str, limit: int) -> list[str]:
+    """Return the lines of an expression in brackets, parted at its operators if it is too long."""
+    cuts = _operators(expression) if len(indent + expression) > limit else []
+    terms = pairwise((0, *cuts, len(expression)))
+    return [indent + expression[first:last].strip() for first, last in terms]
 
 
 def _outside_brackets(line: str) -> list[Token]:

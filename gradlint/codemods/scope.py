@@ -39,7 +39,8 @@ class ScopeIndex:
         self._stores: dict[str, list[ast.Name]] = defaultdict(list)
         self._effects: list[ast.expr | ast.stmt] = []
         """Calls, and statements that change an object."""
-        self.hoisted: dict[ast.stmt, set[str]] = defaultdict(set)
+        self.hoisted: dict[ast.stmt, dict[str, object]] = defaultdict(dict)
+        """The new locals that the fixes put before each statement, with what each holds."""
         pending = [root]
         while pending:
             parent = pending.pop()

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import ast
+from contextlib import suppress
 
-from gradlint.analysis import patterns
 from gradlint.analysis.aftermath.uses import decides_alone, is_surely_tensor
 from gradlint.codemods import code, helpers
 from gradlint.codemods.code import Code, Unwritable, fill, number
+from gradlint.codemods.conditions import condition_at
 from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
 from gradlint.codemods.helpers import substituted
-from gradlint.codemods.scope import start_of
 from gradlint.ir.nodes import Kind, Node
 from gradlint.ops import Op
 from gradlint.rulebook import repairs
@@ -19,8 +19,6 @@ from gradlint.rulebook import repairs
 _OPERAND_NAMES = {Op.DIV: "divisor", Op.SQRT: "squares", Op.RSQRT: "squares", Op.POW: "base"}
 _TELLING_LENGTHS = range(len("self") + 1, 20)
 _DIVISOR_NAMES = {Op.NORM: "norm", Op.STD: "std", Op.SUM: "total", Op.VAR: "variance"}
-_SIGN_NAMES = {Op.GT: "positive", Op.NE: "nonzero", Op.EQ: "is_zero", Op.LT: "negative"}
-_ORDER_NAMES = {Op.GT: "above", Op.GE: "above", Op.LT: "below", Op.LE: "below", Op.EQ: "equal"}
 
 
 def name_for(node: Node) -> str:
@@ -41,19 +39,14 @@ def name_for(node: Node) -> str:
     return f"{subjects[0]}_{kind}" if is_telling else kind
 
 
-def _name_of_test(test: Node) -> str:
-    is_sign = len(test.inputs) == 2 and patterns.number(test.inputs[1]) == 0
-    return (is_sign and _SIGN_NAMES.get(test.op)) or _ORDER_NAMES.get(test.op, "selected")
-
-
 @write.register
 def _guard_by_mask(repair: repairs.GuardByMask, draft: Draft) -> None:
     node = repair.node
     syntax = draft.operand(node, repair.index)
-    keep = _condition(repair, syntax, draft)
+    condition, keeps = condition_at(syntax, repair, draft)
     x = _as_tensor(repair, syntax, draft)
     key = (draft.scope.statement(syntax), draft.module.text(syntax), repair.fill)
-    guarded = draft.shared.get(key) or substituted(x, keep, repair.fill, draft)
+    guarded = draft.shared.get(key) or substituted(x, condition, repair.fill, draft, keeps=keeps)
     is_read_again = any(
         it.node.inputs[it.index] is node.inputs[repair.index]
         for it in repair.also
@@ -88,68 +81,6 @@ def _as_tensor(repair: repairs.GuardByMask, syntax: ast.expr, draft: Draft) -> C
     return draft.bind(draft.write("like", x=x, y=draft.read(numerator)), name_for(node), syntax)
 
 
-def _condition(repair: repairs.GuardByMask, place: ast.expr, draft: Draft) -> Code:
-    """Return the mask's condition as it can be written at the operand."""
-    mask, condition = repair.mask, repair.condition
-    if mask.frame is not draft.frame:
-        raise Unwritable
-    candidates = [mask.operand_syntax(mask.inputs.index(condition))]
-    if condition.frame is draft.frame and not condition.is_part and not condition.in_place:
-        candidates.append(condition.syntax if condition.inputs else None)
-    for syntax in candidates:
-        if not isinstance(syntax, ast.expr) or syntax not in draft.scope.parents:
-            continue
-        same_statement = draft.scope.statement(syntax) is draft.scope.statement(place)
-        is_earlier = start_of(syntax) < start_of(place)
-        is_movable = draft.holds_at(syntax, place) and "#" not in draft.module.text(syntax)
-        if (
-            same_statement
-            and draft.scope.means_the_same_at(syntax, place)
-            and (is_earlier or is_movable)
-        ):
-            return _as_truth(_named(syntax, place, condition, draft), repair, draft)
-        if is_movable and (is_earlier or mask.branch is _branch_at(repair.node, draft)):
-            written = draft.read(syntax) if is_earlier else _named(syntax, place, condition, draft)
-            return _as_truth(written, repair, draft)
-    raise Unwritable
-
-
-def _named(condition: ast.expr, place: ast.expr, test: Node, draft: Draft) -> Code:
-    """Bind a condition before its first use, unless it is a name already."""
-    first = min(condition, place, key=start_of)
-    if condition in draft.shared:  # the parts of a fix come in the order in which they run
-        return draft.shared[condition]
-    statements = [draft.scope.statement(each) for each in (condition, place)]
-    is_one_block = len({draft.scope.parents[each] for each in statements}) == 1
-    is_plain = isinstance(condition, ast.Name | ast.Attribute)
-    is_unconditional = draft.scope.is_always_evaluated(condition)
-    if is_plain or not (is_one_block and is_unconditional and draft.can_bind_before(first)):
-        return draft.repeatable(condition, "selected", replace=True)
-    draft.shared[condition] = draft.bind(draft.read(condition), _name_of_test(test), first)
-    draft.replace(condition, draft.shared[condition])
-    return draft.shared[condition]
-
-
-def _branch_at(node: Node, draft: Draft) -> object:
-    """Return the conditions at the place in the draft's function that leads to a node."""
-    if node.frame is draft.frame:
-        return node.branch
-    return next(frame.branch for frame in node.frame.stack() if frame.caller is draft.frame)
-
-
-def _as_truth(written: Code, repair: repairs.GuardByMask, draft: Draft) -> Code:
-    is_boolean = draft.facts.traits(repair.condition).dtype == "bool"
-    if repair.mask.op not in (Op.WHERE, Op.FILL) and not is_boolean:
-        return draft.write("differs", x=written, point=number(0))
-    if repair.keep_when:
-        return written
-    # Only `==` and `!=` are each other's opposite at NaN too.
-    flipped = code.opposite(written)
-    if flipped is not None:
-        return flipped
-    return draft.write("invert" if is_boolean else "not", x=written)
-
-
 def _test(
     x: Code, point: float | None, between: tuple[float | None, float | None], draft: Draft
 ) -> Code:
@@ -167,10 +98,14 @@ def _test(
 @write.register
 def _guard_by_test(repair: repairs.GuardByTest, draft: Draft) -> None:
     syntax = draft.operand(repair.node, repair.index)
-    is_stuck = not draft.can_bind_before(syntax) and not isinstance(syntax, ast.Name)
-    if is_stuck and (repair.point, repair.fill) == (0, 1):
-        draft.replace(syntax, code.call(helpers.one_for_zero(draft), draft.read(syntax)))
-        return
+    # Written out with `ones_like`, the guard names its operand three times.
+    is_clumsy = draft.framework.needs_full_fillers or not draft.can_bind_before(syntax)
+    is_one_for_zero = (repair.point, repair.fill) == (0, 1) and not isinstance(syntax, ast.Name)
+    if is_clumsy and is_one_for_zero and draft.can_define_for(syntax):
+        with suppress(Unwritable):
+            operand = draft.read(syntax)
+            draft.replace(syntax, code.call(helpers.one_for_zero(draft), operand))
+            return
     x = draft.repeatable(syntax, name_for(repair.node))
     keep = _test(x, repair.point, repair.between, draft)
     draft.replace(syntax, substituted(x, keep, repair.fill, draft))
@@ -180,9 +115,8 @@ def _guard_by_test(repair: repairs.GuardByTest, draft: Draft) -> None:
 def _fill_gaps(repair: repairs.FillGaps, draft: Draft) -> None:
     syntax = draft.operand(repair.node, repair.index)
     x = draft.repeatable(syntax, "data")
-    keep = draft.write(repair.test.op, x=x)
-    keep = draft.write("invert", x=keep) if repair.test.op is Op.IS_NAN else keep
-    draft.replace(syntax, substituted(x, keep, 1, draft))
+    test = draft.write(repair.test.op, x=x)
+    draft.replace(syntax, substituted(x, test, 1, draft, keeps=repair.test.op is not Op.IS_NAN))
 
 
 @write.register

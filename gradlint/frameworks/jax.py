@@ -11,12 +11,12 @@ JAX = Framework(
     relu_stops_nan=True,
     has_weak_scalars=True,
     folds_constants="`jax.jit`",
+    tensor_types=("jax.Array", "jax.numpy.ndarray", "jaxtyping.Array", "chex.Array"),
     templates={
         "floor": "jax.numpy.maximum(x, low)",
         "clip": "jax.numpy.clip(x, low, high)",
         "where": "jax.numpy.where(keep, x, fill)",
         "not": "jax.numpy.logical_not(x)",
-        "invert": "~x",
         "differs": "x != point",
         "exp": "jax.numpy.exp(x)",
         "sqrt": "jax.numpy.sqrt(x)",

@@ -64,6 +64,8 @@ class Framework:
     """The module, if any, whose functions give another dtype than the templates' do."""
     folds_constants: str | None = None
     """The compiler, if any, that rewrites `1 - x + eps` as `(1 + eps) - x`."""
+    tensor_types: tuple[str, ...] = ()
+    """The full names under which a tensor is annotated."""
     templates: Mapping[str, str] = field(default_factory=dict)
     """How a fix is written: expressions over full module paths and placeholder names."""
     imports: Mapping[str, tuple[str, str]] = field(default_factory=dict)

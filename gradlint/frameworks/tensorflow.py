@@ -18,6 +18,7 @@ TENSORFLOW = Framework(
     has_complex_norms=True,
     promoting_module="experimental.numpy",
     folds_constants="`tf.function`",
+    tensor_types=("tensorflow.Tensor",),
     templates={
         "floor": "tensorflow.maximum(x, low)",
         "clip": "tensorflow.clip_by_value(x, low, high)",
@@ -25,7 +26,6 @@ TENSORFLOW = Framework(
         "one": "tensorflow.ones_like(x)",
         "zero": "tensorflow.zeros_like(x)",
         "not": "tensorflow.logical_not(x)",
-        "invert": "tensorflow.logical_not(x)",
         "differs": "tensorflow.not_equal(x, point)",
         "exp": "tensorflow.exp(x)",
         "sqrt": "tensorflow.sqrt(x)",

@@ -27,12 +27,12 @@ TORCH = Framework(
     clamp_stops_nan=True,
     keeps_denormals=True,
     has_mutable_tensors=True,
+    tensor_types=("torch.Tensor",),
     templates={
         "floor": "x.clamp(min=low)",
         "clip": "x.clamp(low, high)",
         "where": "torch.where(keep, x, fill)",
         "not": "torch.logical_not(x)",
-        "invert": "~x",
         "differs": "x != point",
         "exp": "torch.exp(x)",
         "sqrt": "torch.sqrt(x)",

@@ -6,28 +6,50 @@ from collections.abc import Callable, Iterator, Sequence
 
 from gradlint.analysis import Analysis, patterns
 from gradlint.analysis.aftermath import quotients, uses
+from gradlint.analysis.aftermath.twins import twins_of
 from gradlint.analysis.search import nearby
+from gradlint.analysis.singularities import Singularity
 from gradlint.analysis.values.solver import Condition
 from gradlint.ir.nodes import Kind, Node
 from gradlint.ops import Op
 from gradlint.rulebook import phrases
-from gradlint.rulebook.guards import may_be_half
+from gradlint.rulebook.guards import guard, may_be_half
 from gradlint.rulebook.repairs import Effect, FillGaps, GuardByMask, GuardByTest, Repair, Rewrite
 
 View = tuple[Node, Analysis]
 """An operation, as its own function or one of the callers computes it."""
 Costs = Iterator[str]
+_GUARDS = (Effect.ZERO_SLOPE, Effect.UNIT_DIVISOR, Effect.ZERO_TERM, Effect.DISCARDED)
 
 
 def cost_of(parts: Sequence[Repair], facts: Analysis, callers: Sequence[View] = ()) -> str | None:
     """Return what a fix may change that was right, or None if it is safe."""
+    return _own_cost(parts, facts, callers) or next(_leaves_twin(parts, facts), None)
+
+
+def _leaves_twin(parts: Sequence[Repair], facts: Analysis) -> Costs:
+    """A guard is no use if the same value breaks an operation that gets no safe one."""
+    guarded = {each.node for each in parts}
+    for part in parts:
+        singularity = facts.singularity(part.node) if part.effect in _GUARDS else None
+        for twin in twins_of(singularity, facts) if singularity else ():
+            if twin.node not in guarded and not _has_safe_guard(twin, facts):
+                yield f"the same value still breaks {phrases.quote(twin.node, twin.node.syntax)}"
+
+
+def _has_safe_guard(singularity: Singularity, facts: Analysis) -> bool:
+    repair = guard(singularity, facts)
+    return repair is not None and _own_cost([repair], facts, ()) is None
+
+
+def _own_cost(parts: Sequence[Repair], facts: Analysis, callers: Sequence[View]) -> str | None:
     for part in parts:
         if part.cost or part.effect is Effect.OTHER:
             if part.cost or not part.safe:
                 return part.cost
             continue
-        twins = [(it, there) for it, there in callers if it.syntax is part.node.syntax]
-        for node, seen in ((part.node, facts), *twins):
+        views = [(it, there) for it, there in callers if it.syntax is part.node.syntax]
+        for node, seen in ((part.node, facts), *views):
             for cost in _COSTS[part.effect](part, node, seen, parts):
                 return cost
         if need := _needs_tensor(part, facts):

@@ -35,7 +35,7 @@ MEANINGS = {
     "where": "where(keep, x, fill)",
     "one": "x * 0 + 1",
     "zero": "x * 0",
-    **dict.fromkeys(("not", "invert"), "not_(x)"),
+    "not": "not_(x)",
     "differs": "ne(x, point)",
     "softmax_of_all": "softmax(x, axis=None)",
     "logsumexp_of_all": "logsumexp(x)",
@@ -56,7 +56,7 @@ def test_template_computes_its_meaning(name, template, dtype):
 
     framework = runtime(name)
     text = FRAMEWORKS[name].templates[template]
-    tensors = {"x": X > Y if template in ("not", "invert") else X, "y": Y, "fill": Y, "keep": X > Y}
+    tensors = {"x": X > Y if template == "not" else X, "y": Y, "fill": Y, "keep": X > Y}
     numbers = {"low": 0.3, "high": 0.6, "point": 0.5, "axis": 1, "ddof": 0, "ord": 2}
     numbers["keepdims"] = not template.endswith("_of_all")
     packages = {

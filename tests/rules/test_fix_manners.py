@@ -107,3 +107,100 @@ def test_a_fix_never_drops_what_wraps_the_function(function):
     imports = "import jax\nimport jax.numpy as jnp\nfrom functools import partial\n"
     [finding] = check_source(f"{imports}def f(a, b):\n    return {function}(a - b)\n")
     assert finding.fix is None
+
+
+def fixed_body(parameters, *lines):
+    body = "".join(f"    {line}\n" for line in lines)
+    fixed = fix_source(f"import torch\ndef f({parameters}):\n{body}")
+    return [line.strip() for line in fixed.rpartition("):\n")[2].splitlines()]
+
+
+def test_a_guard_is_unsafe_if_the_same_value_breaks_what_has_no_safe_one():
+    text = "import torch\ndef f(x):\n    return x / x.norm(), {}\n"
+    assert check_source(text.format("x"))[0].fix.applicability == "safe"
+    fix = check_source(text.format("1 / x.norm()"))[0].fix
+    assert fix.applicability == "unsafe"
+    assert fix.message.endswith("the same value still breaks `1 / x.norm()`")
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "x.flip(0) / n",
+        "torch.where(n > 0, 1 / n, 0)",
+        "(1 / n).detach()",
+    ],
+)
+def test_a_guard_stays_safe_beside_what_is_harmless_or_gets_its_own(other):
+    text = f"import torch\ndef f(x):\n    n = x.norm()\n    return x / n, {other}\n"
+    assert "return x / torch.where(" in fix_source(text)
+
+
+def test_a_condition_that_is_named_too_late_moves_up():
+    lines = ("y = torch.log(r)", "inside = r > 0", "return torch.where(inside, y, 0)")
+    assert fixed_body("r", *lines) == [
+        "inside = r > 0",
+        "y = torch.log(torch.where(inside, r, 1))",
+        "return torch.where(inside, y, 0)",
+    ]
+
+
+def test_a_name_that_is_read_earlier_does_not_move():
+    lines = ("y = torch.log(r) + inside", "inside = r > 0", "return torch.where(inside, y, 0)")
+    assert not fixed_body("r, inside", *lines)[0].startswith("inside")
+
+
+def test_masks_that_spell_one_condition_share_its_name():
+    lines = [f"{each} = torch.where(d > 0, {each} / d, 0)" for each in "xy"]
+    assert fixed_body("x, y, d", *lines, "return x, y") == [
+        "positive = d > 0",
+        *(f"{it} = torch.where(positive, {it} / torch.where(positive, d, 1), 0)" for it in "xy"),
+        "return x, y",
+    ]
+
+
+def test_a_condition_is_not_shared_across_a_change():
+    first, second = (f"{each} = torch.where(d > 0, {each} / d, 0)" for each in "xy")
+    body = fixed_body("x, y, d, step", first, "step(d)", second, "return x, y")
+    assert body.count("positive = d > 0") == 2
+
+
+def test_different_conditions_get_different_names():
+    lines = [f"{each} = torch.where({each} > 0, 1 / {each}, 0)" for each in "ab"]
+    body = fixed_body("a, b", *lines, "return a, b")
+    assert (body[0], body[2]) == ("a_positive = a > 0", "b_positive = b > 0")
+
+
+def test_a_guard_swaps_its_sides_and_does_not_negate_the_mask():
+    body = fixed_body("x", "return torch.where(x <= 0, 0, torch.log(x))")
+    assert body[-1] == "return torch.where(below, 0, torch.log(torch.where(below, 1, x)))"
+
+
+@pytest.mark.parametrize(
+    ("imports", "annotation", "header"),
+    [
+        ("import torch", "torch.Tensor", "(x: torch.Tensor) -> torch.Tensor:"),
+        ("import torch\nfrom torch import Tensor", "Tensor", "(x: Tensor) -> Tensor:"),
+        ("import torch\nif TYPE_CHECKING:\n    from torch import Tensor", "Tensor", "(x):"),
+    ],
+)
+def test_a_helper_is_annotated_as_the_file_is(imports, annotation, header):
+    length = LENGTH.replace("(x)", f"(x: {annotation})")
+    fixed = fix_source(f"{imports}\n{length}")
+    assert f"def _safe_sqrt{header}\n" in fixed
+    assert fix_source(fixed + length.replace("length", "more")).count("def _safe_sqrt") == 1
+
+
+def test_brackets_that_only_held_a_sum_go_with_it():
+    body = fixed_body("x, y", "return x / (", "    x.abs().sum() + y.abs().sum()", ")")
+    assert body[-1] == "return x / torch.where(divisor != 0, divisor, 1)"
+
+
+def test_a_statement_keeps_its_hanging_indent():
+    rest = "first_amount_of_the_two / second_amount_of_the_two, fallback_amount"
+    text = (
+        "import torch\ndef f(first_amount_of_the_two, second_amount_of_the_two, fallback_amount):\n"
+        "  usable = second_amount_of_the_two > 0\n"
+        f"  return torch.where(\n      usable, {rest}\n  )\n"
+    )
+    assert "torch.where(\n      usable,\n      first_amount" in fix_source(text)

@@ -140,7 +140,7 @@ def divisions_by(node: Node, facts: Analysis) -> list[Node]:
 def is_also_an_angle(divisor: Node, facts: Analysis) -> bool:
     """Whether a length scales something again, as in `sin(t) * (w / t)`, whose slope is not 0."""
     length = patterns.unwrap(divisor)
-    twins = [it for it in facts.graph.nodes if it.op is length.op and facts.same(it, length)]
+    twins = [each for each in facts.equals(length) if each.op is length.op]
     views = (it for each in twins for it in reachable(each, lambda at: _views(at, facts)))
     return any(
         facts.flow.is_live(user) and facts.flow.passes_gradient(user)
