@@ -93,8 +93,10 @@ def time_edits(editor: Editor, path: Path, label: str, repeats: int) -> None:
 def with_new_line(text: str, tree: ast.Module, share: float) -> str:
     members = (it for each in tree.body for it in (each, *getattr(each, "body", ())))
     functions = [each for each in members if isinstance(each, ast.FunctionDef)]
-    last = functions[int(share * len(functions))].body[-1]
     lines = text.splitlines(keepends=True)
+    ends = (each.body[-1] for each in functions)
+    on_own_line = [it for it in ends if lines[it.lineno - 1][: it.col_offset].isspace()]
+    last = on_own_line[int(share * len(on_own_line))]
     lines.insert(last.lineno - 1, f"{' ' * last.col_offset}edited = {share}\n")
     return "".join(lines)
 

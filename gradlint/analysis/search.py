@@ -56,9 +56,10 @@ def reachable_from_any(starts: Iterable[Node], neighbours: Neighbours) -> set[No
     found = set(starts)
     pending = [*found]
     while pending:
-        further = set(neighbours(pending.pop())) - found
-        found |= further
-        pending += further
+        for each in neighbours(pending.pop()):
+            if each not in found:
+                found.add(each)
+                pending.append(each)
     return found
 
 

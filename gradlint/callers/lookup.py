@@ -91,14 +91,8 @@ class Lookup:
         ):
             return True
         package = module.folder and self._importer.load(module.folder)
-        stars = (
-            package.bindings.get("*", ()) if package and "__all__" not in module.bindings else ()
-        )
-        return any(
-            getattr(each, "module", "").rpartition(".")[2] == _stem(module)
-            for each in stars
-            if getattr(each, "module", None)
-        )
+        stars = package.star_imports if package and "__all__" not in module.bindings else {}
+        return _stem(module) in stars
 
     def _unit(self, module: Module, function: FunctionOutline | None) -> Unit:
         return Unit(module, function, self.class_of(module, function))

@@ -82,6 +82,9 @@ def _template(text: str) -> Code:
     return cst.parse_expression(text)
 
 
+_template_source = cache(source_of)
+
+
 def fill(
     template: str,
     values: Mapping[str, Code | None],
@@ -139,12 +142,12 @@ class _Filler(NamedTuple):
         function = part.func
         if isinstance(function, cst.Name) and self.expand:
             return self.expand(function.value, [each.value for each in arguments])
-        if isinstance(function, cst.Attribute) and source_of(function.value) in self.values:
+        if isinstance(function, cst.Attribute) and _template_source(function.value) in self.values:
             return cst.Call(
                 function.with_changes(value=parenthesised(self.build(function.value))), arguments
             )
         assert self.resolve is not None
-        return cst.Call(self.resolve(source_of(function)), arguments)
+        return cst.Call(self.resolve(_template_source(function)), arguments)
 
 
 def opposite(code: Code) -> Code | None:

@@ -11,11 +11,10 @@ from gradlint.codemods.code import Code, number
 from gradlint.codemods.draft import Draft
 from gradlint.codemods.edits import indent_unit
 from gradlint.codemods.layout import wrapped
-from gradlint.outline.syntax import DEFINITIONS, dotted_name
+from gradlint.outline.syntax import DEFINITIONS
 from gradlint.source.concrete import source_of
 
 _NORM_PARAMETERS = "axis=None, keepdims=False"
-_PLAIN_TYPES = (ast.Name, ast.Attribute)
 _TENSOR_PARAMETER = re.compile(r"\b[xy]\b")
 
 
@@ -101,7 +100,7 @@ def _define(name: str, parameters: str, summary: str, body: dict[str, Code], dra
     module, unit, limit = draft.module, indent_unit(draft.module), draft.line_limit
     statements = (f"{unit}{start} {source_of(value)}" for start, value in body.items())
     lines = [line for each in statements for line in wrapped(each, limit, unit)]
-    wanted = ast.parse("\n".join((f"def helper({parameters}):", *lines))).body[0]
+    wanted = "\n".join((f"def helper({parameters}):", *lines))
     signature = f"({parameters})"
     if tensor := _tensor_annotation(draft):
         signature = _TENSOR_PARAMETER.sub(rf"\g<0>: {tensor}", signature) + f" -> {tensor}"
@@ -122,9 +121,7 @@ def _define(name: str, parameters: str, summary: str, body: dict[str, Code], dra
 def _tensor_annotation(draft: Draft) -> str | None:
     """Return how the file annotates a tensor, if that can be evaluated where a helper goes."""
     module = draft.module
-    parameters = (each for function in module.functions for each, _ in function.parameters)
-    annotations = (each.annotation for each in parameters)
-    for written in (dotted_name(it) for it in annotations if isinstance(it, _PLAIN_TYPES)):
+    for written in module.parameter_types:
         name, dot, rest = written.partition(".")
         if f"{module.origins.get(name)}{dot}{rest}" in draft.framework.tensor_types:
             preamble = [*takewhile(lambda it: not isinstance(it, DEFINITIONS), module.tree.body)]
@@ -132,7 +129,8 @@ def _tensor_annotation(draft: Draft) -> str | None:
     return None
 
 
-def _is_same(found: ast.AST, wanted: ast.AST) -> bool:
+def _is_same(found: ast.AST, text: str) -> bool:
+    wanted = ast.parse(text).body[0]
     if not isinstance(found, ast.FunctionDef) or not isinstance(wanted, ast.FunctionDef):
         return False
     body = found.body[ast.get_docstring(found) is not None :]

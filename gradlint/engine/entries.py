@@ -26,6 +26,7 @@ def callers_first(module: Module) -> Iterator[FunctionOutline]:
             if name != function.name:
                 referrers[name].append(function)
     visited: set[FunctionOutline] = set()
+    done: set[FunctionOutline] = set()
     for start in private:
         pending = [start]
         while pending:
@@ -38,7 +39,9 @@ def callers_first(module: Module) -> Iterator[FunctionOutline]:
                 if waiting := [each for each in waiting if each is not function]:
                     pending.extend(waiting)
                     continue
-            pending.pop()
+            if pending.pop() in done:
+                continue
+            done.add(function)
             users = referrers[function.name]
             if users and silent.issuperset(users):
                 silent.add(function)

@@ -23,6 +23,7 @@ class Importer:
         """False once a file that mattered could not be read or parsed."""
         self._project = project
         self._checked = checked
+        self.checked_path = checked.path
         self._modules: dict[str, Module | None] = {}
         self._roots: dict[str, str] = {}
         self._packages: dict[tuple[str, str], str | None] = {}

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import ast
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from math import inf
 from typing import TypeGuard
 
 from gradlint.frameworks import FOREIGN_ARRAYS, differentiates, framework_of
@@ -19,7 +21,14 @@ from gradlint.outline.definitions import ClassOutline, FunctionOutline, Function
 from gradlint.outline.hidden_imports import with_plain_imports
 from gradlint.outline.marimo import with_cells_at_top_level
 from gradlint.outline.precision import MixedPrecision, mixed_precision_in
-from gradlint.outline.syntax import DEFINITIONS, bindings, imported_name, imported_path, statements
+from gradlint.outline.syntax import (
+    DEFINITIONS,
+    bindings,
+    dotted_name,
+    imported_name,
+    imported_path,
+    statements,
+)
 from gradlint.source import Source
 
 Parent = FunctionOutline | ClassOutline | None
@@ -132,10 +141,23 @@ class Module:
 
     def functions_that_spell(self, names: Iterable[str]) -> Iterator[FunctionOutline]:
         """Yield the functions whose text holds one of some names. That is quicker than a walk."""
-        find = self.source.text.find
-        for function, (start, end) in zip(self.functions, self._function_spans, strict=True):
-            if any(find(name, start, end) >= 0 for name in names):
-                yield function
+        find, spans = self.source.text.find, self._function_spans
+        found: set[int] = set()
+        for name in names:
+            offset = find(name)
+            while offset >= 0:
+                index = bisect_right(spans, (offset, inf)) - 1
+                end = spans[index][1] if index >= 0 else 0
+                found.update([index] if offset < end else ())
+                offset = find(name, max(end, offset + 1))
+        return (self.functions[index] for index in sorted(found))
+
+    @cached_property
+    def parameter_types(self) -> list[str]:
+        """The plain and dotted names that annotate parameters, in the order of their first use."""
+        annotations = (it.annotation for each in self.functions for it, _ in each.parameters)
+        plain = (each for each in annotations if isinstance(each, ast.Name | ast.Attribute))
+        return [*dict.fromkeys(map(dotted_name, plain))]
 
     @cached_property
     def _function_spans(self) -> list[tuple[int, int]]:

@@ -99,7 +99,7 @@ class Project:
 
     def read(self, path: str) -> tuple[bytes, str]:
         """Return the content of a file, which is empty if it cannot be read, and its digest."""
-        if overlay := self._overlays.get(Path(path)):
+        if self._overlays and (overlay := self._overlays.get(Path(path))):
             return overlay.to_bytes(), overlay.digest
         try:
             data = read_bytes(Path(path))

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import libcst as cst
 
 _EMPTY_MODULE = cst.Module(body=[])
 
 
+@lru_cache(maxsize=1024)  # the nodes are immutable, and most fixes spell the same few names
 def parse_expression(text: str) -> cst.BaseExpression | None:
     """Parse code, which may span lines inside brackets. None if LibCST cannot hold it exactly."""
     try:

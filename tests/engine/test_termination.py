@@ -39,3 +39,9 @@ SHAPES = {
 def test_the_analysis_ends_and_goes_on(code):
     findings = gradlint.check_source(f"import torch\n{code}{HAZARD}")
     assert (findings[-1].scope, findings[-1].name) == ("last", "sqrt-at-zero")
+
+
+def test_every_mask_of_a_long_chain_is_reported():
+    # Past some 400, the bit sets that stand for a value's ancestors are full.
+    body = "    x = torch.where(x > 0, torch.log(x), x)\n" * 450
+    assert len(gradlint.check_source(f"import torch\ndef f(x):\n{body}    return x\n")) == 450

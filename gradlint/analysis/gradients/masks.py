@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gradlint.analysis import patterns
@@ -11,13 +12,13 @@ from gradlint.analysis.domains import Bounds
 from gradlint.analysis.domains.structure import Structure
 from gradlint.analysis.gradients.mask_evidence import reason_for, tests_operand
 from gradlint.analysis.gradients.mask_sides import Discarded, Side, is_used_only_by_mask, sides
-from gradlint.analysis.search import Answer, nearby, reachable, search
+from gradlint.analysis.search import nearby, reachable, reachable_from_any, search
 from gradlint.analysis.singularities import Singularity, is_plainly_regular
 from gradlint.analysis.traits import data_inputs, known_inputs
 from gradlint.analysis.values.solver import conditions_at
 from gradlint.ir.nodes import Kind, Node
 from gradlint.ir.reasons import Basis, Occurrence, Reason, weakest
-from gradlint.ops import ELEMENTWISE, SIGNS, SINGULAR, UNKNOWNS, Op
+from gradlint.ops import COMPARISONS, ELEMENTWISE, FINITENESS_TESTS, SIGNS, SINGULAR, UNKNOWNS, Op
 from gradlint.ops.intervals import exactly
 from gradlint.ops.singular import Family
 
@@ -28,6 +29,58 @@ if TYPE_CHECKING:
 _MOST_ON_A_SIDE = 60
 
 
+class _Surroundings:
+    """What all the operations on one side of a mask share, each found in one pass backward."""
+
+    def __init__(self, side: Side, facts: Analysis) -> None:
+        follows = facts.flow.follows_singularity
+        region = search(
+            side.value, lambda at: filter(follows, _upstream(at, facts)), _MOST_ON_A_SIDE
+        ).nodes
+        self.region = set(region)
+        self.singular = [it for it in region if it.op in SINGULAR and not is_plainly_regular(it)]
+        self._condition = side.condition
+        self._mask = side.mask
+        self._facts = facts
+
+    @cached_property
+    def tests(self) -> set[Node]:
+        """The nearest of the values that the condition is made of."""
+        return set(search(self._condition, known_inputs).nodes if self._condition else ())
+
+    def decides(self, node: Node) -> bool:
+        """Whether the condition is computed from an operation's result."""
+        if not self._condition or not self._facts.trait_analysis.may_depend(self._condition, node):
+            return False
+        return node in self.tests or node in self._all_tests
+
+    @cached_property
+    def _all_tests(self) -> set[Node]:
+        """The values that the condition is made of, back to the region's first singular one."""
+        traits = self._facts.traits
+        first = min(traits(each).key for each in self.singular)
+        return reachable_from_any(
+            [self._condition] if self._condition else (),
+            lambda at: known_inputs(at) if traits(at).key >= first else (),
+        )
+
+    def only_tests(self, node: Node) -> bool:
+        """Whether the condition is made of a result, and is not about the singular value.
+
+        That holds for each earlier step in a chain of `x = where(x > 0, log(x), x)`.
+        """
+        return self.decides(node) and node not in self._compared and not self._tests_finiteness
+
+    @cached_property
+    def _compared(self) -> set[Node]:
+        return {each for test in self.tests if test.op in COMPARISONS for each in test.inputs}
+
+    @cached_property
+    def _tests_finiteness(self) -> bool:
+        is_implied = self._mask.op is Op.MULTIPLY_NO_NAN
+        return is_implied or any(each.op in FINITENESS_TESTS for each in self.tests)
+
+
 def discarded(mask: Node, facts: Analysis) -> Iterator[tuple[Discarded, Reason]]:
     """Yield the hazards that a mask hides, those nearest to the inputs first."""
     follows = facts.flow.follows_singularity
@@ -36,18 +89,12 @@ def discarded(mask: Node, facts: Analysis) -> Iterator[tuple[Discarded, Reason]]
     for side in sides(mask, facts):
         if side.condition and facts.traits(side.condition).kind is Kind.NUMBER:
             continue
-        region = search(
-            side.value, lambda at: filter(follows, _upstream(at, facts)), _MOST_ON_A_SIDE
-        ).nodes
-        candidates = [
-            each for each in region if each.op in SINGULAR and not is_plainly_regular(each)
-        ]
-        on_side = set(region)
+        around = _Surroundings(side, facts)
         # Once an operation is guarded, those that use its result may be safe.
         guarded: dict[Node, Bounds] = {}
-        for node in sorted(candidates, key=lambda each: facts.traits(each).key):
+        for node in sorted(around.singular, key=lambda each: facts.traits(each).key):
             singularity = facts.singularity(node)
-            if singularity and (found := _judge(side, singularity, on_side, guarded, facts)):
+            if singularity and (found := _judge(side, singularity, around, guarded, facts)):
                 yield found
                 if not found[1].is_doubt:
                     guarded[node] = _at_regular_point(singularity, facts)
@@ -72,7 +119,7 @@ def _at_regular_point(singularity: Singularity, facts: Analysis) -> Bounds:
 def _judge(
     side: Side,
     singularity: Singularity,
-    region: set[Node],
+    around: _Surroundings,
     guarded: Mapping[Node, Bounds],
     facts: Analysis,
 ) -> tuple[Discarded, Reason] | None:
@@ -90,14 +137,14 @@ def _judge(
     # Most are safe whatever the mask says, which is worked out once for all masks.
     if singularity.is_excluded_by(facts.operand(node, singularity.position).range):
         return None
-    if _discards_nothing(side, facts):
+    if around.only_tests(node):
         return None
     bounds = _operand_bounds(side, singularity, not side.keep_when, guarded, facts)
     if _is_safe(singularity, bounds) or bounds.range.low == math.inf:
         return None
     if operand.has_gradient and not bounds.passage.flows and bounds.range.point is None:
         return None  # the author's own substitute, though its value is not known
-    path = set(reachable(node, lambda each: filter(region.__contains__, facts.users(each))))
+    path = set(reachable(node, lambda at: filter(around.region.__contains__, facts.users(at))))
     if side.fallback and not path.isdisjoint(
         nearby(side.fallback, lambda at: _upstream(at, facts))
     ):
@@ -109,7 +156,7 @@ def _judge(
         breakage := facts.breakage(node, discarded=True, framework=framework, witness=witness)
     ):
         return None
-    tests, decides_mask = _tests(side, path, facts)
+    tests, decides_mask = around.tests, around.decides(node)
     kept = _operand_bounds(side, singularity, side.keep_when, guarded, facts)
     found = Discarded(
         side,
@@ -124,19 +171,9 @@ def _judge(
         decides_mask=decides_mask,
     )
     reason = reason_for(found, kept, tests, facts)
-    return reason and (found, weakest(reason, *_doubts(found, facts)))
-
-
-def _tests(side: Side, path: set[Node], facts: Analysis) -> tuple[set[Node], bool]:
-    """Return what a condition is made of, and whether that may include a value on the path."""
-    if side.condition is None:
-        return set(), False
-    found = search(side.condition, known_inputs)
-    answer = found.finds(path.__contains__)
-    if answer is Answer.UNKNOWN:
-        may_depend = facts.trait_analysis.may_depend
-        return set(found.nodes), any(may_depend(side.condition, each) for each in path)
-    return set(found.nodes), answer is Answer.YES
+    if reason is None or _discards_nothing(side, facts):
+        return None
+    return found, weakest(reason, *_doubts(found, facts))
 
 
 def _doubts(found: Discarded, facts: Analysis) -> Iterator[Reason]:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from gradlint.frameworks import contracts
 from gradlint.ir.nodes import Node
 from gradlint.ir.reasons import Reason
+from gradlint.outline.module import Module
 from gradlint.outline.syntax import dotted_name, last_name
 
 
 def filling(weight: Node, attribute: str) -> Reason:
     """Return how sure it is that a parameter keeps the values that it was made with."""
     module = weight.frame.module
-    if _is_written(module.tree, attribute, weight):
+    if _is_written(module, attribute, weight):
         return Reason.ruled_out(weight, "the file passes it to an initialiser, or writes to it")
     if contracts.FILLS_ANY_PARAMETER.search(module.source.text):
         return Reason.unlikely(weight, "the file reaches parameters without naming them")
@@ -22,9 +24,17 @@ def filling(weight: Node, attribute: str) -> Reason:
     return Reason.ordinary(weight, "nothing in the file fills it")
 
 
-def _is_written(tree: ast.Module, attribute: str, weight: Node) -> bool:
+def _code_that_may_spell(name: str, module: Module) -> Iterator[ast.AST]:
+    skipped = {each.syntax for each in {*module.functions} - {*module.functions_that_spell([name])}}
+    pending: list[ast.AST] = [module.tree]
+    while pending:
+        yield (part := pending.pop())
+        pending += (each for each in ast.iter_child_nodes(part) if each not in skipped)
+
+
+def _is_written(module: Module, attribute: str, weight: Node) -> bool:
     written: list[ast.AST]
-    for part in ast.walk(tree):
+    for part in _code_that_may_spell(attribute, module):
         if isinstance(part, ast.Expr | ast.AugAssign | ast.For):
             written = [getattr(part, "iter", None) or getattr(part, "target", part)]
         elif isinstance(part, ast.Assign) and weight.syntax not in ast.walk(part):

@@ -138,7 +138,8 @@ class Assumptions:
         self._narrow(self._traits.difference(right, left), intervals.negate(difference))
         self._confine(left, for_left, depth)
         self._confine(right, for_right, depth)
-        if op in (Op.GT, Op.GE) and lower.point is None and lower.low <= 0:
+        is_open = lower.point is None and lower.low <= 0
+        if op in (Op.GT, Op.GE) and is_open and left.op is not Op.CONSTANT:
             self._guard(left)
         if op is Op.NE:
             for mask, other in ((left, right), (right, left)):

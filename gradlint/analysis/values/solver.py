@@ -10,7 +10,7 @@ from gradlint.analysis.domains import Bounds
 from gradlint.analysis.domains.evidence import Evidence
 from gradlint.analysis.domains.passage import OPEN, Passage
 from gradlint.analysis.patterns import tested_for_zero
-from gradlint.analysis.traits import TraitAnalysis, known_inputs, signature
+from gradlint.analysis.traits import TraitAnalysis, Traits, known_inputs, signature
 from gradlint.analysis.values import joins, leaves, transfer
 from gradlint.analysis.values.assumptions import ACROSS_ELEMENTS, Assumptions
 from gradlint.ir.nodes import Branch, Node
@@ -51,6 +51,9 @@ class _World(NamedTuple):
     """Nor can one all of whose keys are lower than this."""
     known: dict[Node, Bounds]
     fixed: Mapping[Node, Bounds] | None = None
+
+    def may_affect(self, traits: Traits) -> bool:
+        return traits.latest >= self.earliest and bool(traits.ancestry & self.signature)
 
     def across_elements(self) -> _World:
         """Return the world inside a reduction, which also sees what a mask does not select."""
@@ -129,7 +132,7 @@ class BoundsAnalysis:
 
     def _in(self, node: Node, world: _World | None, depth: int) -> Bounds:
         traits = self._traits.of(node)
-        if world is None or traits.latest < world.earliest or not traits.ancestry & world.signature:
+        if world is None or not world.may_affect(traits):
             return self.of(node)
         settled = world.known if world.fixed else self._worlds.setdefault(world.assumptions, {})
         if node in settled:
@@ -139,7 +142,7 @@ class BoundsAnalysis:
             return world.known[node]
         self._steps += 1
         shortfalls = self._shortfalls
-        if node.op in UNKNOWNS:
+        if node.op in UNKNOWNS or self._is_earliest_selection(node, world):
             bounds = self.of(node)
         elif depth > 0 and self._steps < _MOST_STEPS:
             bounds = self._compute(node, world, depth - 1)
@@ -156,6 +159,14 @@ class BoundsAnalysis:
                 bounds = bounds._replace(structure=structure)
         (settled if self._shortfalls == shortfalls else world.known)[node] = bounds
         return bounds
+
+    def _is_earliest_selection(self, node: Node, world: _World) -> bool:
+        """Whether a world says nothing of a selection's inputs.
+
+        Working it out again would add its own condition, and so those of all the masks before it.
+        """
+        is_selection = node.op in SELECTIONS or node.op is Op.MERGE
+        return is_selection and not any(world.may_affect(self._traits.of(it)) for it in node.inputs)
 
     def _assuming(
         self, node: Node, conditions: Sequence[Condition], world: _World | None, depth: int

@@ -103,7 +103,8 @@ class Names:
         """Of many star imports, return those of files that spell a name, to save reading all."""
         if len(module.star_imports) <= _FEW_STAR_IMPORTS:
             return []
-        files = (path.removesuffix(".py") for path in self._importer.mentioning(name) or ())
+        paths = [*(self._importer.mentioning(name) or ()), self._importer.checked_path or ""]
+        files = (path.removesuffix(".py") for path in paths)
         found = (module.star_imports.get(each.rpartition(os.sep)[2]) for each in files)
         return sorted(filter(None, found), key=lambda each: -each.lineno)
 
