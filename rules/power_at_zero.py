@@ -10,9 +10,9 @@ class PowerAtZero(Rule):
     ## Why it matters
 
     The slope of `x ** p` is infinite at 0 for every `p` below 1. A compressed magnitude meets that
-    on silence. A focal loss meets it when a sigmoid saturates and someone sets `gamma` to 0.5, so
-    an exponent that is an argument counts whatever its default, unless it is annotated as `int` or
-    checked to be at least 1.
+    on silence. A focal loss meets it when a sigmoid saturates and someone sets `gamma` to 0.5. So
+    on such a base an exponent that is an argument counts whatever its default, unless it is
+    annotated as `int` or checked to be at least 1.
 
     With `--strict` the rule also reports a base that nothing is known of.
 

@@ -39,9 +39,9 @@ def number(value: float) -> Code:
     """Return a number the way people write it: `1e-12`, `1`, `-1e4`."""
     if isinstance(value, bool):
         return _template(str(value))
-    mantissa, _, exponent = f"{value:.15e}".partition("e")
+    mantissa, _, exponent = f"{value:.14e}".partition("e")
     scientific = f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"
-    return _template(f"{value:.16g}" if value == 0 or 1e-2 <= abs(value) < 1e3 else scientific)
+    return _template(f"{value:.15g}" if value == 0 or 1e-2 <= abs(value) < 1e3 else scientific)
 
 
 def precedence(code: Code) -> int:

@@ -68,6 +68,8 @@ def _named(condition: ast.expr, place: ast.expr, test: Node, draft: Draft) -> Co
     first = min(condition, place, key=start_of)
     is_plain = isinstance(condition, ast.Name | ast.Attribute)
     if is_plain or not (_is_beside(condition, place, draft) and draft.can_bind_before(first)):
+        if is_plain or draft.scope.statement(first) is not draft.scope.statement(condition):
+            return draft.repeated(condition)
         return draft.repeatable(condition, "selected", replace=True)
     if assignment := _own_assignment(condition, draft):
         draft.move_up(assignment, first)
@@ -87,8 +89,7 @@ def _is_beside(syntax: ast.expr, other: ast.expr, draft: Draft) -> bool:
     """Whether an expression runs once in the block of statements that holds another."""
     scope = draft.scope
     first, second = map(scope.statement, (syntax, other))
-    fields = (each for _, each in ast.iter_fields(scope.parents[first]) if isinstance(each, list))
-    is_one_block = first is second or any(first in each and second in each for each in fields)
+    is_one_block = first is second or second in scope.block_of(first)
     return is_one_block and scope.is_always_evaluated(syntax)
 
 

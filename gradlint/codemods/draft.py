@@ -7,10 +7,10 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import count, pairwise, takewhile
+from itertools import count
 
 from gradlint.analysis import Analysis
-from gradlint.codemods import code
+from gradlint.codemods import code, places
 from gradlint.codemods.code import Code, Unwritable
 from gradlint.codemods.edits import finished, indent_unit
 from gradlint.codemods.layout import customary_limit, wrapped
@@ -21,7 +21,7 @@ from gradlint.frameworks.table import Framework
 from gradlint.ir.nodes import Frame, Node, Syntax
 from gradlint.ir.roles import Role
 from gradlint.outline.marimo import is_marimo
-from gradlint.outline.syntax import DEFINITIONS, dotted_name, imported_name, imported_path
+from gradlint.outline.syntax import dotted_name, imported_name, imported_path
 from gradlint.source.concrete import source_of
 from gradlint.source.text import Replacement, shared_length
 
@@ -30,8 +30,6 @@ _LONGEST_UNBOUND = 60
 """Where no local can be bound. Text that is repeated doubles with each level of nesting."""
 _SIMPLE_STATEMENTS = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.Expr)
 _TAKES_ANY_EXPRESSION = (ast.stmt, ast.keyword, ast.Tuple, ast.List, ast.Lambda, ast.Dict)
-_IMPORTS = (ast.Import, ast.ImportFrom)
-_LINE_END = re.compile(r"[ \t]*(#[^\r\n]*)?(?=[\r\n]|\Z)")
 
 
 class Draft:
@@ -58,6 +56,8 @@ class Draft:
         self.shared: dict[object, Code] = {}
         """What one part of the fix has bound, for the others to use."""
         self._bound: dict[ast.expr, Code] = {}
+        self._locals: dict[str, ast.stmt] = {}
+        """The variables that the fix assigns, each with the statement that it does so before."""
         self._imports: list[str] = []
 
     def write(self, template: str, **values: Code | None) -> Code:
@@ -95,7 +95,7 @@ class Draft:
         )
 
     def can_define_for(self, syntax: ast.expr) -> bool:
-        return self._preamble_end(self.module.span(syntax)[0]) is not None
+        return places.preamble_end(self.module, self.module.span(syntax)[0]) is not None
 
     def define(self, lines: Sequence[str]) -> None:
         self._helpers[self.module.source.newline.join(lines)] = None
@@ -184,7 +184,7 @@ class Draft:
         text = self.module.text(syntax)
         pure = self.is_pure(syntax) and "#" not in text
         reduces = not self.facts.graph.reducing_calls.isdisjoint(ast.walk(syntax))
-        is_short = len(text) <= _LONGEST_REPEAT and not reduces
+        is_short = isinstance(syntax, ast.Name) or (len(text) <= _LONGEST_REPEAT and not reduces)
         if pure and (
             is_short or (len(text) <= _LONGEST_UNBOUND and not self.can_bind_before(syntax))
         ):
@@ -193,6 +193,12 @@ class Draft:
         if replace:
             self.replace(syntax, self._bound[syntax])
         return self._bound[syntax]
+
+    def repeated(self, syntax: ast.expr) -> Code:
+        """Return an expression to write a second time, where no local can hold it."""
+        if not self.is_pure(syntax) or len(self.module.text(syntax)) > _LONGEST_UNBOUND:
+            raise Unwritable
+        return self.read(syntax)
 
     def can_bind_before(self, syntax: ast.expr) -> bool:
         """Whether an expression can move to a line of its own before its statement."""
@@ -261,8 +267,8 @@ class Draft:
 
     def _delete(self, statement: ast.stmt) -> None:
         source = self.module.source
-        ending = _LINE_END.match(source.text, self.module.span(statement)[1])
-        if self.indentation(statement) is None or not ending or statement.end_lineno is None:
+        ending = places.rest_of_line(self.module, statement)
+        if not ending or statement.end_lineno is None:
             raise Unwritable
         self._deleted.add(statement)
         starts = source.line_starts
@@ -273,6 +279,7 @@ class Draft:
 
     def move_up(self, assignment: ast.Assign, before: ast.expr) -> None:
         self._delete(assignment)
+        self._locals[self.module.text(assignment.targets[0])] = self.scope.statement(before)
         self.insert_line(self.module.text(assignment), self.scope.statement(before))
 
     def bind(self, value: Code, name: str, before: ast.expr, *, shared: bool = False) -> Code:
@@ -292,15 +299,11 @@ class Draft:
         if not _parses_alone(text):
             text = f"({text})"
         self.insert_line(f"{fresh} = {text}", statement)
+        self._locals[fresh] = statement
         return code.parse(fresh)
 
     def indentation(self, statement: ast.stmt) -> str | None:
-        """Return what precedes a statement on its line, if that is only white space."""
-        source = self.module.source
-        line_start = source.line_starts[statement.lineno - 1]
-        head = source.text[line_start : self.module.span(statement)[0]]
-        continued = source.text[max(line_start - 3, 0) : line_start].rstrip("\r\n").endswith("\\")
-        return None if head.strip() or continued else head
+        return places.indentation(self.module, statement)
 
     def insert_line(self, text: str, before: ast.stmt) -> None:
         indentation = self.indentation(before)
@@ -327,7 +330,7 @@ class Draft:
             return
         self._statements[self.scope.statement(syntax)] = None
         is_argument = isinstance(parent, ast.Call) and parent.func is not syntax
-        enclosed = _parentheses_around(text, start, end)
+        enclosed = places.parentheses_around(text, start, end)
         if not (is_argument or enclosed or isinstance(parent, _TAKES_ANY_EXPRESSION)):
             new = code.parenthesised(new)
         written = source_of(new)
@@ -351,16 +354,26 @@ class Draft:
         )
 
     def edits(self) -> tuple[Edit, ...]:
+        if any(self._is_read_unbound(*each) for each in self._locals.items()):
+            raise Unwritable
         first_edit = min(each.start for each in self._replacements)
+        newline = self.module.source.newline
         for line, beside in self._spelling.new_imports.items():
             if self._is_in_marimo_cell(beside):
                 raise Unwritable
-            self._append_to(beside, f"{self.module.source.newline}{self.indentation(beside)}{line}")
+            self._append_to(beside, f"{newline}{self.indentation(beside)}{line}")
         for line in dict.fromkeys(self._imports):
-            self._append_to(self._last_import(first_edit), self.module.source.newline + line)
+            self._append_to(places.last_import(self.module, first_edit), newline + line)
         for helper in self._helpers:
-            self._append_to(self._preamble_end(first_edit), self.module.source.newline * 3 + helper)
+            self._append_to(places.preamble_end(self.module, first_edit), newline * 3 + helper)
         return finished(self.module, self._replacements, self._statements, self.line_limit)
+
+    def _is_read_unbound(self, name: str, statement: ast.stmt) -> bool:
+        """Whether one part of the fix uses a local that another binds later, or in a branch."""
+        start = self.module.source.line_starts[statement.lineno - 1]
+        end = self.module.span(self.scope.block_of(statement)[-1])[1]
+        outside = (each.content for each in self._replacements if not start <= each.start <= end)
+        return any(re.search(rf"(?<![\w.]){name}\b(?!=)", each) for each in outside)
 
     @cached_property
     def line_limit(self) -> int:
@@ -370,38 +383,12 @@ class Draft:
         """A name that such a cell gains is hidden from the others, and may clash with theirs."""
         return bool(statement.col_offset) and is_marimo(self.module.source.text)
 
-    def _last_import(self, before: int) -> ast.stmt | None:
-        body = takewhile(lambda it: self.module.span(it)[1] <= before, self.module.tree.body)
-        return next((it for it in reversed([*body]) if isinstance(it, _IMPORTS)), None)
-
-    def _preamble_end(self, first_edit: int) -> ast.stmt | None:
-        """Return the statement before the file's first definition, which every fix agrees on."""
-        pairs = pairwise(self.module.tree.body)
-        last = next((it for it, following in pairs if isinstance(following, DEFINITIONS)), None)
-        is_first = last and not isinstance(last, DEFINITIONS)
-        is_at_top = last and not last.col_offset
-        is_earlier = last and self.module.span(last)[1] <= first_edit
-        return last if is_first and is_at_top and is_earlier else None
-
     def _append_to(self, statement: ast.stmt | None, text: str) -> None:
         """Add text after a statement's line, and after the comment on that."""
-        ending = statement and _LINE_END.match(
-            self.module.source.text, self.module.span(statement)[1]
-        )
-        if not statement or not ending or self.indentation(statement) is None:
+        ending = statement and places.rest_of_line(self.module, statement)
+        if not ending:
             raise Unwritable
         self.insert(ending.end(), text)
-
-
-def _parentheses_around(text: str, start: int, end: int) -> tuple[int, int] | None:
-    while text[start - 1 : start].isspace():
-        start -= 1
-    while text[end : end + 1].isspace():
-        end += 1
-    # The line before may end in a comment, and that in a bracket.
-    is_code = "#" not in text[text.rfind("\n", 0, start) + 1 : start]
-    is_enclosed = is_code and text[start - 1 : start] + text[end : end + 1] == "()"
-    return (start - 1, end + 1) if is_enclosed else None
 
 
 def _parses_alone(text: str) -> bool:

@@ -88,6 +88,11 @@ class ScopeIndex:
             each for each in (syntax, *self.ancestors(syntax)) if isinstance(each, ast.stmt)
         )
 
+    def block_of(self, statement: ast.stmt) -> list[ast.stmt]:
+        """Return the list that holds a statement: its parent's `body`, `orelse` or the like."""
+        fields = (each for _, each in ast.iter_fields(self.parents[statement]))
+        return next(each for each in fields if isinstance(each, list) and statement in each)
+
     def is_always_evaluated(self, syntax: ast.expr) -> bool:
         """Whether an expression runs exactly once when its statement does."""
         for ancestor in self.ancestors(syntax):

@@ -9,6 +9,8 @@ from gradlint.finding import Finding
 from gradlint.outline.marimo import is_marimo
 from gradlint.source import Replacement, Source
 
+_LONGEST_LAID_OUT = 120
+
 
 def compatible_fixes(
     source: Source, findings: Iterable[Finding]
@@ -24,6 +26,7 @@ def compatible_fixes(
         if not edits or any(taken.find(1, start, end + 1) >= 0 for start, end, _ in new):
             continue
         for start, end, _ in new:
+            start, end = _with_its_line(source, start, end)
             taken[start : end + 1] = b"\1" * (end + 1 - start)
         chosen.update(new)
         fixed.append(finding)
@@ -31,6 +34,15 @@ def compatible_fixes(
         if any(edit.content.endswith(("\n", "\r")) for edit in new) and is_marimo(source.text):
             break
     return sorted(chosen), fixed
+
+
+def _with_its_line(source: Source, start: int, end: int) -> tuple[int, int]:
+    """Widen an edit, as two fixes that each fit into a line may not do so together."""
+    row, starts = row_at(source, start), source.line_starts
+    first, last = starts[row - 1], starts[row] - 1 if row < len(starts) else len(source.text)
+    # A longer line keeps to no limit, and may hold more findings than there are passes.
+    is_widened = start < end and last - first <= _LONGEST_LAID_OUT
+    return (min(first + 1, start), max(last - 1, end)) if is_widened else (start, end)
 
 
 def _replacements(

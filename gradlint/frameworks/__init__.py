@@ -35,7 +35,7 @@ FOREIGN_ARRAYS = frozenset({"decimal", "mlx", "mxnet", "paddle", "polars", "symp
 
 # Other names of the same modules, with the same members.
 _SYNONYMS = (
-    (re.compile(r"^tensorflow\.compat\.v[12]\b"), "tensorflow"),
+    (re.compile(r"^tensorflow(\.compat\.v[12]\b)+"), "tensorflow"),
     (re.compile(r"^(tensorflow(\.python)?\.keras|tf_keras)\b"), "keras"),
     (re.compile(r"^keras\.src\b"), "keras"),
     (re.compile(r"^jax\._src\.numpy\b"), "jax.numpy"),

@@ -124,6 +124,8 @@ def _zero_term(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repair
     operand = patterns.unwrap(node.inputs[-1])
     if len(facts.users(node)) > 1 or facts.flow.escapes(node):
         yield "the logarithm has other uses, where minus infinity becomes 0"
+    for product in facts.users(node):
+        yield from _feeds_pole(product, facts, parts)
     is_ratio = operand.op is Op.DIV and not facts.operand(operand, 1).avoids_zero
     if is_ratio and facts.traits(operand.inputs[1]).kind is not Kind.NUMBER:
         yield "the ratio is still 0 / 0 where both are 0"

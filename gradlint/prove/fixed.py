@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import accumulate
 from typing import NamedTuple
 
 from gradlint.analysis import Analysis
@@ -20,6 +22,8 @@ from gradlint.outline.module import Module
 from gradlint.policy import names
 from gradlint.prove.terms import NoProof
 from gradlint.source import Replacement, UnreadableSource, UnwritableSource
+
+_WORD_OR_SIGN = re.compile(r"\w+|\s+|\S")
 
 
 class Version(NamedTuple):
@@ -43,12 +47,22 @@ def with_fixes(version: Version, findings: Sequence[Finding], project: Project) 
     entry = frames[0].function if frames and frames[0].caller is None else None
     settings = version.facts.settings
     lowering = lowering_of(new, Importer(project, new), settings)
+    changes = [part for each in edits for part in _differences(each, old.source.text)]
     for function in dict.fromkeys([_twin(entry, old, new) if entry else None, None]):
         graph = _lowered(lowering, function, version, edits)
         for node in reversed(graph.nodes):
-            if _stands_for(node, version.result, old, edits):
+            if _stands_for(node, version.result, old, changes):
                 return Version(new, Analysis(graph, settings, names.suggests), node)
     raise NoProof("Its result cannot be found in the fixed code.")
+
+
+def _differences(edit: Replacement, text: str) -> Iterator[Replacement]:
+    """Part an edit into what it really changes, as it may lay a whole statement out afresh."""
+    old, new = map(_WORD_OR_SIGN.findall, (text[edit.start : edit.end], edit.content))
+    offsets = [*accumulate(map(len, old), initial=edit.start)]
+    for kind, start, end, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
+        if kind != "equal":
+            yield Replacement(offsets[start], offsets[end], "".join(new[first:last]))
 
 
 def _twin(function: FunctionOutline, old: Module, new: Module) -> FunctionOutline | None:

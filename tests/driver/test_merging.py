@@ -32,8 +32,15 @@ def test_a_fix_that_overlaps_waits_whole():
 
 def test_an_import_that_two_fixes_add_is_added_once():
     imported = (0, 0, "import m\n")
-    result = merged(SUM, [imported, (4, 5, "m.a")], [imported, (8, 9, "m.b")])
-    assert result == ("import m\nx = m.a + m.b\n", 2)
+    source = text_source("x = a\ny = b\n", "m.py")
+    result = merged(source, [imported, (4, 5, "m.a")], [imported, (10, 11, "m.b")])
+    assert result == ("import m\nx = m.a\ny = m.b\n", 2)
+
+
+def test_fixes_of_one_line_take_turns_unless_it_keeps_to_no_limit():
+    fixes = [(4, 5, "m.a")], [(8, 9, "m.b")]
+    assert merged(SUM, *fixes) == ("x = m.a + b\n", 1)
+    assert merged(text_source(f"x = a + b{' + c' * 40}\n", "m.py"), *fixes)[1] == 2
 
 
 def test_a_bracket_that_two_fixes_add_is_not_shared():

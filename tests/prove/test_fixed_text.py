@@ -70,3 +70,14 @@ def test_a_fix_of_any_form_is_shown(replacements, shown):
 def test_a_helper_that_mends_nothing_needs_a_further_fix():
     assert "Then the fix for GRD101" in script_with(helper("    return torch.sqrt(x)\n"))
     assert "Then the fix" not in script_with(helper(SAFE_ROOT))
+
+
+def test_a_fix_that_lays_its_statement_out_afresh_shows_the_same_slice():
+    name = "another_term_that_has_a_very_long_name"
+    value = f"(v * v).sum().log() + {name} * {name[:20]}"
+    text, project = f"import torch\ndef f(v, {name}):\n    return {value}\n", Project()
+    (target,) = targets_in(text_source(text, "model.py"), Settings(), project)
+    assert name in target.finding().fix.edits[0].content
+    script = build_proof(target, project).script
+    assert name not in definition(script, "with_fix")
+    assert run(script).is_confirmed

@@ -204,3 +204,35 @@ def test_a_statement_keeps_its_hanging_indent():
         f"  return torch.where(\n      usable, {rest}\n  )\n"
     )
     assert "torch.where(\n      usable,\n      first_amount" in fix_source(text)
+
+
+@pytest.mark.parametrize("mask", ["usable_elements_of_the_batch", "x.gt(0)"])
+def test_a_condition_is_never_bound_after_its_use(mask):
+    text = (
+        "import torch\ndef f(x, step):\n    usable_elements_of_the_batch = x > 0\n"
+        f"    y = x.exp() + torch.log(x)\n    return torch.where({mask}, y, 0)\n"
+    )
+    fixed = fix_source(text)
+    assert fixed != text
+    assert "selected" not in fixed
+
+
+def test_two_fixes_of_one_line_keep_to_the_limit_together():
+    terms = " + ".join(f"({each} * {each}).sum().log()" for each in ("left_part", "right_part"))
+    text = f"import torch\ndef f(left_part, right_part):\n    return {terms}\n"
+    fixed = fix_source(text, Settings(unsafe_fixes=True))
+    assert fixed.count("clamp") == 2
+    assert max(map(len, fixed.splitlines())) <= 100
+
+
+def test_an_entropy_term_that_divides_has_no_safe_fix():
+    text = "import torch\ndef f(p):\n    return {}(p * torch.log(p))\n"
+    assert fix_source(text.format("")) != text.format("")
+    assert fix_source(text.format("1 / ")) == text.format("1 / ")
+
+
+def test_a_guarded_norm_is_quiet_beside_both_versions_of_tensorflow():
+    imports = "import tensorflow.compat.v1 as tf1\nimport tensorflow.compat.v2 as tf\n"
+    fixed = fix_source(f"{imports}def f(a, b):\n    return tf.norm(a - b)\n")
+    assert fixed.count("def _safe_norm") == 1
+    assert check_source(fixed, Settings(strict=True)) == []
