@@ -10,6 +10,7 @@ It needs ruff and pytest, and torch, jax, keras and tensorflow installed.
 import argparse
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -40,6 +41,8 @@ TESTED = {
     ),
 }
 EVERY_FIX = ("--strict", "--unsafe-fixes")
+# A second can be right, where the file has another function of the helper's name.
+THIRD_COPY = re.compile(rb"^def _(safe|nonzero|one_for)_\w+_3\(", re.MULTILINE)
 
 
 def sources(folder: Path) -> dict[str, bytes]:
@@ -96,6 +99,8 @@ def damage(old: Path, new: Path, changed: list[str]) -> Iterator[str]:
     for name in changed:
         if is_valid(old / name) and not is_valid(new / name):
             yield f"no longer compiles: {name}"
+        if THIRD_COPY.search((new / name).read_bytes()):
+            yield f"fixes its own helper: {name}"
     yield from undefined_names(new, changed) - undefined_names(old, changed)
 
 

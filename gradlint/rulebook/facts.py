@@ -48,8 +48,9 @@ class Facts(Analysis):
 
     def trigger(self, found: Exposure) -> str:
         """Return the input that takes the operand to its singular point, as a clause."""
-        witness = found.witness
-        return phrases.trigger(witness) if witness else phrases.at_points(found.singularity)
+        if found.witness:
+            return phrases.trigger(found.witness)
+        return phrases.at_points(found.singularity, found.bounds.range)
 
     def describe(
         self,

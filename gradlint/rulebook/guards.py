@@ -115,7 +115,10 @@ def _exact(singularity: Singularity, facts: Analysis) -> Repair | None:
     """Return the repair that writes no epsilon, if there is one that is right."""
     node, family, index = singularity.node, singularity.family, singularity.position
     bounds = facts.operand(node, index)
-    can_be_negative = bounds.evidence.below_zero is not None and family is not Family.NORM
+    # The root of `1 / a` is never taken at 0, so a guard against 0 alone would mend nothing.
+    is_only_below = bounds.range.excludes_zero and bounds.range.low < 0
+    is_below = is_only_below or bounds.evidence.below_zero is not None
+    can_be_negative = is_below and family is not Family.NORM
     cost = "a negative operand no longer gives NaN" if can_be_negative else ""
     poles = [node] if singularity.has_pole else quotients.divisions_by(node, facts)
     divides = singularity.has_pole or quotients.only_divides(node, facts)

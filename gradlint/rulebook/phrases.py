@@ -10,6 +10,7 @@ from gradlint.analysis.singularities import Singularity
 from gradlint.ir.nodes import Kind, Node, Syntax
 from gradlint.ir.reasons import Site
 from gradlint.ops import SIGNS, UNKNOWNS, Op
+from gradlint.ops.intervals import Range
 from gradlint.ops.singular import Family
 
 _PACKING = SIGNS | {Op.JOIN}
@@ -33,9 +34,11 @@ def operand(node: Node, index: int = 0) -> str:
     return quote(node, syntax) if syntax else quote(value)
 
 
-def at_points(singularity: Singularity) -> str:
+def at_points(singularity: Singularity, values: Range) -> str:
     """Return the trigger of an operation whose operand nothing is known of."""
-    points = " or ".join(f"{point:g}" for point in singularity.points) or "negative"
+    is_only_below = singularity.points == (0,) and values.excludes_zero
+    reached = () if is_only_below else singularity.points
+    points = " or ".join(f"{point:g}" for point in reached) or "negative"
     return f"{operand(singularity.node, singularity.position)} is {points}"
 
 

@@ -236,3 +236,13 @@ def test_a_guarded_norm_is_quiet_beside_both_versions_of_tensorflow():
     fixed = fix_source(f"{imports}def f(a, b):\n    return tf.norm(a - b)\n")
     assert fixed.count("def _safe_norm") == 1
     assert check_source(fixed, Settings(strict=True)) == []
+
+
+def test_a_root_that_is_never_taken_at_0_gets_no_guard_against_0():
+    text, strict = "import torch\ndef f(a):\n    return torch.sqrt(1 / a)\n", Settings(strict=True)
+    [finding] = check_source(text, strict)
+    assert finding.message == "The gradient is NaN when `1 / a` is negative."
+    assert fix_source(text, strict) == text
+    fixed = fix_source(text, Settings(strict=True, unsafe_fixes=True))
+    assert fixed.count("sqrt") == 1
+    assert check_source(fixed, strict) == []
