@@ -32,7 +32,7 @@ class MaskAfterHazard(Rule):
 
     def rate(events, seconds):
         is_zero = seconds == 0
-        return (events / torch.where(~is_zero, seconds, 1)).masked_fill(is_zero, 0)
+        return (events / torch.where(is_zero, 1, seconds)).masked_fill(is_zero, 0)
     ```
 
     ## Fix

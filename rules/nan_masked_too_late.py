@@ -31,7 +31,7 @@ class NanMaskedTooLate(Rule):
     import torch
 
     def observed_error(forecast, observed):
-        miss = forecast - torch.where(~torch.isnan(observed), observed, 1)
+        miss = forecast - torch.where(torch.isnan(observed), 1, observed)
         return torch.where(observed.isnan(), 0.0, miss**2).sum()
     ```
 
