@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from functools import cached_property
 
 from gradlint.analysis import patterns, singularities
@@ -82,6 +82,13 @@ class Analysis:
         groups: dict[int, list[Node]] = {}
         for node in self.graph.nodes:
             groups.setdefault(self.traits(node).key, []).append(node)
+        return groups
+
+    @cached_property
+    def by_operation(self) -> Mapping[Op, Sequence[Node]]:
+        groups: dict[Op, list[Node]] = {}
+        for node in self.graph.nodes:
+            groups.setdefault(node.op, []).append(node)
         return groups
 
     def users(self, node: Node) -> Sequence[Node]:

@@ -138,7 +138,7 @@ def _name_of(test: Node, draft: Draft) -> str:
     word = (is_sign and _SIGN_NAMES.get(test.op)) or _ORDER_NAMES.get(test.op, "selected")
     subject = test.operand_syntax(0)
     is_ambiguous = isinstance(subject, ast.Name) and any(
-        it.op is test.op and not draft.facts.same(it, test) and _is_inline(it, draft)
-        for it in draft.facts.graph.nodes
+        not draft.facts.same(it, test) and _is_inline(it, draft)
+        for it in draft.facts.by_operation.get(test.op, ())
     )
     return f"{subject.id}_{word}" if isinstance(subject, ast.Name) and is_ambiguous else word

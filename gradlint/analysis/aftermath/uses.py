@@ -57,8 +57,9 @@ def is_polar(node: Node, facts: Analysis) -> bool:
 
     others = (Op.SQRT, Op.HYPOT) if node.op is Op.ATAN2 else (Op.ATAN2,)
     return any(
-        each.op in others and facts.flow.is_live(each) and components(each) == components(node)
-        for each in facts.graph.nodes
+        facts.flow.is_live(each) and components(each) == components(node)
+        for op in others
+        for each in facts.by_operation.get(op, ())
     )
 
 
