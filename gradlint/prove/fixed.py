@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import accumulate
 from typing import NamedTuple
 
 from gradlint.analysis import Analysis
@@ -23,7 +22,8 @@ from gradlint.policy import names
 from gradlint.prove.terms import NoProof
 from gradlint.source import Replacement, UnreadableSource, UnwritableSource
 
-_WORD_OR_SIGN = re.compile(r"\w+|\s+|\S")
+# Not brackets: of `))`, nothing tells which is the new one.
+_WORD_OR_OPERATOR = re.compile(r"\w+|[^\s(),]")
 
 
 class Version(NamedTuple):
@@ -57,12 +57,16 @@ def with_fixes(version: Version, findings: Sequence[Finding], project: Project) 
 
 
 def _differences(edit: Replacement, text: str) -> Iterator[Replacement]:
-    """Part an edit into what it really changes, as it may lay a whole statement out afresh."""
-    old, new = map(_WORD_OR_SIGN.findall, (text[edit.start : edit.end], edit.content))
-    offsets = [*accumulate(map(len, old), initial=edit.start)]
-    for kind, start, end, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
-        if kind != "equal":
-            yield Replacement(offsets[start], offsets[end], "".join(new[first:last]))
+    """Part an edit at the words that it keeps, as it may lay a whole statement out afresh."""
+    old = [*_WORD_OR_OPERATOR.finditer(text, edit.start, edit.end)]
+    new = [*_WORD_OR_OPERATOR.finditer(edit.content)]
+    matcher = SequenceMatcher(None, [it[0] for it in old], [it[0] for it in new], autojunk=False)
+    start, first = edit.start, 0
+    for a, b, size in matcher.get_matching_blocks():
+        for before, after in zip(old[a : a + size], new[b : b + size], strict=True):
+            yield Replacement(start, before.start(), edit.content[first : after.start()])
+            start, first = before.end(), after.end()
+    yield Replacement(start, edit.end, edit.content[first:])
 
 
 def _twin(function: FunctionOutline, old: Module, new: Module) -> FunctionOutline | None:

@@ -72,12 +72,13 @@ def test_a_helper_that_mends_nothing_needs_a_further_fix():
     assert "Then the fix" not in script_with(helper(SAFE_ROOT))
 
 
-def test_a_fix_that_lays_its_statement_out_afresh_shows_the_same_slice():
+@pytest.mark.parametrize("hazard", ["(v * v).sum().log()", "(2 * (v / v.norm()))"])
+def test_a_fix_that_lays_its_statement_out_afresh_shows_the_same_slice(hazard):
     name = "another_term_that_has_a_very_long_name"
-    value = f"(v * v).sum().log() + {name} * {name[:20]}"
+    value = f"{hazard} + {name} * {name[:20]}"
     text, project = f"import torch\ndef f(v, {name}):\n    return {value}\n", Project()
     (target,) = targets_in(text_source(text, "model.py"), Settings(), project)
-    assert name in target.finding().fix.edits[0].content
+    assert name in target.finding().fix.edits[-1].content
     script = build_proof(target, project).script
     assert name not in definition(script, "with_fix")
     assert run(script).is_confirmed
