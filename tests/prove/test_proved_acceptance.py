@@ -1,11 +1,14 @@
-"""Every acceptance case of a 1xx to 4xx rule that has a singular input is confirmed."""
+"""Every acceptance case of a 1xx to 4xx rule that has a singular input is confirmed.
+
+A hazard of older versions is refuted where a newer one is installed.
+"""
 
 import re
 import tomllib
 from pathlib import Path
 
 import pytest
-from proving import assert_confirms, proofs
+from proving import assert_confirms, proofs, run
 
 from gradlint.driver.registry import load_catalogue
 
@@ -41,7 +44,12 @@ def test_a_script_is_built(source, has_fix):
 @pytest.mark.frameworks
 @pytest.mark.parametrize(("source", "has_fix"), CASES)
 def test_the_script_confirms(source, has_fix):
+    from autodiff import is_mended
+
     built = proofs(source)
     assert built
     for each in built:
-        assert_confirms(each.script)
+        if is_mended(each.finding.message):
+            assert "the gradient is finite as written" in run(each.script).output
+        else:
+            assert_confirms(each.script)

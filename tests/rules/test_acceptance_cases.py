@@ -44,7 +44,7 @@ def test_findings_and_fix(case):
 def test_gradients(case, folder):
     import fixture_runs as runs
     import numpy as np
-    from autodiff import EAGER, finite, runtime
+    from autodiff import EAGER, finite, is_mended, runtime
 
     framework, dtype = runtime(case["framework"]), case.get("dtype", "float32")
     if case["framework"] == "tensorflow" and "keras.ops" in case["source"].replace(" import ", "."):
@@ -57,7 +57,8 @@ def test_gradients(case, folder):
         return framework.differentiator(runs.load(text, folder), mode)(*given, dtype=dtype)
 
     source, singular = case["source"], case["singular"]
-    assert finite(run(source, singular)) == ("rule" not in case)
+    message = " ".join(finding.message for finding in check_source(source))
+    assert finite(run(source, singular)) == ("rule" not in case or is_mended(message))
     fixed = fix_source(source, UNSAFE)
     if fixed != source and not check_source(fixed):
         random = np.random.default_rng(0)

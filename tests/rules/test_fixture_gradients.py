@@ -1,7 +1,5 @@
 """Each fixture, run in its real framework before and after its fix."""
 
-import re
-
 import fixture_lint
 import pytest
 from fixture_format import MODEL, all_cases, case_id
@@ -17,19 +15,9 @@ HAZARDS = [case for case in NUMERIC if case.kind == "hazard"]
 LOOK_ALIKES = [case for case in NUMERIC if case.kind != "hazard"]
 
 
-def is_mended(message):
-    """Whether every finding says that it needs an older version than the installed one."""
-    from autodiff import predates
-
-    versions = re.findall(r"in (PyTorch|TensorFlow) before (\d+\.\d+)", message)
-    return bool(versions) and not any(
-        predates(version, name.lower().removeprefix("py")) for name, version in versions
-    )
-
-
 def is_claimed(message, case, mode):
     """Whether a finding says that the gradient breaks in this mode and version."""
-    from autodiff import EAGER, runtime
+    from autodiff import EAGER, is_mended, runtime
 
     name = runtime(case.framework).name
     if case.framework == "keras" and name != case.options.breaks_on:
@@ -46,7 +34,7 @@ def is_claimed(message, case, mode):
 @pytest.mark.parametrize("case", HAZARDS, ids=case_id)
 def test_hazard_breaks_and_its_fix_holds(case, folder):
     import fixture_runs as runs
-    from autodiff import EAGER, finite, runtime
+    from autodiff import EAGER, finite, is_mended, runtime
 
     framework, dtype = runtime(case.framework), case.options.dtype
     singular, regular = case.options.arguments, runs.regular_arguments(case)

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -182,3 +183,11 @@ def predates(version: str, framework: str = "tensorflow") -> bool:
     """Whether the installed framework is older than a release."""
     installed = importlib.import_module(framework).__version__
     return [int(n) for n in installed.split(".")[:2]] < [int(n) for n in version.split(".")]
+
+
+def is_mended(message: str) -> bool:
+    """Whether every finding says that it needs an older version than the installed one."""
+    versions = re.findall(r"in (PyTorch|TensorFlow) before (\d+\.\d+)", message)
+    return bool(versions) and not any(
+        predates(version, name.lower().removeprefix("py")) for name, version in versions
+    )
