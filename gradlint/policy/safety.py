@@ -23,8 +23,12 @@ _GUARDS = (Effect.ZERO_SLOPE, Effect.UNIT_DIVISOR, Effect.ZERO_TERM, Effect.DISC
 
 
 def cost_of(parts: Sequence[Repair], facts: Analysis, callers: Sequence[View] = ()) -> str | None:
-    """Return what a fix may change that was right, or None if it is safe."""
-    return _own_cost(parts, facts, callers) or next(_leaves_twin(parts, facts), None)
+    """Return what a fix may change that was right, or None if it is safe.
+
+    An empty cost is unsafe too: the rule neither vouches for its repair nor says what it changes.
+    """
+    cost = _own_cost(parts, facts, callers)
+    return next(_leaves_twin(parts, facts), None) if cost is None else cost
 
 
 def _leaves_twin(parts: Sequence[Repair], facts: Analysis) -> Costs:

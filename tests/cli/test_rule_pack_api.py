@@ -14,8 +14,27 @@ def test_the_example_pack_of_the_first_release_works_unchanged(project):
     (finding,) = project.findings()
     assert (finding["code"], finding["confidence"]) == ("ACM101", "high")
     assert finding["trigger"] == "the input is negative"
+    assert finding["fix"]["applicability"] == "unsafe"
     project.check("--fix", "--unsafe-fixes")
     assert "x / torch.relu(y).clamp(min=1e-12)" in project.read("a.py")
+
+
+@pytest.mark.parametrize(
+    ("keywords", "applicability"),
+    [
+        ("", "unsafe"),
+        ("safe=True", "safe"),
+        ("safe=True, cost='small values move'", "unsafe"),
+        ("safe=True, also=(Floor(node, index=1),)", "unsafe"),
+    ],
+)
+def test_a_fix_is_safe_only_if_its_pack_vouches_for_every_part(project, keywords, applicability):
+    rule = rule_class(check=f"yield Hazard(node, 'Always.', repair=Floor(node, {keywords}))")
+    pack = f"from gradlint import Floor, Hazard{rule}    operations = [Op.DIV]"
+    project.install_pack({"pack.py": pack})
+    project.write({"a.py": "import torch\ndef f(x, y):\n    return torch.exp(x) / torch.exp(y)\n"})
+    (finding,) = project.findings("--select", "ABC")
+    assert finding["fix"]["applicability"] == applicability
 
 
 @pytest.mark.parametrize(
