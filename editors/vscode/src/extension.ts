@@ -1,9 +1,9 @@
 /** Connects VS Code's events and commands to the language server. */
 
-import { commands, type ExtensionContext, window, workspace } from "vscode";
+import { commands, type ExtensionContext, languages, window, workspace } from "vscode";
 
 import { Answers } from "./answers";
-import { forwardFixAll } from "./notebooks";
+import { FIX_ALL, NotebookFixer } from "./notebooks";
 import { onEnvironmentChange } from "./python";
 import { Server } from "./server";
 
@@ -15,7 +15,11 @@ export function activate(context: ExtensionContext): void {
   const answers = new Answers(server);
   context.subscriptions.push(
     log,
-    forwardFixAll(),
+    languages.registerCodeActionsProvider(
+      { scheme: "vscode-notebook-cell" },
+      new NotebookFixer(() => server.running()),
+      { providedCodeActionKinds: [FIX_ALL] },
+    ),
     workspace.registerTextDocumentContentProvider(Answers.scheme, answers),
     commands.registerCommand("gradlint.explainLine", () => answers.explainLine()),
     commands.registerCommand("gradlint.openProof", () => answers.openProof()),

@@ -7,6 +7,7 @@ import { commands, type LogOutputChannel, window, workspace } from "vscode";
 import { DidChangeConfigurationNotification, LanguageClient } from "vscode-languageclient/node";
 
 import { locate, type Located } from "./locate";
+import { withoutNotebookActions } from "./notebooks";
 
 const SCHEMES = ["file", "untitled", "vscode-notebook-cell"];
 
@@ -40,10 +41,15 @@ export class Server {
     });
   }
 
-  /** Waits for a start that is under way, and tries one if no server is running. */
-  async connected(): Promise<LanguageClient | undefined> {
+  /** Waits for a start that is under way. */
+  async running(): Promise<LanguageClient | undefined> {
     await this.queue;
-    if (!this.client?.isRunning()) await this.restart();
+    return this.client?.isRunning() ? this.client : undefined;
+  }
+
+  /** Tries a start if no server is running. */
+  async connected(): Promise<LanguageClient | undefined> {
+    if (!(await this.running())) await this.restart();
     return this.client;
   }
 
@@ -71,6 +77,7 @@ export class Server {
       {
         documentSelector: SCHEMES.map((scheme) => ({ scheme, language: "python" })),
         initializationOptions: settings,
+        middleware: withoutNotebookActions,
         outputChannel: this.log,
       },
     );

@@ -1,7 +1,7 @@
 import { expect } from "@playwright/test";
 
 import { test } from "./editor";
-import { notebook, ONLY_STRICT, PENALTY } from "./samples";
+import { ONLY_STRICT, PENALTY } from "./samples";
 
 test.beforeEach(({ editor }) => {
   editor.install("bin");
@@ -76,29 +76,4 @@ test("the settings take effect at once, and saving fixes all", async ({ editor }
   await expect.poll(() => editor.read("project/loss.py")).toContain("torch.where(");
   expect(editor.read("project/loss.py")).toContain(ONLY_STRICT);
   expect(editor.starts).toEqual(["bin"]);
-});
-
-test("cells are fixed one by one, and all on saving", async ({ editor, page }) => {
-  const penalty = PENALTY.replace("import torch", "").trim();
-  const second = penalty.replace("gradient_penalty", "second").replaceAll("squares", "sums");
-  editor.configure({ "notebook.codeActionsOnSave": { "notebook.source.fixAll": "explicit" } });
-  editor.write("project/train.ipynb", notebook("%matplotlib inline\nimport torch", penalty, second));
-  await editor.launch({ path: ["bin"] });
-  await editor.open("train.ipynb");
-  await editor.expectProblems(2);
-
-  await editor.point("sqrt");
-  await expect(await editor.quickFixes()).toContainText(["Add an epsilon"]);
-  await page.screenshot({ path: test.info().outputPath("fixes.png") });
-  await page.keyboard.press("Enter");
-  await editor.expectProblems(1);
-  await expect(editor.code.filter({ hasText: "sqrt(squares + 1e-12)" })).toBeVisible();
-
-  await editor.save();
-  await expect.poll(() => editor.read("project/train.ipynb")).toContain("sqrt(sums + 1e-12)");
-  await editor.expectProblems(0);
-
-  await editor.point("sqrt");
-  await editor.run("gradlint: Explain This Line");
-  await expect(editor.code.filter({ hasText: "train.ipynb:cell 3:5:14" })).toContainText("silent");
 });

@@ -47,7 +47,12 @@ export class Editor {
 
   /** Puts a launcher of the real gradlint in a folder. Each start adds that folder to `starts`. */
   install(folder: string): void {
-    const lines = ["#!/bin/sh", `echo ${folder} >> "$HOME/starts"`, `exec "${GRADLINT}" "$@"`];
+    const lines = [
+      "#!/bin/sh",
+      `echo ${folder} >> "$HOME/starts"`,
+      'echo $$ > "$HOME/pid"',
+      `exec "${GRADLINT}" "$@"`,
+    ];
     this.write(join(folder, "gradlint"), lines.join("\n"), 0o755);
   }
 
@@ -64,18 +69,21 @@ export class Editor {
   /** A notebook that is opened any earlier is shown as JSON. */
   private async extensionsLoaded(): Promise<void> {
     await expect(this.page.locator(".explorer-folders-view")).toBeVisible();
-    await expect(async () => {
-      await this.page.keyboard.press("Escape");
-      await expect(await this.offered("gradlint: Restart the Server")).toBeVisible({ timeout: 3000 });
-    }).toPass({ timeout: 90_000 });
+    await this.offered("gradlint: Restart the Server");
     await this.page.keyboard.press("Escape");
   }
 
+  /** An open palette does not learn of new commands, so it is opened again until it has this one. */
   private async offered(command: string): Promise<Locator> {
-    await this.page.keyboard.press("F1");
     const palette = this.page.locator(".quick-input-widget");
-    await palette.locator("input[type=text]").fill(`>${command}`, { timeout: 30_000 });
-    return palette.getByText(command, { exact: true }).first();
+    const entry = palette.getByText(command, { exact: true }).first();
+    await expect(async () => {
+      if (await palette.isVisible()) await this.page.keyboard.press("Escape");
+      await this.page.keyboard.press("F1");
+      await palette.locator("input[type=text]").fill(`>${command}`, { timeout: 10_000 });
+      await expect(entry).toBeVisible({ timeout: 3000 });
+    }).toPass({ timeout: 90_000 });
+    return entry;
   }
 
   async close(): Promise<void> {
@@ -110,6 +118,16 @@ export class Editor {
 
   async save(): Promise<void> {
     await this.page.keyboard.press("Control+s");
+  }
+
+  /** Saves with the server paused until VS Code tells the user that it is waiting. */
+  async saveSlowly(meanwhile?: () => Promise<void>): Promise<void> {
+    const server = Number(this.read("pid"));
+    process.kill(server, "SIGSTOP");
+    await this.save();
+    await expect(this.notification("gradlint: apply all safe fixes")).toBeVisible();
+    await meanwhile?.();
+    process.kill(server, "SIGCONT");
   }
 
   /** Waits for the status bar's counts. It shows that of the infos only when there are some. */

@@ -56,7 +56,7 @@ test("what a workspace names or holds runs only once it is trusted", async ({ ed
   await editor.expectProblems(1);
   expect(editor.starts).toEqual(["bin"]);
 
-  await editor.run("Workspaces: Manage Workspace Trust");
+  await page.getByRole("banner", { name: "Restricted Mode" }).getByText("Manage").click();
   await page.getByRole("button", { name: /^Trust\b/ }).first().click();
   await expect.poll(() => editor.starts.at(-1)).toBe("named");
 });

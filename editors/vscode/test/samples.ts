@@ -12,16 +12,15 @@ def gradient_penalty(critic, mixed):
 
 export const ONLY_STRICT = "import torch\ndef root(x):\n    return torch.sqrt(x)\n";
 
-/** A notebook that starts with text, as most do. */
-export function notebook(...cells: string[]): object {
+export const TEXT = { cell_type: "markdown", metadata: {}, source: "# Training" };
+
+/** Each string is a code cell. */
+export function notebook(...cells: (string | object)[]): object {
   const code = { cell_type: "code", metadata: {}, outputs: [], execution_count: null };
   return {
     nbformat: 4,
     nbformat_minor: 4,
     metadata: { language_info: { name: "python" } },
-    cells: [
-      { cell_type: "markdown", metadata: {}, source: "# Training" },
-      ...cells.map((source) => ({ ...code, source })),
-    ],
+    cells: cells.map((cell) => (typeof cell === "string" ? { ...code, source: cell } : cell)),
   };
 }
