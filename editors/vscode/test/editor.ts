@@ -63,7 +63,17 @@ export class Editor {
   async launch(launch: Launch): Promise<void> {
     this.server = await startCodeServer(this.home, launch);
     await this.page.goto(`${this.server.url}?folder=${join(this.home, "project")}`);
+    await this.workbenchStarted();
     await this.extensionsLoaded();
+  }
+
+  /** VS Code starts parts of itself when idle, and one of them cancels a pending fix on save. */
+  private async workbenchStarted(): Promise<void> {
+    const lastPhase = "code/didCreateWorkbenchContributions/4";
+    await this.page.waitForFunction((mark) => performance.getEntriesByName(mark).length, lastPhase, {
+      polling: 500,
+      timeout: 120_000,
+    });
   }
 
   /** A notebook that is opened any earlier is shown as JSON. */
