@@ -15,7 +15,7 @@ from gradlint.lower.values import Class
 from gradlint.outline.contents import Contents
 from gradlint.outline.definitions import ClassOutline, FunctionOutline
 from gradlint.outline.module import Module
-from gradlint.outline.paths import shared_depth
+from gradlint.outline.paths import module_name, shared_depth
 from gradlint.outline.syntax import calls_itself, last_name
 from gradlint.policy.context import counts_as_caller, is_registration
 
@@ -92,7 +92,7 @@ class Lookup:
             return True
         package = module.folder and self._importer.load(module.folder)
         stars = package.star_imports if package and "__all__" not in module.bindings else {}
-        return _stem(module) in stars
+        return module_name(module.path) in stars
 
     def _unit(self, module: Module, function: FunctionOutline | None) -> Unit:
         return Unit(module, function, self.class_of(module, function))
@@ -100,7 +100,8 @@ class Lookup:
     def _users(self, home: Module, name: str) -> Iterator[Unit]:
         """Yield the users of a module's own function or class."""
         own = re.compile(rb"^(?:def|class) %s\b" % name.encode(), re.MULTILINE)
-        stem = re.compile(rb"import [^\n]*\b%s\b|\b%s import" % ((_stem(home).encode(),) * 2))
+        home_name = module_name(home.path).encode()
+        stem = re.compile(rb"import [^\n]*\b%s\b|\b%s import" % (home_name, home_name))
         for module in self._modules(
             home, name, lambda text: stem.search(text) or not own.search(text)
         ):
@@ -232,12 +233,3 @@ def _builds(function: FunctionOutline) -> bool:
 
 def _is_package(path: str | None) -> bool:
     return path is not None and path.endswith(f"{os.sep}__init__.py")
-
-
-def _stem(module: Module) -> str:
-    return (
-        (module.path or "")
-        .removesuffix(".py")
-        .removesuffix(f"{os.sep}__init__")
-        .rpartition(os.sep)[2]
-    )

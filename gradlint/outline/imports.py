@@ -7,7 +7,7 @@ import sys
 
 from gradlint.outline.mentions import answer, asked_in, question
 from gradlint.outline.module import Module
-from gradlint.outline.paths import INSTALL_FOLDERS, PROJECT_MARKERS, inside, upward
+from gradlint.outline.paths import INSTALL_FOLDERS, PROJECT_MARKERS, inside, stem_of, upward
 from gradlint.outline.project import Project
 
 
@@ -58,7 +58,7 @@ class Importer:
         return data
 
     def module_at(self, path: str) -> Module | None:
-        return self.load(path.removesuffix(".py").removesuffix(f"{os.sep}__init__"))
+        return self.load(stem_of(path))
 
     def load(self, stem: str) -> Module | None:
         """Return the module at a stem, if there is a readable one."""

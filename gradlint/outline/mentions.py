@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 from array import array
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from string import ascii_letters, digits
@@ -24,6 +25,9 @@ from gradlint.source.text import digest_of
 Entries = dict[str, tuple[Stamp, bytes]]
 _WORDS_ONLY = bytes(each if chr(each) in f"{ascii_letters}{digits}_" else 32 for each in range(256))
 _ASKED = f"{os.sep}?"
+STAR_IMPORT = "import *"
+"""Counts as a word, since a file that has one passes on names that it does not spell."""
+_STAR_IMPORT = re.compile(rb"import[\s\\]*\*")
 
 
 class Mentions:
@@ -60,7 +64,7 @@ class Mentions:
             if (entries := self._index(extent)) is None:
                 return None
             files = {each: words for each, (_, words) in entries.items()} | self._unsaved(extent)
-            needle = _checksums(name.encode())[:4]
+            needle = _packed([name.encode()])
             self._found[extent, name] = sorted(each for each in files if needle in files[each])
         return [each for each in self._found[extent, name] if each != path]
 
@@ -107,7 +111,7 @@ def question(path: str, name: str) -> str:
 def asked_in(dependency: str) -> tuple[str, str] | None:
     """Return the file that asked and the name, if a dependency is a `question`."""
     path, is_asked, name = dependency.rpartition(_ASKED)
-    return (path, name) if is_asked and name.isidentifier() else None
+    return (path, name) if is_asked and (name.isidentifier() or name == STAR_IMPORT) else None
 
 
 def answer(found: list[str] | None) -> str:
@@ -115,7 +119,12 @@ def answer(found: list[str] | None) -> str:
 
 
 def _checksums(data: bytes) -> bytes:
-    return array("I", map(crc32, dict.fromkeys(data.translate(_WORDS_ONLY).split()))).tobytes()
+    words = dict.fromkeys(data.translate(_WORDS_ONLY).split())
+    return _packed([*words, STAR_IMPORT.encode()] if _STAR_IMPORT.search(data) else words)
+
+
+def _packed(words: Iterable[bytes]) -> bytes:
+    return array("I", map(crc32, words)).tobytes()
 
 
 def _read(path: str, stamp: Stamp) -> bytes:

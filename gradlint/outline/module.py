@@ -217,10 +217,18 @@ class Module:
         }
 
     @cached_property
-    def star_imports(self) -> dict[str, ast.ImportFrom]:
-        """Each by the last name of its module."""
-        found = (each for each in self.bindings.get("*", ()) if isinstance(each, ast.ImportFrom))
-        return {(each.module or "").rpartition(".")[2]: each for each in found}
+    def star_imports(self) -> dict[str, list[ast.ImportFrom]]:
+        """By the last name of their module."""
+        found: dict[str, list[ast.ImportFrom]] = {}
+        for each in self.bindings.get("*", ()):
+            assert isinstance(each, ast.ImportFrom)
+            found.setdefault((each.module or "").rpartition(".")[2], []).append(each)
+        return found
+
+    @cached_property
+    def framework_star_imports(self) -> list[ast.ImportFrom]:
+        found = (each for namesakes in self.star_imports.values() for each in namesakes)
+        return [each for each in found if not each.level and framework_of(each.module or "")]
 
     @cached_property
     def original_names(self) -> set[str]:

@@ -22,6 +22,15 @@ def upward(folder: str) -> Iterator[str]:
         folder = folder.rpartition(os.sep)[0]
 
 
+def stem_of(path: str) -> str:
+    return path.removesuffix(".py").removesuffix(f"{os.sep}__init__")
+
+
+def module_name(path: str | None) -> str:
+    """Return `b` for both `a/b.py` and `a/b/__init__.py`."""
+    return stem_of(path or "").rpartition(os.sep)[2]
+
+
 def shared_depth(first: str, second: str) -> int:
     """Return how many folders two paths have in common."""
     pairs = zip(first.split(os.sep)[:-1], second.split(os.sep)[:-1], strict=False)  # noqa: PTH206

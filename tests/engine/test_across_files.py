@@ -216,3 +216,49 @@ def test_circular_and_broken_imports_cost_nothing(project):
         }
     )
     assert places("loss.py") == [("loss.py", 5, "sqrt-at-zero")]
+
+
+PADDED = "def squared_distance(a, b):\n    return ((a - b) ** 2).sum(-1) + 1e-6\n"
+LATE_EXPORTERS = {
+    "module": ("late", {"late.py": SQUARES}),
+    "package": ("late", {"late/__init__.py": SQUARES}),
+    "re-export": ("late", {"late.py": "from .deep import *\n", "deep.py": SQUARES}),
+    "terse re-export": ("late", {"late.py": "from .deep import*\n", "deep.py": SQUARES}),
+    "namesake": ("a.late", {"a/late.py": SQUARES}),
+}
+
+
+def write_star_package(project, fillers, first, last, files, expression):
+    """`pkg` star-imports `first`, the fillers, `last`, and a module that has nothing to add."""
+    empty = [f"m{at}" for at in range(fillers)]
+    modules = [first, *(f".{each}" for each in empty), last, ".b.late"]
+    package = {
+        "__init__.py": "".join(f"from {each} import *\n" for each in modules),
+        "b/late.py": "",
+        **{f"{each}.py": "" for each in empty},
+        **files,
+    }
+    project({f"pkg/{name}": text for name, text in package.items()})
+    project({"loss.py": f"import pkg, torch\ndef f(a, b):\n    return {expression}\n"})
+
+
+@pytest.mark.parametrize("fillers", [0, 40])
+@pytest.mark.parametrize("exporter", LATE_EXPORTERS)
+def test_the_last_star_import_of_a_name_wins_among_few_or_many(project, exporter, fillers):
+    late, files = LATE_EXPORTERS[exporter]
+    files = {"early.py": PADDED, **files}
+    root = "torch.sqrt(pkg.squared_distance(a, b))"
+    write_star_package(project, fillers, ".early", f".{late}", files, root)
+    assert places("loss.py") == [("loss.py", 3, "sqrt-at-zero")]
+    write_star_package(project, fillers, f".{late}", ".early", files, root)
+    assert places("loss.py") == []
+
+
+@pytest.mark.parametrize("fillers", [0, 40])
+def test_a_later_star_import_of_a_framework_hides_the_project_s_function(project, fillers):
+    files = {"own.py": "import torch\ndef sqrt(s):\n    return torch.sqrt(s + 1e-6)\n"}
+    root = "pkg.sqrt(torch.sum(a * a))"
+    write_star_package(project, fillers, ".own", "torch", files, root)
+    assert places("loss.py") == [("loss.py", 3, "sqrt-at-zero")]
+    write_star_package(project, fillers, "torch", ".own", files, root)
+    assert places("loss.py") == []

@@ -1,7 +1,6 @@
 """Resolves names: variables, a module's own names, imports and re-exports."""
 
 import ast
-import os
 from collections.abc import Mapping
 from itertools import chain, islice
 
@@ -13,8 +12,9 @@ from gradlint.lower.syntax.assignments import assigned_value
 from gradlint.lower.values import External, Function, Package, Value
 from gradlint.ops import Op
 from gradlint.outline.imports import Importer
+from gradlint.outline.mentions import STAR_IMPORT
 from gradlint.outline.module import Module
-from gradlint.outline.paths import inside, upward
+from gradlint.outline.paths import inside, module_name, upward
 from gradlint.outline.syntax import imported_name
 from gradlint.outline.vocabulary import has_table
 
@@ -100,13 +100,16 @@ class Names:
         return None
 
     def _likely_exporters(self, module: Module, name: str) -> list[ast.ImportFrom]:
-        """Of many star imports, return those of files that spell a name, to save reading all."""
-        if len(module.star_imports) <= _FEW_STAR_IMPORTS:
+        """Of many star imports, return those that may hold a name, last first, to read fewer."""
+        if len(module.bindings["*"]) <= _FEW_STAR_IMPORTS:
             return []
-        paths = [*(self._importer.mentioning(name) or ()), self._importer.checked_path or ""]
-        files = (path.removesuffix(".py") for path in paths)
-        found = (module.star_imports.get(each.rpartition(os.sep)[2]) for each in files)
-        return sorted(filter(None, found), key=lambda each: -each.lineno)
+        spelling, passing_on = map(self._importer.mentioning, (name, STAR_IMPORT))
+        if spelling is None or passing_on is None:
+            return []
+        found = set(module.framework_star_imports)
+        for path in (*spelling, *passing_on, self._importer.checked_path):
+            found.update(module.star_imports.get(module_name(path), ()))
+        return sorted(found, key=lambda each: (each.lineno, each.col_offset), reverse=True)
 
     def imported(
         self, ctx: Context, module: Module, statement: ast.Import | ast.ImportFrom, alias: ast.alias
