@@ -150,6 +150,10 @@ export class Editor {
     return this.page.locator(":is(.part.editor, .notebookOverlay) .view-lines:visible");
   }
 
+  get unsavedTabs(): Locator {
+    return this.page.locator(".tab.dirty");
+  }
+
   notification(text: string): Locator {
     return this.page.locator(".notification-toast", { hasText: text });
   }

@@ -68,9 +68,12 @@ test("a cell that is edited during a save is left for the next", async ({ editor
     await page.keyboard.press("Home");
     await page.keyboard.type("# moved\n");
     await expect(editor.code.last()).toContainText("# moved");
+    await expect(editor.unsavedTabs).toHaveCount(1);
   });
   const moved = (text: string) => text.replace("    return", "    # moved\n    return");
   await expectLastCell(editor, moved(PENALTY));
+  // The file is written before the save ends, and until then VS Code ignores another.
+  await expect(editor.unsavedTabs).toHaveCount(0);
 
   await editor.save();
   await expectLastCell(editor, moved(FIXED));
