@@ -11,6 +11,7 @@ import { type CodeServer, type Launch, startCodeServer, USER_SETTINGS } from "./
 const GRADLINT = process.env.GRADLINT ?? resolve(__dirname, "../../../.venv/bin/gradlint");
 const QUIET = {
   "chat.disableAIFeatures": true,
+  "editor.cursorBlinking": "solid",
   "editor.minimap.enabled": false,
   "extensions.ignoreRecommendations": true,
   "files.autoSave": "off",
@@ -110,9 +111,16 @@ export class Editor {
     await (await this.offered(command)).click();
   }
 
-  /** Clicks on a word in the code. */
+  /** Puts the cursor in a word. A locator's click may scroll the editor, and then misses. */
   async point(word: string): Promise<void> {
-    await this.code.getByText(word).first().click();
+    const target = this.code.getByText(word).first();
+    const cursor = this.page.locator(".monaco-editor.focused .cursor").first();
+    await expect(async () => {
+      const { x, y } = await middleOf(target);
+      await this.page.mouse.click(x, y);
+      const distance = async () => Math.abs((await middleOf(cursor)).y - y);
+      await expect.poll(distance, { timeout: 3000 }).toBeLessThan(5);
+    }).toPass({ timeout: 60_000 });
   }
 
   /** Opens the quick fixes at the cursor. */
@@ -157,6 +165,12 @@ export class Editor {
   notification(text: string): Locator {
     return this.page.locator(".notification-toast", { hasText: text });
   }
+}
+
+async function middleOf(element: Locator): Promise<{ x: number; y: number }> {
+  const box = await element.boundingBox({ timeout: 3000 });
+  if (!box) throw new Error("the element is not drawn");
+  return { x: box.x + box.width / 2, y: box.y + box.height / 2 };
 }
 
 export const test = base.extend<{ editor: Editor }>({
