@@ -9,6 +9,7 @@ from dataclasses import replace
 from gradlint.analysis import Analysis
 from gradlint.analysis.search import nearby
 from gradlint.codemods import rewrites, roots, selections, writers  # noqa: F401 (registration)
+from gradlint.codemods.cells import check_stays_in_cell
 from gradlint.codemods.code import Unwritable
 from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
@@ -46,6 +47,7 @@ class Codemods:
                     write(parts[index], draft)
                 index = 0
                 edits = draft.edits()
+                check_stays_in_cell(owned.owner.module, edits, owned.site(reported))
                 break
             except Unwritable as obstacle:
                 if not (parts := _next_try(parts, index, obstacle)):

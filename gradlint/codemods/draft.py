@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import count
 
 from gradlint.analysis import Analysis
-from gradlint.codemods import code, places
+from gradlint.codemods import cells, code, places
 from gradlint.codemods.code import Code, Unwritable
 from gradlint.codemods.edits import finished, indent_unit
 from gradlint.codemods.layout import customary_limit, wrapped
@@ -90,12 +90,22 @@ class Draft:
         is_earlier = getattr(definition, "lineno", 0) < self._spelling.row
         is_run_later = outermost is not None and not outermost.decorators
         is_itself = outermost is not None and outermost.syntax is definition
+        if not cells.is_bound_for(self.module, definition, self._spelling.row):
+            return False
         return (
             definition in self.module.tree.body and not is_itself and (is_earlier or is_run_later)
         )
 
+    def has_run(self, statement: ast.AST) -> bool:
+        """Whether a statement of the module comes before the code, and leaves its names to it."""
+        row = self._spelling.row
+        return getattr(statement, "lineno", 0) < row and cells.is_bound_for(
+            self.module, statement, row
+        )
+
     def can_define_for(self, syntax: ast.expr) -> bool:
-        return places.preamble_end(self.module, self.module.span(syntax)[0]) is not None
+        is_notebook = self.module.source.cells is not None
+        return is_notebook or bool(places.preamble_end(self.module, self.module.span(syntax)[0]))
 
     def define(self, lines: Sequence[str]) -> None:
         self._helpers[self.module.source.newline.join(lines)] = None
@@ -129,6 +139,8 @@ class Draft:
             is_submodule = (
                 isinstance(statement, ast.Import) and not alias.asname and name != alias.name
             )
+            if self.module.source.cells is not None:
+                is_same &= any(map(self.has_run, self.module.bindings.get(name, ())))
             if not is_same or (is_submodule and alias.name not in self.module.imported_paths):
                 self._imports.append(line)
 
@@ -357,6 +369,31 @@ class Draft:
         if any(self._is_read_unbound(*each) for each in self._locals.items()):
             raise Unwritable
         first_edit = min(each.start for each in self._replacements)
+        if self.module.source.cells is None:
+            self._add_to_file(first_edit)
+        else:
+            self._add_to_cell(first_edit)
+        return finished(self.module, self._replacements, self._statements, self.line_limit)
+
+    def _add_to_cell(self, first_edit: int) -> None:
+        module, missing = self.module, []
+        last = places.last_import(module, first_edit)
+        for line, beside in (
+            dict.fromkeys(self._imports, last) | self._spelling.new_imports
+        ).items():
+            near = (it for it in (beside, last) if it)
+            here = [
+                it for it in near if cells.are_in_one_cell(module, module.span(it)[0], first_edit)
+            ]
+            if here:
+                self._append_to(
+                    here[0], f"{module.source.newline}{self.indentation(here[0])}{line}"
+                )
+            else:
+                missing.append(line)
+        self._replacements[:0] = cells.additions(module, first_edit, missing, [*self._helpers])
+
+    def _add_to_file(self, first_edit: int) -> None:
         newline = self.module.source.newline
         for line, beside in self._spelling.new_imports.items():
             if self._is_in_marimo_cell(beside):
@@ -366,7 +403,6 @@ class Draft:
             self._append_to(places.last_import(self.module, first_edit), newline + line)
         for helper in self._helpers:
             self._append_to(places.preamble_end(self.module, first_edit), newline * 3 + helper)
-        return finished(self.module, self._replacements, self._statements, self.line_limit)
 
     def _is_read_unbound(self, name: str, statement: ast.stmt) -> bool:
         """Whether one part of the fix uses a local that another binds later, or in a branch."""

@@ -106,14 +106,16 @@ def _define(name: str, parameters: str, summary: str, body: dict[str, Code], dra
         signature = _TENSOR_PARAMETER.sub(rf"\g<0>: {tensor}", signature) + f" -> {tensor}"
     for fresh in (name if at == 1 else f"{name}_{at}" for at in count(1)):
         binders = module.bindings.get(fresh, ())
-        if fresh in draft.scope.bound:
+        # The scope of code outside functions holds the helper itself.
+        is_shadowed = fresh in draft.scope.bound and draft.scope.parents.keys().isdisjoint(binders)
+        if is_shadowed or not all(_is_same(each, wanted) for each in binders):
             continue
-        if not binders:
+        if any(map(draft.is_at_hand, binders)):
+            break
+        # A notebook's cell may define again what another keeps to itself, or runs later.
+        if not binders or module.source.cells is not None:
             header = wrapped(f"def {fresh}{signature}:", limit, unit)
             draft.define([*header, f'{unit}"""{summary}"""', *lines])
-        if not binders or (
-            len(binders) == 1 and draft.is_at_hand(binders[0]) and _is_same(binders[0], wanted)
-        ):
             break
     return code.parse(fresh)
 
@@ -125,7 +127,8 @@ def _tensor_annotation(draft: Draft) -> str | None:
         name, dot, rest = written.partition(".")
         if f"{module.origins.get(name)}{dot}{rest}" in draft.framework.tensor_types:
             preamble = [*takewhile(lambda it: not isinstance(it, DEFINITIONS), module.tree.body)]
-            return written if all(each in preamble for each in module.bindings[name]) else None
+            is_bound = (it in preamble and draft.has_run(it) for it in module.bindings[name])
+            return written if all(is_bound) else None
     return None
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator, Mapping
 
+from gradlint.codemods.cells import is_bound_for
 from gradlint.codemods.code import Unwritable
 from gradlint.codemods.scope import ScopeIndex
 from gradlint.frameworks import canonical, framework_of
@@ -95,6 +96,7 @@ class Spelling:
 
     def _from_imports(self) -> Iterator[Namespace]:
         at_top = [each for each in self._module.imports if each.lineno <= self.row]
+        at_top = [each for each in at_top if is_bound_for(self._module, each, self.row)]
         local = [each for each in self._scope.imports if each.lineno <= self.row]
         for statement in (*local, *at_top):
             if self._is_conditional(statement):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from gradlint.driver.directives import read_directives, row_at, stands_alone
@@ -10,6 +11,7 @@ from gradlint.outline.marimo import is_marimo
 from gradlint.source import Replacement, Source
 
 _LONGEST_LAID_OUT = 120
+_HELPER_OR_IMPORT = re.compile(r"^[ \t]*(?:def|import|from) ", re.MULTILINE)
 
 
 def compatible_fixes(
@@ -30,10 +32,18 @@ def compatible_fixes(
             taken[start : end + 1] = b"\1" * (end + 1 - start)
         chosen.update(new)
         fixed.append(finding)
-        # Fixes that cannot see each other may bind one name, which marimo forbids across cells.
-        if any(edit.content.endswith(("\n", "\r")) for edit in new) and is_marimo(source.text):
+        if _must_be_seen_first(source, new):
             break
     return sorted(chosen), fixed
+
+
+def _must_be_seen_first(source: Source, edits: list[Replacement]) -> bool:
+    """Whether the other fixes have to be worked out anew after these edits."""
+    if source.cells is not None:
+        # Each would add the same helper or import to its own cell.
+        return any(_HELPER_OR_IMPORT.search(edit.content) for edit in edits)
+    # Fixes that cannot see each other may bind one name, which marimo forbids across cells.
+    return any(edit.content.endswith(("\n", "\r")) for edit in edits) and is_marimo(source.text)
 
 
 def _with_its_line(source: Source, start: int, end: int) -> tuple[int, int]:

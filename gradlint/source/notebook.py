@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +15,8 @@ from gradlint.source.text import Replacement, Source, splice
 
 # The second line end keeps "the line after a cell's last" out of the next cell.
 _GAP = "\n\n"
+# nbdev makes a module of the cells with this mark, in which the other cells' names are missing.
+_EXPORTED = re.compile(r"^#[ \t]*\|[ \t]*export", re.MULTILINE)
 
 
 class _Cell(NamedTuple):
@@ -22,6 +25,7 @@ class _Cell(NamedTuple):
     lines: Lines
     masks: Sequence[Replacement]
     written_file: str | None
+    keeps_names: bool
 
 
 class Notebook(Source):
@@ -43,7 +47,7 @@ class Notebook(Source):
             masked = mask_cell(cell, number)
             start = offset + len(masked.header)
             self._code[number] = _Cell(
-                number, start, Lines(cell), masked.masks, masked.written_file
+                number, start, Lines(cell), masked.masks, masked.written_file, masked.keeps_names
             )
             pieces += [masked.header, masked.text, _GAP]
             offset = start + len(cell) + len(_GAP)
@@ -107,6 +111,13 @@ class Notebook(Source):
             if first < end and start < mask.end + ends_line:
                 return False
         return True
+
+    def passes_names(self, binder: int, reader: int) -> bool:
+        first, second = self._cell_at(binder), self._cell_at(reader)
+        if first.number >= second.number:
+            return first is second
+        is_exported = [bool(_EXPORTED.search(cell.lines.text)) for cell in (first, second)]
+        return not first.keeps_names and is_exported[0] >= is_exported[1]
 
     def edited(self, replacements: Sequence[Replacement]) -> Source:
         return Notebook(self._edited_cells(replacements), self.filename, self.path)

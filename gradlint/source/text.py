@@ -112,6 +112,10 @@ class Source:
         """Whether `text[start:end]` is the user's own text, all in one cell."""
         return True
 
+    def passes_names(self, binder: int, reader: int) -> bool:
+        """Whether the cell at one offset is sure to leave its names to the cell at another."""
+        return True
+
     def edited(self, replacements: Sequence[Replacement]) -> Source:
         """Return a copy with the replacements made. They are in order and do not overlap."""
         return Source(splice(self.text, replacements), self.filename, self.path)
