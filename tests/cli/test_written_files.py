@@ -15,7 +15,8 @@ def test_it_is_checked_and_fixed_beside_the_other_cells(project):
     found = cells_with_findings(project, WRITE + HAZARD, HAZARD)
     assert found == [(1, "GRD101"), (2, "GRD101")]
     assert project.found("--fix") == []
-    assert project.read("n.ipynb") == notebook(WRITE + FIXED, FIXED)
+    fixed = FIXED.replace("\ndef f(", "\n\n\ndef f(")
+    assert project.read("n.ipynb") == notebook(WRITE + fixed, fixed)
 
 
 def test_it_shares_names_only_with_what_is_appended_to_it(project):
