@@ -27,9 +27,12 @@ class UnusedIgnore(Rule):
 
     ## Fix
 
-    The fix removes the idle names, or the whole comment with its reason if none is left. It is safe
-    for a rule that exists. It is unsafe for an unknown or missing name, which may be a typing
-    mistake or belong to a rule pack that is not installed here.
+    The fix removes the idle names, or the whole comment if none is left. It is safe for a rule that
+    exists. It is unsafe for an unknown or missing name, which may be a typing mistake or belong to
+    a rule pack that is not installed here.
+
+    A comment that gives a reason has no fix, since its code may be commented out or mistyped for a
+    moment. Delete it yourself once the reason is out of date. Fixing on save removes no comment.
     """
 
     code = "GRD002"

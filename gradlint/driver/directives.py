@@ -19,13 +19,20 @@ _DIRECTIVE = re.compile(
 _NEXT_COMMENT = re.compile(r"(?<=\s)#(?!\d)")
 
 
+_FOR_A_TOOL = re.compile(
+    r"(?i)#+\s*(?:nosec\b[\w, ]*"
+    r"|(?:fmt|isort|mypy|pragma|pylint|pyright|pytype|ruff|ty|type)\s*:[^#]*)"
+)
+EVERY_RULE = "ALL"
+
+
 @dataclass(frozen=True, eq=False)
 class Directive:
     """One `# gradlint: ignore[...]`, `# gradlint: ignore-file[...]` or `# noqa`."""
 
     kind: Literal["ignore", "ignore-file", "noqa"]
     names: tuple[str, ...]
-    """Rule names or codes. Only a `# noqa` without any silences every rule."""
+    """Rule names or codes. `ALL`, or a `# noqa` without any, silences every rule."""
     names_span: tuple[int, int]
     start: int
     end: int
@@ -43,6 +50,20 @@ def row_at(source: Source, offset: int) -> int:
 def stands_alone(source: Source, comment: Token) -> bool:
     line_start = source.line_starts[row_at(source, comment.start) - 1]
     return not source.text[line_start : comment.start].strip()
+
+
+def has_reason(source: Source, directive: Directive) -> bool:
+    """Whether the author wrote words with it: in its comment, or in comment lines next to that."""
+    comments = [directive.comment.text]
+    if stands_alone(source, directive.comment):
+        row, starts = row_at(source, directive.start), [*source.line_starts, len(source.text)]
+        lines = (
+            source.text[starts[at - 1] : starts[at]]
+            for at in (row - 1, row + 1)
+            if 0 < at < len(starts)
+        )
+        comments += [line for line in lines if line.lstrip().startswith("#")]
+    return any(_FOR_A_TOOL.sub("", _DIRECTIVE.sub("#", it)).strip("# \t\r\n") for it in comments)
 
 
 def read_directives(source: Source) -> list[Directive]:

@@ -16,7 +16,7 @@ def unreadable_source(filename: str, error: UnreadableSource) -> Finding:
     return _certain(UNREADABLE_SOURCE, "unreadable-source", str(error), place, None)
 
 
-def unused_ignore(message: str, place: Place, fix: Fix) -> Finding:
+def unused_ignore(message: str, place: Place, fix: Fix | None) -> Finding:
     return _certain(UNUSED_IGNORE, "unused-ignore", message, place, fix)
 
 

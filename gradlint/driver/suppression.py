@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from gradlint.driver.directives import Directive, read_directives, row_at
+from gradlint.driver.directives import EVERY_RULE, Directive, read_directives, row_at
 from gradlint.driver.own_findings import UNREADABLE_SOURCE, UNUSED_IGNORE
 from gradlint.finding import Edit, Finding
 from gradlint.outline.declarations import definitions_around, header_rows
@@ -40,8 +40,8 @@ class Suppressions:
                 if name in directive.names:
                     self.used.add((directive, name))
                     silenced = True
-            # A bare noqa is usually meant for another tool. It must not hide a skipped file.
-            if directive.kind == "noqa" and not directive.names:
+            # Only a comment that names GRD001 may hide that a file was skipped.
+            if EVERY_RULE in directive.names or (directive.kind == "noqa" and not directive.names):
                 silenced |= finding.code != UNREADABLE_SOURCE
         return silenced
 

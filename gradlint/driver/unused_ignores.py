@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 
 from gradlint.config.selection import Catalogue
-from gradlint.driver.directives import Directive, row_at, stands_alone
+from gradlint.driver.directives import EVERY_RULE, Directive, has_reason, row_at, stands_alone
 from gradlint.driver.own_findings import UNUSED_IGNORE, unused_ignore
 from gradlint.driver.suppression import Suppressions
 from gradlint.finding import Applicability, Edit, Finding, Fix
@@ -19,7 +19,7 @@ def unused_ignores(
     """Call this after every finding of the source was offered to `suppressions`."""
     known = {*catalogue, *catalogue.values()}
     unjudged = [code for code in catalogue if code not in ran or code == UNUSED_IGNORE]
-    exempt = {*unjudged, *map(catalogue.get, unjudged)}
+    exempt = {EVERY_RULE, *unjudged, *map(catalogue.get, unjudged)}
     for directive in suppressions.directives:
         idle = [
             name
@@ -38,12 +38,16 @@ def unused_ignores(
             message = f"The comment names no rule. Write `{directive.kind}[rule-name]`."
         else:
             continue
+        length = len(source.text[directive.start : directive.end].rstrip())
+        place = source.place(directive.start, directive.start + length)
+        if has_reason(source, directive):
+            # Its code may only be commented out or mistyped, and a reason is hard to write again.
+            yield unused_ignore(message, place, None)
+            continue
         start, end, content = _removal(source, directive, idle)
         # A misspelt name was meant to silence something, and wants mending more than removing.
         applicability = Applicability.SAFE if idle and not unknown else Applicability.UNSAFE
         edit = Edit(content, source.place(start, end))
-        length = len(source.text[directive.start : directive.end].rstrip())
-        place = source.place(directive.start, directive.start + length)
         yield unused_ignore(message, place, Fix(applicability, "remove the suppression", (edit,)))
 
 

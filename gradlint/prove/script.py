@@ -20,6 +20,9 @@ from gradlint.report.content import address
 CONFIRMED = "Confirmed"
 REFUTED = "Not confirmed"
 _WIDTH = 98
+_KEEP_THE_HAZARD = (
+    "#\n# gradlint: ignore-file[ALL] A fix of this file would leave nothing to prove."
+)
 
 _SHOW = """\
 def is_finite(title, function):
@@ -84,8 +87,9 @@ def write_script(finding: Finding, claim: Claim, shown: Demonstration) -> tuple[
     }
     has_data = not all(each.is_differentiated for each in entries)
     header = _header(finding, claim, shown)
+    imports = _imports(claim, dialect, [*functions, *entries.values()])
     parts = [
-        f"{header}\n\n{_imports(claim, dialect, [*functions, *entries.values()])}",
+        f"{header}\n{_KEEP_THE_HAZARD}\n\n{imports}",
         *functions,
         _inputs(entries),
         _driver(claim, dialect, has_data),

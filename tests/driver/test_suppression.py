@@ -68,22 +68,50 @@ def test_comments_in_a_broken_file_are_not_judged():
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        (f"return x  {IGNORE} a reason, see #12", "return x"),
+        (f"return x  {IGNORE}", "return x"),
         (f"{IGNORE}\n    return x", "return x"),
-        (f"return x  # own words  {IGNORE}", "return x  # own words"),
+        (f"return x  # pylint: disable=all  {IGNORE}", "return x  # pylint: disable=all"),
+        (f"# Own words.\n    return x  {IGNORE}", "# Own words.\n    return x"),
         (f"return x  {IGNORE}  # type: ignore", "return x  # type: ignore"),
         (f"return x  {IGNORE}  # noqa: GRD201", "return x"),
         ("return x  # noqa: E501, GRD101", "return x  # noqa: E501"),
-        (
-            f"return {ROOT}  # gradlint: ignore[GRD201, sqrt-at-zero] why",
-            f"return {ROOT}  {IGNORE} why",
-        ),
+        (f"return {ROOT}  # gradlint: ignore[GRD201, sqrt-at-zero]", f"return {ROOT}  {IGNORE}"),
     ],
 )
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_an_unused_comment_is_removed(before, after, newline):
     before, after = (module(body).replace("\n", newline) for body in (before, after))
     assert fix_source(before) == after
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"return x  {IGNORE} x is never zero, see #12",
+        f"return x  {IGNORE}  # x is never zero",
+        f"return x  # x is never zero  {IGNORE}",
+        f"return x  {IGNORE} 零にならない  # type: ignore",
+        f"{IGNORE}\n    # x is never zero\n    return x",
+        f"# x is never zero\n    {IGNORE}\n    return x",
+        f"# y = {ROOT}  {IGNORE}\n    return x",
+        f"{IGNORE}\n    # y = {ROOT}\n    return x",
+        f"return {ROOT.replace('sqrt', 'sqr')}  {IGNORE} x is never zero",
+        f"return {ROOT}  # gradlint: ignore[GRD201, sqrt-at-zero] y is never zero",
+        "return x  # gradlint: ignore[sqrt-at-zer] x is never zero",
+        "return x  # gradlint: ignore x is never zero",
+        "return x  # noqa: GRD101 - x is never zero",
+        "return x\n# gradlint: ignore-file[GRD101] inputs are unit vectors",
+    ],
+)
+def test_an_unused_comment_with_a_reason_is_reported_and_never_removed(body):
+    assert codes(body) == ["GRD002"]
+    assert fix_source(module(body), Settings(unsafe_fixes=True)) == module(body)
+
+
+def test_all_silences_every_rule_but_that_for_unreadable_code():
+    assert codes(f"return {ROOT}  # gradlint: ignore[ALL]") == []
+    assert codes("return x\n# gradlint: ignore-file[ALL]") == []
+    assert codes("return (\n# gradlint: ignore-file[ALL]") == ["GRD001"]
 
 
 def test_a_misspelt_name_gets_a_hint_and_stays():
