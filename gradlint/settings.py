@@ -11,7 +11,7 @@ from typing import Literal, get_args
 FixStyle = Literal["auto", "epsilon", "exact"]
 FIX_STYLES: tuple[FixStyle, ...] = get_args(FixStyle)
 _PRECISIONS = ("float16", "bfloat16", "float32", "float64")
-_VERSIONED_FRAMEWORKS = ("torch", "jax", "tensorflow", "keras")
+VERSIONED_FRAMEWORKS = ("torch", "jax", "tensorflow", "keras")
 _VERSION = re.compile(r"[0-9]+(?:\.[0-9]+){0,2}")
 
 
@@ -97,8 +97,8 @@ def _string_table(key: str, value: object) -> dict[str, str]:
 
 
 def _check_target(framework: str, version: str) -> None:
-    if framework not in _VERSIONED_FRAMEWORKS:
-        hint = suggestion(framework, _VERSIONED_FRAMEWORKS)
+    if framework not in VERSIONED_FRAMEWORKS:
+        hint = suggestion(framework, VERSIONED_FRAMEWORKS)
         raise ConfigError(f"`target-versions` has the unknown framework `{framework}`. {hint}")
     if not _VERSION.fullmatch(version):
         raise wrong_value(f"target-versions.{framework}", 'a version such as "2.16"', version)

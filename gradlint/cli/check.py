@@ -114,9 +114,10 @@ def _plan(options: CheckOptions, resolver: Resolver, stdin: bytes) -> list[Task]
     if options.reads_stdin:
         return [planner.unnamed_task(stdin)]
     named = list(expand_wildcards(options.paths)) if sys.platform == "win32" else options.paths
-    paths = discover(named or ["."], resolver, force_exclude=options.force_exclude)
-    if not paths and not options.quiet and not options.force_exclude:
-        print_warning("no Python files or notebooks were found.")
+    warn = (lambda _: None) if options.quiet else print_warning
+    paths = discover(named or ["."], resolver, force_exclude=options.force_exclude, warn=warn)
+    if not paths and not options.force_exclude:
+        warn("no Python files or notebooks were found.")
     return [planner.task(path) for path in paths]
 
 

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from gradlint.config.patterns import Patterns
 from gradlint.config.resolver import DEFAULT_EXCLUDE, Resolver
+from gradlint.config.tracked import Repository, Warn
 from gradlint.source.reading import absolute
 
 _SUFFIXES = (".py", ".pyw", ".ipynb")
@@ -16,18 +19,23 @@ _ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 
 
 def discover(
-    paths: Iterable[str | os.PathLike[str]], resolver: Resolver, *, force_exclude: bool = False
+    paths: Iterable[str | os.PathLike[str]],
+    resolver: Resolver,
+    *,
+    force_exclude: bool = False,
+    warn: Warn = warnings.warn,
 ) -> list[Path]:
     """Return absolute paths in a stable order, each file once.
 
     A path that cannot be read is among them, so that it is reported and not lost.
     """
     found: set[Path] = set()
+    repository_at = cache(lambda root: Repository(root, _SUFFIXES, warn))
     for path in map(absolute, paths):
         if force_exclude and resolver.is_excluded(path):
             continue
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises when denied.
-            found.update(_Walk(path, resolver).files())
+            found.update(_Walk(path, resolver, repository_at).files())
         else:
             found.add(path)
     # Of several names for one file, keep the real one: it is the name that imports use.
@@ -42,19 +50,32 @@ def discover(
     return sorted(by_target.values(), key=str)
 
 
+class _GitView(NamedTuple):
+    """What git makes of one folder."""
+
+    ignores: list[Patterns]
+    """The nearest first."""
+    repository: Repository | None = None
+    is_ignored: bool = False
+    """An ignored folder is entered only for what is tracked in it."""
+
+
 class _Walk:
     """Visits one named folder. Links to folders are not followed, so there can be no loop."""
 
-    def __init__(self, top: Path, resolver: Resolver) -> None:
+    def __init__(
+        self, top: Path, resolver: Resolver, repository_at: Callable[[Path], Repository]
+    ) -> None:
         self._top = top
+        self._repository_at = repository_at
         self._resolver = resolver
         self._by_flag = resolver.excluded_by_flag.sparing(top)
         self._by_settings: dict[Path | None, Patterns] = {}
 
     def files(self) -> Iterator[Path]:
-        pending = [(self._top, _ignores_above(self._top))]
+        pending = [(self._top, self._view_from_above())]
         while pending:
-            folder, ignores = pending.pop()
+            folder, git = pending.pop()
             try:
                 with os.scandir(folder) as listing:
                     entries = {entry.name: entry for entry in listing}
@@ -64,20 +85,39 @@ class _Walk:
             if folder != self._top and not _ENVIRONMENT_MARKS.isdisjoint(entries):
                 continue
             if ".git" in entries:
-                ignores = _read_ignores(folder, ".git/info/exclude")
+                git = _GitView(
+                    _read_ignores(folder, ".git/info/exclude"), self._repository_at(folder)
+                )
             if ".gitignore" in entries:
-                ignores = [*_read_ignores(folder, ".gitignore"), *ignores]
+                git = git._replace(ignores=[*_read_ignores(folder, ".gitignore"), *git.ignores])
             for name, entry in entries.items():
                 is_folder = entry.is_dir(follow_symlinks=False)
                 if not is_folder and not _is_source(entry):
                     continue
                 path = folder / name
-                if self._is_excluded(path, is_folder) or _is_ignored(path, is_folder, ignores):
+                if self._is_excluded(path, is_folder):
+                    continue
+                is_ignored = git.is_ignored or _is_ignored(path, is_folder, git.ignores)
+                if is_ignored and not (git.repository and git.repository.tracks(path)):
                     continue
                 if is_folder:
-                    pending.append((path, ignores))
+                    pending.append((path, git._replace(is_ignored=is_ignored)))
                 else:
                     yield path
+
+    def _view_from_above(self) -> _GitView:
+        """Read the ignore files from the top's parent up to the root of its repository, if any."""
+        top = self._top
+        for depth, root in enumerate((top, *top.parents)):
+            if os.path.lexists(root / ".git"):
+                ignores = [
+                    patterns
+                    for folder in top.parents[:depth]
+                    for patterns in _read_ignores(folder, ".gitignore")
+                ]
+                ignores += _read_ignores(root, ".git/info/exclude")
+                return _GitView([each.sparing(top) for each in ignores], self._repository_at(root))
+        return _GitView([])
 
     def _is_excluded(self, path: Path, is_folder: bool) -> bool:
         file = self._resolver.settings_file(path.parent)
@@ -106,20 +146,6 @@ def _is_ignored(path: Path, is_folder: bool, ignores: list[Patterns]) -> bool:
         if verdict is not None:
             return verdict
     return False
-
-
-def _ignores_above(top: Path) -> list[Patterns]:
-    """Return the ignore files from `top`'s parent up to the root of its repository, if any."""
-    for depth, root in enumerate((top, *top.parents)):
-        if os.path.lexists(root / ".git"):
-            ignores = [
-                patterns
-                for folder in top.parents[:depth]
-                for patterns in _read_ignores(folder, ".gitignore")
-            ]
-            ignores += _read_ignores(root, ".git/info/exclude")
-            return [patterns.sparing(top) for patterns in ignores]
-    return []
 
 
 def _read_ignores(folder: Path, name: str) -> list[Patterns]:

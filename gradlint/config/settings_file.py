@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 
 from gradlint.config.patterns import Patterns
 from gradlint.config.selection import Catalogue, adjusted, selected_codes
+from gradlint.config.toml_file import InvalidToml, entry, read_toml
 from gradlint.settings import ConfigError, Settings, string_list, suggestion, wrong_value
 from gradlint.source.reading import absolute, display_name
 
@@ -18,11 +18,13 @@ SETTINGS_FILENAMES = (".gradlint.toml", "gradlint.toml", "pyproject.toml")
 """In order of precedence within one folder."""
 
 _SETTINGS_KEYS = {
-    entry.name.replace("_", "-"): entry.name
-    for entry in fields(Settings)
-    if entry.name not in ("root", "line_length")
+    each.name.replace("_", "-"): each.name
+    for each in fields(Settings)
+    if each.name not in ("root", "line_length")
 }
 KEYS = (*_SETTINGS_KEYS, "per-file-ignores", "exclude", "extend-exclude", "baseline")
+_MISSPELT_RATIO = 0.87
+"""One letter wrong, missing, added or swapped."""
 
 
 @dataclass(frozen=True)
@@ -70,37 +72,50 @@ def _in_file(path: Path, error: ConfigError) -> ConfigError:
 
 
 def _read_table(path: Path) -> Mapping[str, Any] | None:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise ConfigError(f"cannot be read: {error.strerror}.") from None
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    encoding = "utf-16" if wide else "utf-8-sig"
     shared = path.name == "pyproject.toml"
-    # Another tool's file, a broken one or a template too, is none of our business.
-    if shared and "gradlint" not in data.decode(encoding, "replace"):
-        return None
-    document = _parse(data, encoding)
-    tools = document.get("tool")
-    if not isinstance(tools, dict) or "gradlint" not in tools:
+    try:
+        document = read_toml(path)
+    except InvalidToml as error:
+        # Another tool's file, a broken one or a template too, is none of our business.
+        if shared and "gradlint" not in error.text.lower():
+            return None
+        raise
+    if stray := next(_stray_tables(document), None):
+        raise ConfigError(f"`[{stray}]` is not read. The settings go in `[tool.gradlint]`.")
+    table = entry(document, "tool", "gradlint")
+    if table is None:
         return None if shared else document
-    if not isinstance(tools["gradlint"], dict):
-        raise wrong_value("tool.gradlint", "a table", tools["gradlint"])
+    if not isinstance(table, dict):
+        raise wrong_value("tool.gradlint", "a table", table)
     if not shared and (outside := sorted(document.keys() & set(KEYS))):
         raise ConfigError(f"`{outside[0]}` is outside `[tool.gradlint]`. Keep the keys together.")
-    return tools["gradlint"]
+    return table
 
 
-def _parse(data: bytes, encoding: str) -> dict[str, Any]:
-    import tomllib
+def _stray_tables(document: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the headers of the tables that are meant for gradlint, and are not its own."""
+    for outer, table in document.items():
+        if _is_meant_for_us(outer, table):
+            yield f'"{outer}"' if "." in outer else outer
+        # In these a name is the user's own, such as that of a module.
+        elif isinstance(table, dict) and outer not in ("module-aliases", "per-file-ignores"):
+            for inner, settings in table.items():
+                if (outer, inner) != ("tool", "gradlint") and _is_meant_for_us(inner, settings):
+                    yield f"{outer}.{inner}"
 
-    try:
-        return tomllib.loads(data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n"))
-    except UnicodeDecodeError as error:
-        row = data.count(b"\n", 0, error.start) + 1
-        raise ConfigError(f"line {row} is not valid UTF-8. Save the file as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
-        raise ConfigError(f"not valid TOML: {error}.") from None
+
+def _is_meant_for_us(name: str, table: object) -> bool:
+    if not isinstance(table, dict):
+        return False
+    name = name.lower().removeprefix("tool").strip(".-_:").removesuffix("-autodiff")
+    if name == "gradlint":
+        return True
+    # `[tool.gitlint]` is another linter's, and `[tool.gradlint-rules]` may be a rule pack's.
+    if table.keys().isdisjoint(KEYS):
+        return False
+    from difflib import SequenceMatcher
+
+    return SequenceMatcher(None, name, "gradlint").ratio() >= _MISSPELT_RATIO
 
 
 def _interpret(table: Mapping[str, Any], path: Path, catalogue: Catalogue) -> SettingsFile:

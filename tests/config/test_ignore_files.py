@@ -39,9 +39,12 @@ def compare(tree, tmp_path):
     resolver = tree(dict.fromkeys(FILES, ""))
     git("init", "-q")
 
-    def run(ignore_files):
+    def run(ignore_files, tracked=()):
         tree(ignore_files)
-        kept = git("ls-files", "-z", "--others", "--exclude-standard", "*.py").split("\0")[:-1]
+        (tmp_path / ".git/index").unlink(missing_ok=True)
+        if tracked:
+            git("--literal-pathspecs", "add", "--force", "--", *tracked)
+        kept = git("ls-files", "-z", "-co", "--exclude-standard", "*.py").split("\0")[:-1]
         found = [display_name(path) for path in discover(["."], resolver)]
         assert sorted(found) == sorted(kept), ignore_files
         return found
@@ -65,7 +68,7 @@ def test_generated_patterns(compare):
             name: "".join(generated_line(rng) for _ in range(rng.randint(0, most)))
             for name, most in sizes.items()
         }
-        outcomes.add(tuple(compare(texts)))
+        outcomes.add(tuple(compare(texts, rng.sample(FILES, rng.choice([0, 0, 3])))))
     assert len(outcomes) > 100
 
 
@@ -77,3 +80,53 @@ def test_lines_that_git_makes_nothing_of(compare, text):
 def test_a_linked_ignore_file_is_not_followed(compare, tmp_path):
     (tmp_path / ".gitignore").symlink_to("elsewhere")
     assert len(compare({"elsewhere": "*\n"})) == len(FILES)
+
+
+def test_a_tracked_file_is_taken_and_its_ignored_neighbours_are_not(compare):
+    ignores = {".gitignore": "a/\n*.py\n", "a/b/.gitignore": "!*.py\n"}
+    assert compare(ignores, ["a/b/é.py", "b.py"]) == ["a/b/é.py", "b.py"]
+
+
+def git(folder, *words):
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    subprocess.run(["git", *author, *words], cwd=folder, check=True, capture_output=True)
+
+
+def found(resolver, *paths, **options):
+    return [display_name(path) for path in discover(paths, resolver, **options)]
+
+
+def test_tracked_files_of_a_submodule_and_below_the_root(tree, tmp_path, monkeypatch):
+    names = ["src/models/m.py", "src/models/new.py", "vendor/lib/gen.py", "vendor/lib/m.py"]
+    ignores = {".gitignore": "models/\nvendor/\n", "vendor/lib/.gitignore": "gen.py\n"}
+    resolver = tree(dict.fromkeys(names, "") | ignores)
+    git("vendor/lib", "init")
+    git("vendor/lib", "add", "--force", "gen.py")
+    git("vendor/lib", "commit", "-m", "Start")
+    git(".", "init")
+    git(".", "add", "--force", "src/models/m.py", "vendor/lib")
+    monkeypatch.setenv("GIT_INDEX_FILE", str(tmp_path / ".git/index"))  # as in a hook
+    assert found(resolver, ".") == ["src/models/m.py", "vendor/lib/gen.py", "vendor/lib/m.py"]
+    assert found(resolver, "src") == ["src/models/m.py"]
+
+
+def test_git_starts_no_program_that_the_repository_names(tree, tmp_path):
+    resolver = tree({".gitignore": "*.py\n", "m.py": ""})
+    git(".", "init")
+    git(".", "add", "--force", "m.py")
+    git(".", "config", "core.fsmonitor", "touch started")
+    assert found(resolver, ".") == ["m.py"]
+    assert not (tmp_path / "started").exists()
+
+
+@pytest.mark.parametrize("fault", ["git cannot be run", "index file"])
+def test_a_git_that_cannot_answer_is_named(tree, tmp_path, monkeypatch, fault):
+    resolver = tree({".gitignore": "gen*\n", "m.py": "", "gen.py": "", "gen2.py": ""})
+    git(".", "init")
+    if fault == "index file":
+        (tmp_path / ".git/index").write_text("damaged")
+    else:
+        monkeypatch.setenv("PATH", str(tmp_path / "empty"))
+    warnings = []
+    assert found(resolver, ".", warn=warnings.append) == ["m.py"]
+    assert [fault in each for each in warnings] == [True]

@@ -138,6 +138,40 @@ def test_a_mistake_names_the_file_and_the_way_out(tree, text, message):
     assert message in str(caught.value)
 
 
+@pytest.mark.parametrize("name", ["pyproject.toml", "gradlint.toml"])
+@pytest.mark.parametrize(
+    "header",
+    [
+        *("tools.gradlint", "gradlint", "Tool.gradlint", "tool.GradLint", "project.gradlint"),
+        *("tool.grad-lint", "tool.gradlnt", "tool.gardlint", "tool.gradlint-autodiff"),
+        *('"tool.gradlint"', "tool-gradlint"),
+    ],
+)
+def test_settings_under_the_wrong_header_are_an_error(tree, name, header):
+    for before in ("", "[tool.gradlint]\n"):
+        with pytest.raises(ConfigError) as caught:
+            settings_of(tree({name: f"{before}[{header}]\nstrict = true\n"}))
+        assert str(caught.value) == (
+            f"{name}: `[{header}]` is not read. The settings go in `[tool.gradlint]`."
+        )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[tool.gitlint]\nignore = ['T1']",
+        "[tool.gdlint]\nexclude = []",
+        "[tool.gradlint-rules]\nstrict = true",
+        "[tool.poetry.dependencies.gradlint]\ngit = 'url'",
+        "[tool.hatch.envs.gradlint]\ndependencies = []",
+        "[dependency-groups]\ngradlint = ['gradlint-autodiff']",
+        "[project.entry-points.'gradlint.rules']\nown = 'pack'",
+    ],
+)
+def test_other_tables_that_look_alike_are_left_to_their_tools(tree, text):
+    assert numbers(tree({"pyproject.toml": text})) == "001 101 102 201"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\r\n", "\r"])
 def test_files_as_editors_save_them(tree, encoding, newline):
