@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from filelock import SoftFileLock, Timeout
+from filelock import FileLock, Timeout
 
 from gradlint.driver.baseline import Baseline, Entry, entry_of
 from gradlint.driver.own_findings import UNREADABLE_SOURCE
@@ -19,6 +19,7 @@ from gradlint.source import (
     UnreadableSource,
     UnwritableSource,
     display_name,
+    file_digest,
     parse,
     read_source,
 )
@@ -78,12 +79,13 @@ def _updating(path: Path) -> Iterator[Baseline]:
     lock = target.with_name(f".{target.name}.lock")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with SoftFileLock(lock, timeout=_PATIENCE_SECONDS):
+        with _locked(lock):
+            digest = file_digest(path)
             baseline = Baseline.load_or_start(path)
             yield baseline
-            write_file(path, baseline.to_bytes())
+            write_file(path, baseline.to_bytes(), expected_digest=digest)
     except Timeout:
-        cause = f"another run holds {display_name(lock)}. If there is none, delete that file"
+        cause = f"another run has been writing it for {_PATIENCE_SECONDS} seconds"
     except OSError as error:
         cause = str(error.strerror).lower()
     except UnwritableSource as error:
@@ -91,3 +93,15 @@ def _updating(path: Path) -> Iterator[Baseline]:
     else:
         return
     raise ConfigError(f"The baseline {display_name(path)} was not written: {cause}.")
+
+
+@contextmanager
+def _locked(lock: Path) -> Iterator[None]:
+    """The system holds the lock, and gives it up for a process that is killed."""
+    with FileLock(lock, timeout=_PATIENCE_SECONDS):
+        try:
+            yield
+        finally:
+            # A waiting run notices that the file is gone. On Windows, filelock removes it itself.
+            with suppress(OSError):
+                lock.unlink()
