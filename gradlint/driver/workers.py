@@ -24,6 +24,7 @@ from gradlint.driver.tasks import Mode, Result, Task
 from gradlint.source.stack import with_deep_stack
 
 _BATCH = 16
+_MOST_ON_WINDOWS = 61  # It cannot wait for more pipes at once.
 # Forking saves each worker its imports, but is safe only on Linux.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
@@ -32,6 +33,8 @@ def run_in_workers(
     tasks: Sequence[Task], mode: Mode, unsaved: Sequence[Task], jobs: int
 ) -> Iterator[tuple[int, Result]]:
     """Yield the index and the result of each task, as they are done."""
+    if sys.platform == "win32":
+        jobs = min(jobs, _MOST_ON_WINDOWS)
     # Neighbours import the same modules, which each worker parses once. So each gets one stretch.
     bounds = [len(tasks) * number // jobs for number in range(jobs + 1)]
     shares = [deque(range(bounds[number], bounds[number + 1])) for number in range(jobs)]

@@ -106,3 +106,20 @@ def test_modules_in_the_working_directory_are_not_imported(project, start):
     assert (done.returncode, done.stderr) == (1, b"")
     assert done.stdout.startswith(b"a_caller.py:4:12: GRD101")
     assert b"Found 27 problems" in done.stdout
+
+
+AS_ON_WINDOWS = """
+import multiprocessing, types
+from gradlint import Settings
+from gradlint.driver import workers
+from gradlint.driver.tasks import Mode, Task
+workers.sys = types.SimpleNamespace(platform="win32")
+tasks = [Task(None, "-", Settings(), {}, b"")] * 64
+results = workers.run_in_workers(tasks, Mode.CHECK, [], jobs=64)
+alive = [len(multiprocessing.active_children()) for _ in results]
+print(len(alive), max(alive))
+"""
+
+
+def test_windows_gets_no_more_workers_than_it_can_wait_for():
+    assert subprocess.check_output([sys.executable, "-c", AS_ON_WINDOWS]).split() == [b"64", b"61"]

@@ -127,3 +127,10 @@ def test_the_code_scanning_recipe_works_in_a_private_repository():
 
 def test_no_expression_is_pasted_into_a_script():
     assert not [step for step in ACTION["runs"]["steps"] if "${{" in step.get("run", "")]
+
+
+def test_every_action_that_it_uses_is_pinned_to_a_commit():
+    """A repository that requires pins refuses an action that uses an unpinned one."""
+    used = [step["uses"] for step in ACTION["runs"]["steps"] if "uses" in step]
+    assert used
+    assert [each for each in used if not re.fullmatch(r"[\w/-]+@[0-9a-f]{40}", each)] == []
