@@ -14,10 +14,11 @@ from gradlint.source.scanning import Token, logical_line
 from gradlint.source.text import Replacement, Source, splice
 
 _CELL_MAGIC = re.compile(r"(?:\s*#[^\r\n]*[\r\n])*\s*(%%(\w*)[^\r\n]*)")
-# These run the cell in a function or in another process.
-_SCOPED_CELL_MAGICS = frozenset({"pypy", "python", "python3", "timeit"})
+_IN_ANOTHER_PROCESS = frozenset({"pypy", "python", "python3"})
+_SCOPED_CELL_MAGICS = _IN_ANOTHER_PROCESS | {"timeit"}
 _PYTHON_CELL_MAGICS = _SCOPED_CELL_MAGICS | {"capture", "debug", "ipytest", "prun", "time"}
 _WRITTEN_FILE = re.compile(r"""%%(?:write)?file(?:[ \t]+-\S+)*[ \t]+["']?(.*?\.pyw?)(?![\w.])""")
+_APPENDS = re.compile(r"[ \t](?:-a|--append)\b")
 # Databricks names a cell's language with one `%`. In Jupyter, `%sql QUERY` is one line of a cell.
 _OTHER_LANGUAGE = re.compile(r"\s*%(?:(?:md|sh|fs|scala|r)\b|sql[ \t]*[\r\n])")
 _COMMAND = re.compile(r"(?:\\\r\n|\\[\r\n]|[^\r\n])*")
@@ -41,6 +42,8 @@ class MaskedCell(NamedTuple):
     """The Python file that `%%writefile` saves the cell in, in place of running it."""
     keeps_names: bool = False
     """Whether later cells cannot see what this one binds."""
+    starts_afresh: bool = False
+    """Whether it cannot see what earlier cells bind: it is a new process, or a new file."""
 
 
 def mask_cell(cell: str, number: int) -> MaskedCell:
@@ -50,13 +53,15 @@ def mask_cell(cell: str, number: int) -> MaskedCell:
     masks = []
     offset = 0
     written = None
-    keeps_names = False
+    keeps_names = starts_afresh = False
     while not written and (magic := _CELL_MAGIC.match(text, offset)):
         written = _WRITTEN_FILE.match(magic[1])
         if not written and magic[2] not in _PYTHON_CELL_MAGICS:
             return _left_out(cell)
         masks.append(Replacement(*magic.span(1), _blank(magic[1])))
         keeps_names |= magic[2] in _SCOPED_CELL_MAGICS
+        is_new_file = bool(written) and not _APPENDS.search(magic[1])
+        starts_afresh |= is_new_file or magic[2] in _IN_ANOTHER_PROCESS
         offset = magic.end()
     if not written:
         masks += _line_masks(text, offset)
@@ -70,9 +75,8 @@ def mask_cell(cell: str, number: int) -> MaskedCell:
         if header and error.position:
             error.position = error.position._replace(row=max(error.position.row - 1, 1))
         return _left_out(cell, UnreadableSource(str(error), error.position, number))
-    return MaskedCell(
-        text, prompts + masks, header, None, written[1] if written else None, keeps_names
-    )
+    file = written[1] if written else None
+    return MaskedCell(text, prompts + masks, header, None, file, keeps_names, starts_afresh)
 
 
 def _line_masks(cell: str, offset: int) -> list[Replacement]:

@@ -6,12 +6,15 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gradlint.finding import Place, Position
 from gradlint.source.lines import Lines
 from gradlint.source.prompts import END_OF_PROMPT
 from gradlint.source.text import Replacement, Source, splice
+
+if TYPE_CHECKING:
+    from gradlint.source.magics import MaskedCell
 
 # The second line end keeps "the line after a cell's last" out of the next cell.
 _GAP = "\n\n"
@@ -23,9 +26,7 @@ class _Cell(NamedTuple):
     number: int
     start: int
     lines: Lines
-    masks: Sequence[Replacement]
-    written_file: str | None
-    keeps_names: bool
+    masked: MaskedCell
 
 
 class Notebook(Source):
@@ -46,9 +47,7 @@ class Notebook(Source):
                 continue
             masked = mask_cell(cell, number)
             start = offset + len(masked.header)
-            self._code[number] = _Cell(
-                number, start, Lines(cell), masked.masks, masked.written_file, masked.keeps_names
-            )
+            self._code[number] = _Cell(number, start, Lines(cell), masked)
             pieces += [masked.header, masked.text, _GAP]
             offset = start + len(cell) + len(_GAP)
             if masked.error:
@@ -58,12 +57,12 @@ class Notebook(Source):
         super().__init__("".join(pieces), filename, path)
 
     def separate_programs(self) -> Sequence[Source]:
-        files = dict.fromkeys(cell.written_file for cell in self._in_order)
+        files = dict.fromkeys(cell.masked.written_file for cell in self._in_order)
         return [self._only(file) for file in files] if len(files) > 1 else []
 
     def _only(self, written_file: str | None) -> Source:
         """Leave out the cells of other programs. Places keep their meaning."""
-        own = {cell.number for cell in self._in_order if cell.written_file == written_file}
+        own = {cell.number for cell in self._in_order if cell.masked.written_file == written_file}
         cells = [cell if number in own else None for number, cell in enumerate(self.cells, 1)]
         return Notebook(cells, self.filename, self.path)
 
@@ -102,7 +101,7 @@ class Notebook(Source):
         start, end = start - cell.start, end - cell.start
         if start < 0 or end > len(cell.lines.text):
             return False
-        for mask in cell.masks:
+        for mask in cell.masked.masks:
             # A cell magic must stay first, and text at the end of a magic's line would join it.
             first = -1 if cell.lines.text.startswith("%%", mask.start) else mask.start
             if mask.content.endswith(END_OF_PROMPT):  # A new line above would lack the prompt.
@@ -116,8 +115,12 @@ class Notebook(Source):
         first, second = self._cell_at(binder), self._cell_at(reader)
         if first.number >= second.number:
             return first is second
+        between = (it.masked for it in self._in_order if first.number < it.number < second.number)
+        is_overwritten = any(it.written_file and it.starts_afresh for it in between)
+        if first.masked.keeps_names or second.masked.starts_afresh or is_overwritten:
+            return False
         is_exported = [bool(_EXPORTED.search(cell.lines.text)) for cell in (first, second)]
-        return not first.keeps_names and is_exported[0] >= is_exported[1]
+        return is_exported[0] >= is_exported[1]
 
     def edited(self, replacements: Sequence[Replacement]) -> Source:
         return Notebook(self._edited_cells(replacements), self.filename, self.path)
