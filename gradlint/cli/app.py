@@ -64,6 +64,9 @@ def gradlint() -> None:
 
 def main() -> NoReturn:
     _leave_ascii_locale()
+    if sys.platform == "win32":
+        # Or a `git.exe` in the checked project would be run in place of git.
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     collect_seldom()
     prepare_streams()
     try:
