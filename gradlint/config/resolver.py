@@ -87,12 +87,17 @@ class Resolver:
             self._effective[key] = self._apply_overrides(settings, ignored)
         return FileConfig(self._effective[key], self._overrides.baseline or file.baseline)
 
-    def is_excluded(self, path: Path) -> bool:
-        """Whether the exclusions cover an absolute path, or a folder of its project above it."""
+    def is_excluded(self, path: Path, workspace: Path | None = None) -> bool:
+        """Whether the exclusions cover an absolute path, or a folder of its project above it.
+
+        A project may itself lie in a folder such as `dist`. So the default names do not count
+        down to its settings file, or down to the `workspace` that the user has opened.
+        """
         is_folder = os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises on a name too long.
         file = self.settings_file(path.parent)
-        inside = path.relative_to(file.root) if path.is_relative_to(file.root) else path
-        if file.exclude is None and not DEFAULT_EXCLUDE.isdisjoint(inside.parts):
+        outside = {it for top in (file.root, workspace) if top for it in (top, *top.parents)}
+        inside = (each.name for each in (path, *path.parents) if each not in outside)
+        if file.exclude is None and not DEFAULT_EXCLUDE.isdisjoint(inside):
             return True
         if self.excluded_by_flag.covers(path, is_folder=is_folder):
             return True
@@ -103,7 +108,7 @@ class Resolver:
         return (
             file.path is not None
             and outer.path not in (None, file.path)
-            and self.is_excluded(file.root)
+            and self.is_excluded(file.root, workspace)
         )
 
     def settings_file(self, folder: Path) -> SettingsFile:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from gradlint.driver.baseline import Accepted
@@ -43,14 +44,18 @@ def fix_all(
 
 
 def apply_fixes(
-    source: Source, settings: Settings, project: Project, accepted: Accepted | None
+    source: Source,
+    settings: Settings,
+    project: Project,
+    accepted: Accepted | None,
+    is_wanted: Callable[[Finding], bool] = lambda _: True,
 ) -> Rewritten:
     linted = lint(source, settings, project, accepted)
     dependencies = dict(linted.dependencies)
     seen = {source.digest}
     total = 0
     while True:
-        fixable = [finding for finding in linted.findings if is_fixable(finding, settings)]
+        fixable = [it for it in linted.findings if is_fixable(it, settings) and is_wanted(it)]
         replacements, fixed = compatible_fixes(source, fixable) if fixable else ([], [])
         if not fixed:
             return Rewritten(source, total, linted._replace(dependencies=dependencies))

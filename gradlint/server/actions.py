@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 from gradlint.driver.declaring import declarations_for
 from gradlint.driver.merging import compatible_fixes
@@ -12,7 +14,13 @@ from gradlint.finding import Applicability, Edit, Finding
 from gradlint.report.json import JsonObject
 from gradlint.server.checked import Checked
 from gradlint.server.edits import differences, workspace_edit
-from gradlint.server.messages import FIX_ALL, NOTEBOOK_FIX_ALL, QUICK_FIX, Client, CodeActions
+from gradlint.server.messages import FIX_ALL, NOTEBOOK_FIX_ALL, QUICK_FIX, Client, CodeActions, Span
+
+
+class _Offer(NamedTuple):
+    title: str
+    edits: tuple[Edit, ...]
+    is_preferred: bool = False
 
 
 def code_actions(checked: Checked, question: CodeActions, client: Client) -> list[JsonObject]:
@@ -20,23 +28,59 @@ def code_actions(checked: Checked, question: CodeActions, client: Client) -> lis
         edit = workspace_edit(edits, checked.document, checked.translator, client)
         return {"title": title, "kind": kind, "edit": edit}
 
-    findings = checked.on_lines(question.buffer, question.lines)
+    findings = _asked_about(checked, question)
     actions = []
     if question.only is None or _is_asked_for(QUICK_FIX, question.only):
-        for finding in findings:
-            diagnostics = [checked.translator.diagnostic(finding)]
-            actions += [
-                action(title, QUICK_FIX, edits)
-                | {"diagnostics": diagnostics, "isPreferred": is_preferred}
-                for title, edits, is_preferred in _quick_fixes(checked, finding)
-            ]
+        for offer, answered in _distinct_offers(checked, findings):
+            diagnostics = list(map(checked.translator.diagnostic, answered))
+            details = {"diagnostics": diagnostics, "isPreferred": offer.is_preferred}
+            actions.append(action(offer.title, QUICK_FIX, offer.edits) | details)
     for kind in _fix_all_kinds(checked, question, findings):
-        if edits := differences(checked.source, checked.safely_fixed):
-            actions.append(action("gradlint: apply all safe fixes", kind, edits))
+        is_one_cell = checked.document.is_notebook and kind == FIX_ALL
+        fixed = checked.safely_fixed(question.buffer if is_one_cell else None)
+        if edits := differences(checked.source, fixed):
+            title = f"gradlint: apply all safe fixes{' in this cell' * is_one_cell}"
+            actions.append(action(title, kind, edits))
     return actions
 
 
-def _quick_fixes(checked: Checked, finding: Finding) -> Iterator[tuple[str, Sequence[Edit], bool]]:
+def _asked_about(checked: Checked, question: CodeActions) -> list[Finding]:
+    """Return the findings at the cursor, the innermost first, or else all on its line."""
+    asked = question.span
+    found = [(it, _span(checked, it)) for it in checked.on_lines(question.buffer, asked.lines)]
+    narrowings: list[Callable[[Finding, Span], bool]] = [
+        lambda finding, span: (finding.code, span) in question.diagnostics,
+        lambda _, span: span == asked,
+        lambda _, span: span.start <= asked.end and asked.start <= span.end,
+    ]
+    for keeps in narrowings:
+        found = [pair for pair in found if keeps(*pair)] or found
+    return [finding for finding, _ in sorted(found, key=lambda pair: pair[1].end)]
+
+
+def _span(checked: Checked, finding: Finding) -> Span:
+    ends: Any = checked.translator.range(finding.place)
+    return Span(*((ends[each]["line"], ends[each]["character"]) for each in ("start", "end")))
+
+
+def _distinct_offers(
+    checked: Checked, findings: Sequence[Finding]
+) -> Iterator[tuple[_Offer, list[Finding]]]:
+    """Yield each offer once, with the findings that it answers. No two have the same title."""
+    answered: dict[_Offer, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        for offer in _quick_fixes(checked, finding):
+            answered[offer].append(finding)
+    uses = Counter(offer.title for offer in answered)
+    for offer, (first, *others) in answered.items():
+        if uses[offer.title] > 1:
+            # Nested calls such as `x.sqrt().sqrt()` start at the same place.
+            (row, start), (_, end) = first.location, first.end_location
+            offer = offer._replace(title=f"{offer.title} at line {row}, columns {start} to {end}")
+        yield offer, [first, *others]
+
+
+def _quick_fixes(checked: Checked, finding: Finding) -> Iterator[_Offer]:
     for fix, style in checked.fixes(finding):
         is_safe = fix.applicability is Applicability.SAFE
         notes = [finding.code]
@@ -48,11 +92,11 @@ def _quick_fixes(checked: Checked, finding: Finding) -> Iterator[tuple[str, Sequ
         edits = [Edit(text, checked.source.place(start, end)) for start, end, text in replacements]
         if edits:
             # Editors apply a preferred fix without showing it.
-            yield title, edits, is_safe and not style
+            yield _Offer(title, tuple(edits), is_safe and not style)
     if edit := suppression_edit(checked.source, finding):
-        yield f"Ignore {finding.name} on this line ({finding.code})", [edit], False
+        yield _Offer(f"Ignore {finding.name} on this line ({finding.code})", (edit,))
         for title, comment in declarations_for(checked.source, checked.tree, finding):
-            yield f"{title} ({finding.code})", [comment], False
+            yield _Offer(f"{title} ({finding.code})", (comment,))
 
 
 def _fix_all_kinds(checked: Checked, question: CodeActions, here: Sequence[Finding]) -> list[str]:

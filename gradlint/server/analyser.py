@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from gradlint.config import Overrides
 from gradlint.engine import Project
 from gradlint.server.actions import code_actions
 from gradlint.server.buffers import OpenSources
@@ -12,7 +11,15 @@ from gradlint.server.checked import Checked
 from gradlint.server.commands import run_command
 from gradlint.server.configuration import Configuration, read_configuration
 from gradlint.server.hover import hover
-from gradlint.server.messages import CodeActions, Command, Diagnose, Diagnosis, Hover, Request
+from gradlint.server.messages import (
+    CodeActions,
+    Command,
+    Diagnose,
+    Diagnosis,
+    EditorSettings,
+    Hover,
+    Request,
+)
 from gradlint.server.stamps import are_current
 from gradlint.source.columns import Encoding
 
@@ -21,14 +28,14 @@ class Analyser:
     def __init__(self) -> None:
         self._open = OpenSources()
         self._project = Project(self._open.overlays)
-        self._overrides = Overrides()
+        self._editor: EditorSettings | None = None
         self._configurations: dict[str, Configuration] = {}
         self._checked: dict[str, Checked] = {}
 
     def answer(self, request: Request) -> object:
-        client, overrides, changes, question = request
-        if overrides != self._overrides:
-            self._overrides = overrides
+        client, editor, changes, question = request
+        if editor != self._editor:
+            self._editor = editor
             self._configurations.clear()
             self._checked.clear()
         if changes:
@@ -38,7 +45,7 @@ class Analyser:
                 del self._configurations[closed]
         if isinstance(question, Diagnose):  # perhaps for a new caller, which no stamp shows
             self._checked.pop(question.document, None)
-        checked = self._check(question.document, client.encoding)
+        checked = self._check(question.document, editor, client.encoding)
         match question:
             case Diagnose():
                 return _diagnosis(checked)
@@ -49,12 +56,12 @@ class Analyser:
             case Command():
                 return run_command(checked, question, client, self._project)
 
-    def _check(self, uri: str, encoding: Encoding) -> Checked:
+    def _check(self, uri: str, editor: EditorSettings, encoding: Encoding) -> Checked:
         if uri in self._checked and are_current(self._checked[uri].inputs):
             return self._checked[uri]
         document, source = self._open.by_uri[uri]
         if uri not in self._configurations or not are_current(self._configurations[uri].stamps):
-            self._configurations[uri] = read_configuration(document.path, self._overrides)
+            self._configurations[uri] = read_configuration(document.path, editor)
         self._project.refresh()
         translator = self._open.translator(uri, encoding)
         checked = Checked(document, source, self._configurations[uri], self._project, translator)

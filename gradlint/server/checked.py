@@ -9,8 +9,9 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from gradlint.driver.fixing import fix_all
+from gradlint.driver.fixing import apply_fixes
 from gradlint.driver.lint import Linted, lint
+from gradlint.driver.own_findings import UNUSED_IGNORE
 from gradlint.engine import Project
 from gradlint.finding import Finding, Fix
 from gradlint.outline.mentions import asked_in
@@ -37,6 +38,7 @@ class Checked:
         self.configuration = configuration
         self.translator = translator
         self._project = project
+        self._fixed: dict[str | None, Source] = {}
         started_ns = time.time_ns()
         self.findings, dependencies, _ = self._lint(configuration.settings)
         read = (Path(each) for each in dependencies if not asked_in(each))
@@ -69,13 +71,21 @@ class Checked:
     def tree(self) -> ast.Module:
         return self._project.outline(self.source).tree
 
-    @cached_property
-    def safely_fixed(self) -> Source:
+    def safely_fixed(self, buffer: str | None) -> Source:
+        """Apply the safe fixes of one file or cell, or with None those of every cell."""
         settings = self.configuration.settings
-        if settings is None:
+
+        def is_wanted(finding: Finding) -> bool:
+            # People save in the middle of an edit, when a comment has nothing to silence.
+            return finding.code != UNUSED_IGNORE and buffer in (None, self.buffer_of(finding))
+
+        if settings is None or not any(each.fix and is_wanted(each) for each in self.findings):
             return self.source
-        safe_only = replace(settings, unsafe_fixes=False)
-        return fix_all(self.source, safe_only, self._project, self.configuration.accepted)
+        if buffer not in self._fixed:
+            safe_only, accepted = replace(settings, unsafe_fixes=False), self.configuration.accepted
+            fixed = apply_fixes(self.source, safe_only, self._project, accepted, is_wanted)
+            self._fixed[buffer] = fixed.source
+        return self._fixed[buffer]
 
     @cached_property
     def _other_styles(self) -> dict[FixStyle, dict[object, Fix | None]]:

@@ -6,9 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from gradlint.config import SETTINGS_FILENAMES, ConfigError, Overrides, Resolver
+from gradlint.config import SETTINGS_FILENAMES, ConfigError, Resolver
 from gradlint.driver.baseline import Accepted, Baseline
 from gradlint.driver.registry import load_catalogue
+from gradlint.server.messages import EditorSettings
 from gradlint.server.stamps import Stamp, Stamps, take_stamps
 from gradlint.settings import Settings
 
@@ -21,14 +22,14 @@ class Configuration(NamedTuple):
     problem: str = ""
 
 
-def read_configuration(path: Path | None, overrides: Overrides) -> Configuration:
+def read_configuration(path: Path | None, editor: EditorSettings) -> Configuration:
     """A buffer that has no path gets the settings of the working directory."""
     where = path or Path.cwd() / "-"
     # Stamps are taken before reading, so that a change in between is noticed later.
     stamps = take_stamps(folder / name for folder in where.parents for name in SETTINGS_FILENAMES)
     try:
-        resolver = Resolver(load_catalogue(), overrides)
-        if path and resolver.is_excluded(path):
+        resolver = Resolver(load_catalogue(), editor.overrides)
+        if path and resolver.is_excluded(path, editor.folder or _own_folder(path)):
             return Configuration(stamps)
         settings, baseline = resolver.resolve(where)
         if path is None or baseline is None:
@@ -37,6 +38,11 @@ def read_configuration(path: Path | None, overrides: Overrides) -> Configuration
         return Configuration(stamps, settings, _load(baseline, stamps[baseline]).accepted(path))
     except ConfigError as error:
         return Configuration(stamps, problem=str(error))
+
+
+def _own_folder(path: Path) -> Path | None:
+    """A file that is opened by itself is the user's, unless it was installed."""
+    return None if "site-packages" in path.parts else path.parent
 
 
 @lru_cache(maxsize=8)

@@ -20,7 +20,8 @@ class Documents:
 
     def __init__(self) -> None:
         self._buffers: dict[str, Buffer] = {}
-        self._notebook_cells: dict[str, list[str]] = {}
+        self._notebook_cells: dict[str, dict[str, bool]] = {}
+        """For each notebook, its cells in order, and whether each holds code."""
         self._files: dict[str, Document] = {}
         """Each Python buffer as a document of its own."""
 
@@ -50,11 +51,17 @@ class Documents:
     def close(self, uri: str) -> None:
         self._buffers.pop(uri, None)
         self._files.pop(uri, None)
-        self._notebook_cells.pop(uri, None)
+        for cell in self._notebook_cells.pop(uri, ()):
+            self.close(cell)
 
     def arrange(self, notebook_uri: str, cells: Sequence[types.NotebookCell]) -> None:
         """Note which cells a notebook has now, in order."""
-        self._notebook_cells[notebook_uri] = [cell.document for cell in cells]
+        # A cell that has left is no file of its own, though the editor may not have closed it.
+        for cell in self._notebook_cells.get(notebook_uri, ()):
+            self._files.pop(cell, None)
+        self._notebook_cells[notebook_uri] = {
+            cell.document: cell.kind == types.NotebookCellKind.Code for cell in cells
+        }
 
     def owner(self, buffer_uri: str) -> str:
         """Return the URI of the document that a buffer belongs to."""
@@ -69,11 +76,16 @@ class Documents:
         """Return every open notebook and Python file, as values that later edits leave alone."""
         documents = dict(self._files)
         for uri, cells in self._notebook_cells.items():
-            buffers = tuple(self._buffers.get(cell, Buffer(cell, 0, "", False)) for cell in cells)
+            buffers = tuple(self._cell(cell, is_code) for cell, is_code in cells.items())
             for cell in cells:
                 documents.pop(cell, None)
             documents[uri] = Document(uri, local_path(uri), buffers, is_notebook=True)
         return documents
+
+    def _cell(self, uri: str, is_code: bool) -> Buffer:
+        """A cell without Python is only counted, so typing in it starts no analysis."""
+        buffer = self._buffers.get(uri)
+        return buffer if buffer and buffer.is_python and is_code else Buffer(uri, 0, "", False)
 
 
 def local_path(uri: str) -> Path | None:

@@ -27,15 +27,15 @@ _NOTIFICATIONS: dict[str, Callable[[Session, Any], None]] = {
     types.TEXT_DOCUMENT_DID_CLOSE: Session.close_file,
     types.NOTEBOOK_DOCUMENT_DID_OPEN: Session.open_notebook,
     types.NOTEBOOK_DOCUMENT_DID_CHANGE: Session.edit_notebook,
+    types.NOTEBOOK_DOCUMENT_DID_SAVE: Session.save_notebook,
     types.NOTEBOOK_DOCUMENT_DID_CLOSE: Session.close_notebook,
     types.WORKSPACE_DID_CHANGE_CONFIGURATION: Session.configure,
+    types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: Session.reconsider_folders,
     types.WORKSPACE_DID_CHANGE_WATCHED_FILES: Session.refresh_all,
 }
 _CODE_ACTIONS = types.CodeActionOptions(code_action_kinds=[QUICK_FIX, FIX_ALL, NOTEBOOK_FIX_ALL])
-# Markdown is never analysed. It is asked for so that cells have the numbers that reports give them.
-_CELLS = types.NotebookDocumentFilterWithNotebook(
-    notebook="*", cells=[types.NotebookCellLanguage(it) for it in ("python", "markdown")]
-)
+# Only Python is analysed. All cells are asked for, to number them as reports do.
+_CELLS = types.NotebookDocumentFilterWithNotebook(notebook="*")
 
 
 class GradlintServer(LanguageServer):
@@ -47,7 +47,7 @@ class GradlintServer(LanguageServer):
             __version__,
             protocol_cls=OrderlyProtocol,
             text_document_sync_kind=types.TextDocumentSyncKind.Full,
-            notebook_document_sync=types.NotebookDocumentSyncOptions([_CELLS]),
+            notebook_document_sync=types.NotebookDocumentSyncOptions([_CELLS], save=True),
         )
         self._session: Session | None = None
         self._watcher: asyncio.Task[None] | None = None

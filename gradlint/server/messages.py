@@ -22,6 +22,19 @@ EXPLAIN = "gradlint.explain"
 PROVE = "gradlint.prove"
 
 
+class Span(NamedTuple):
+    """A range as the protocol gives it: each end is a line and a character, counted from 0."""
+
+    start: tuple[int, int]
+    end: tuple[int, int]
+
+    @property
+    def lines(self) -> range:
+        # A selection of whole lines ends at the start of the next one.
+        line, character = self.end
+        return range(self.start[0], max(self.start[0], line if character else line - 1) + 1)
+
+
 class Client(NamedTuple):
     """What was agreed with the editor."""
 
@@ -29,6 +42,14 @@ class Client(NamedTuple):
     root: Path | None = None
     takes_versioned_edits: bool = False
     takes_markdown: bool = False
+
+
+class EditorSettings(NamedTuple):
+    """What the editor says about one document."""
+
+    overrides: Overrides
+    folder: Path | None
+    """The innermost open folder that holds it."""
 
 
 class Buffer(NamedTuple):
@@ -89,12 +110,14 @@ class Hover(NamedTuple):
 
 
 class CodeActions(NamedTuple):
-    """Asks for the protocol's code actions for some lines, counted from 0."""
+    """Asks for the protocol's code actions at the cursor, or in a selection."""
 
     document: str
     buffer: str
-    lines: range
+    span: Span
     only: Sequence[str] | None
+    diagnostics: frozenset[tuple[object, Span]]
+    """The code and the span of each diagnostic that the editor asks about."""
 
 
 class Command(NamedTuple):
@@ -118,7 +141,7 @@ Question = Diagnose | Hover | CodeActions | Command
 
 class Request(NamedTuple):
     client: Client
-    overrides: Overrides
+    editor: EditorSettings
     changes: Mapping[str, Document | None]
     """The documents that differ since the last request. None stands for a closed one."""
     question: Question

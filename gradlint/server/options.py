@@ -17,6 +17,8 @@ from gradlint.settings import FIX_STYLES
 _DEFAULTS = {"debounceMs": 150, "timeoutMs": 60_000, "strict": None, "fix-style": None}
 _SETTINGS = ("strict", "fix-style")
 """The options that may change during a session. None leaves one to the project's settings."""
+_FOR_THE_CLIENT = ("path", "trace")
+"""VS Code keeps these in the same section."""
 _LEAST = {"debounceMs": 0, "timeoutMs": 1}
 _MOST = 3_600_000
 
@@ -40,6 +42,8 @@ class Options(NamedTuple):
 
     def with_settings(self, section: object) -> Options:
         """Lay the `gradlint` section of the editor's configuration over these options."""
+        if isinstance(section, dict):
+            section = {key: value for key, value in section.items() if key not in _FOR_THE_CLIENT}
         return _read(section, self.values, _SETTINGS, "editor setting")
 
 

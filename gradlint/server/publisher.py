@@ -32,6 +32,8 @@ class Publisher:
         self._has_work = asyncio.Event()
         self._latest: dict[str, Diagnosis] = {}
         self._failed: dict[str, Document] = {}
+        self._with_problems: set[str] = set()
+        """The buffers in which the editor shows something of ours."""
         self._tasks = [asyncio.create_task(job) for job in (self._work(), self._poll_disk())]
 
     def changed(self, uri: str, delay_seconds: float = 0) -> None:
@@ -117,6 +119,7 @@ class Publisher:
 
     async def _refresh(self, uri: str) -> None:
         snapshot = self._documents.snapshot()
+        self._clear_all_but(snapshot.values())
         if uri not in snapshot:
             self._latest.pop(uri, None)
             self._failed.pop(uri, None)
@@ -127,7 +130,7 @@ class Publisher:
             return  # Edited or closed meanwhile, which has scheduled it again.
         if isinstance(answer, Failure):
             self._failed[uri] = snapshot[uri]
-            answer = _failure_as_diagnosis(snapshot[uri], answer)
+            answer = Diagnosis(_not_checked(snapshot[uri], f"{answer.reason}."), inputs={})
         else:
             self._failed.pop(uri, None)
         assert isinstance(answer, Diagnosis)
@@ -137,16 +140,26 @@ class Publisher:
         if any(uri in self._dependents(each) for each in edited):
             self._enqueue([uri])
 
+    def _clear_all_but(self, documents: Iterable[Document]) -> None:
+        """Take the problems from each cell that has gone, or holds no Python any more."""
+        checked = {it.uri for document in documents for it in document.buffers if it.is_python}
+        for uri in self._with_problems - checked:
+            self.clear(uri)
+
     def _record(self, document: Document, diagnosis: Diagnosis) -> None:
         known_problems = {last.problem for last in self._latest.values()}
         if diagnosis.problem and diagnosis.problem not in known_problems:
             self._show(diagnosis.problem)
         self._latest[document.uri] = diagnosis
+        found = diagnosis.diagnostics
+        if diagnosis.problem:  # A message fades, and the file would then look clean.
+            found = _not_checked(document, diagnosis.problem)
         for buffer in document.buffers:
             if buffer.is_python:
-                self._publish(buffer.uri, buffer.version, diagnosis.diagnostics.get(buffer.uri, []))
+                self._publish(buffer.uri, buffer.version, found.get(buffer.uri, []))
 
     def _publish(self, uri: str, version: int | None, diagnostics: Sequence[JsonObject]) -> None:
+        (self._with_problems.add if diagnostics else self._with_problems.discard)(uri)
         typed = [_CONVERTER.structure(diagnostic, types.Diagnostic) for diagnostic in diagnostics]
         params = types.PublishDiagnosticsParams(uri=uri, diagnostics=typed, version=version)
         self._server.text_document_publish_diagnostics(params)
@@ -156,13 +169,13 @@ class Publisher:
         self._server.window_show_message(message)
 
 
-def _failure_as_diagnosis(document: Document, failure: Failure) -> Diagnosis:
+def _not_checked(document: Document, reason: str) -> dict[str, list[JsonObject]]:
     top = {"line": 0, "character": 0}
     diagnostic: JsonObject = {
         "range": {"start": top, "end": top},
         "severity": types.DiagnosticSeverity.Error,
         "code": UNREADABLE_SOURCE,
         "source": "gradlint",
-        "message": f"This file was not checked: {failure.reason}.",
+        "message": f"This file was not checked: {reason}",
     }
-    return Diagnosis({document.first_code_uri: [diagnostic]}, inputs={})
+    return {document.first_code_uri: [diagnostic]}

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from gradlint.server.documents import Documents
-from gradlint.server.messages import Client, CodeActions, Command, Failure, Hover, Refusal
+from gradlint.server.messages import Client, CodeActions, Command, Failure, Hover, Refusal, Span
 from gradlint.server.options import Options
 from gradlint.server.publisher import Publisher
 from gradlint.server.worker import Worker
+from gradlint.server.workspace import SECTION, Workspace
 
 
 class Session:
@@ -19,24 +22,29 @@ class Session:
         self._options = options
         self._debounce_seconds = options.debounce_seconds
         self._documents = Documents()
-        self._worker = Worker(client, options.overrides, options.timeout_seconds)
+        warn = partial(self._show, types.MessageType.Warning)
+        self._workspace = Workspace(server, options, warn, partial(self.refresh_all, None))
+        self._worker = Worker(client, self._workspace, options.timeout_seconds)
         self._publisher = Publisher(server, self._documents, self._worker)
 
     def stop(self) -> None:
+        self._workspace.stop()
         self._publisher.stop()
         self._worker.stop()
 
     def greet(self, _: types.InitializedParams) -> None:
         for problem in self._options.problems:
             self._show(types.MessageType.Warning, problem)
+        self._workspace.ask_editor()
 
     def configure(self, params: types.DidChangeConfigurationParams) -> None:
         # Editors also send the settings of other servers, or null.
-        if isinstance(params.settings, dict) and "gradlint" in params.settings:
-            configured = self._options.with_settings(params.settings["gradlint"])
-            for problem in configured.problems:
-                self._show(types.MessageType.Warning, problem)
-            self._worker.overrides = configured.overrides
+        if isinstance(params.settings, dict) and SECTION in params.settings:
+            self._workspace.take(params.settings[SECTION])
+        self.reconsider_folders(params)
+
+    def reconsider_folders(self, _: object) -> None:
+        self._workspace.ask_editor()
         self._publisher.refresh_all()
 
     def refresh_all(self, _: object) -> None:
@@ -65,20 +73,25 @@ class Session:
         self._publisher.changed(params.notebook_document.uri)
 
     def edit_notebook(self, params: types.DidChangeNotebookDocumentParams) -> None:
-        cells = params.change.cells
-        if cells is None or not (cells.structure or cells.text_content):
-            return  # Running a cell changes only its metadata.
-        uri = params.notebook_document.uri
+        uri, cells = params.notebook_document.uri, params.change.cells
+        if cells is None:
+            return
+        before = self._documents.snapshot().get(uri)
         if cells.structure:
             for closed in cells.structure.did_close or ():
                 self._close_buffer(closed.uri)
             for opened in cells.structure.did_open or ():
                 self._documents.open(opened)
-            notebook = self._server.workspace.get_notebook_document(notebook_uri=uri)
-            self._documents.arrange(uri, notebook.cells if notebook else ())
+        notebook = self._server.workspace.get_notebook_document(notebook_uri=uri)
+        self._documents.arrange(uri, notebook.cells if notebook else ())
         for content in cells.text_content or ():
             self._documents.edit(content.document, content.changes, self._encoding)
-        self._publisher.changed(uri, self._debounce_seconds)
+        # Running a cell changes only its metadata.
+        if cells.structure or self._documents.snapshot().get(uri) != before:
+            self._publisher.changed(uri, self._debounce_seconds)
+
+    def save_notebook(self, params: types.DidSaveNotebookDocumentParams) -> None:
+        self._publisher.saved(params.notebook_document.uri)
 
     def close_notebook(self, params: types.DidCloseNotebookDocumentParams) -> None:
         for cell in params.cell_text_documents:
@@ -91,12 +104,11 @@ class Session:
         return await self._ask(Hover(self._documents.owner(uri), uri, at.line, at.character))
 
     async def code_actions(self, params: types.CodeActionParams) -> object:
-        uri, start, end = params.text_document.uri, params.range.start, params.range.end
-        # A selection of whole lines ends at the start of the next one.
-        last_line = max(start.line, end.line if end.character else end.line - 1)
-        lines = range(start.line, last_line + 1)
-        only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
-        return await self._ask(CodeActions(self._documents.owner(uri), uri, lines, only or None))
+        uri, context = params.text_document.uri, params.context
+        only = [getattr(kind, "value", kind) for kind in context.only or ()] or None
+        named = frozenset((each.code, _span(each.range)) for each in context.diagnostics)
+        owner = self._documents.owner(uri)
+        return await self._ask(CodeActions(owner, uri, _span(params.range), only, named))
 
     async def command(self, name: str, params: types.TextDocumentPositionParams) -> object:
         """Return the command's text, or tell the user why there is none."""
@@ -135,3 +147,7 @@ class Session:
             self._server.window_log_message(message)
             return None
         return answer
+
+
+def _span(of: types.Range) -> Span:
+    return Span((of.start.line, of.start.character), (of.end.line, of.end.character))

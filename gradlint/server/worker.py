@@ -12,8 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from threading import Event, Timer
 
-from gradlint.config import Overrides
-from gradlint.server.messages import Client, Document, Failure, Question, Request
+from gradlint.server.messages import Client, Document, EditorSettings, Failure, Question, Request
+from gradlint.server.workspace import Workspace
 
 # -P keeps the working directory, which holds the user's modules, off the import path.
 _COMMAND = (sys.executable, "-P", "-m", "gradlint.server.worker_main")
@@ -22,8 +22,8 @@ _COMMAND = (sys.executable, "-P", "-m", "gradlint.server.worker_main")
 class Worker:
     """Answers one question at a time. Nothing is lost with the process, as it only holds copies."""
 
-    def __init__(self, client: Client, overrides: Overrides, timeout_seconds: float) -> None:
-        self.overrides = overrides
+    def __init__(self, client: Client, workspace: Workspace, timeout_seconds: float) -> None:
+        self._workspace = workspace
         self._client = client
         self._timeout_seconds = timeout_seconds
         self._thread = ThreadPoolExecutor(max_workers=1)
@@ -32,7 +32,11 @@ class Worker:
 
     async def ask(self, question: Question, documents: Mapping[str, Document]) -> object:
         """Return the answer for these open documents, or a `Failure`."""
-        return await asyncio.wrap_future(self._thread.submit(self._ask, question, documents))
+        editor = await self._workspace.settings_of(documents[question.document].path)
+        if self._stopped:
+            return Failure("the server is shut down")
+        job = self._thread.submit(self._ask, question, documents, editor)
+        return await asyncio.wrap_future(job)
 
     def stop(self) -> None:
         self._stopped = True
@@ -41,7 +45,7 @@ class Worker:
         self._reap()
 
     def _start(self) -> None:
-        # From the workspace's root, default exclusions and names work as on the command line.
+        # From the workspace's root, files have the names that they have on the command line.
         root = self._client.root
         self._process = subprocess.Popen(
             _COMMAND,
@@ -51,7 +55,9 @@ class Worker:
         )
         self._sent: Mapping[str, Document] = {}
 
-    def _ask(self, question: Question, documents: Mapping[str, Document]) -> object:
+    def _ask(
+        self, question: Question, documents: Mapping[str, Document], editor: EditorSettings
+    ) -> object:
         if self._process.poll() is not None and not self._stopped:
             self._reap()
             self._start()
@@ -64,9 +70,7 @@ class Worker:
         watchdog = Timer(self._timeout_seconds, give_up)
         watchdog.start()
         try:
-            return self._exchange(
-                Request(self._client, self.overrides, self._changes(documents), question)
-            )
+            return self._exchange(Request(self._client, editor, self._changes(documents), question))
         except (OSError, EOFError, pickle.UnpicklingError):
             status = self._reap()
             if timed_out.is_set():

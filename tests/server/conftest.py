@@ -15,7 +15,8 @@ async def start_editor(tmp_path, monkeypatch):
     (tmp_path / ".git").mkdir()
     clients = []
 
-    async def start(*, encodings=None, capabilities=None, variables=None, **options):
+    async def start(*, encodings=None, capabilities=None, variables=None, folders=None, **options):
+        """`folders` gives each open folder its `gradlint` section. The first is the root."""
         command = [str(Path(sys.executable).with_name("gradlint")), "server"]
         config = ClientServerConfig(command, server_env={**os.environ, **(variables or {})})
         clients.append(client := await config.start())
@@ -25,9 +26,15 @@ async def start_editor(tmp_path, monkeypatch):
             capabilities.notebook_document = types.NotebookDocumentClientCapabilities(
                 types.NotebookDocumentSyncClientCapabilities()
             )
+        opened = [types.WorkspaceFolder((tmp_path / it).as_uri(), it) for it in folders or ()]
+        for folder in opened:
+            (tmp_path / folder.name).mkdir(parents=True, exist_ok=True)
+            client.set_configuration(folders[folder.name], section="gradlint", scope_uri=folder.uri)
+        root = tmp_path.as_uri() if folders is None else opened[0].uri if opened else None
         params = types.InitializeParams(
             capabilities,
-            root_uri=tmp_path.as_uri(),
+            root_uri=root,
+            workspace_folders=opened or None,
             initialization_options={"debounceMs": 0, **options},
         )
         result = await client.initialize_session(params)

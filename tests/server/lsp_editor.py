@@ -8,6 +8,7 @@ from lsprotocol import types
 
 HAZARD = "import torch\ndef f(x):\n    return torch.sqrt((x * x).sum()) - 1\n"
 FIXED = HAZARD.replace(".sum())", ".sum() + 1e-12)")
+ONLY_STRICT = "import torch\ndef f(x):\n    return torch.sqrt(x)\n"
 FIX_ALL = "source.fixAll.gradlint"
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
@@ -85,9 +86,11 @@ class Editor:
         params = types.HoverParams(self._id(name), types.Position(line, character))
         return await self.client.text_document_hover_async(params)
 
-    async def actions(self, name, line, only=None):
-        context = types.CodeActionContext(diagnostics=[], only=only)
-        params = types.CodeActionParams(self._id(name), span(line, 0, 0), context)
+    async def actions(self, name, at, only=None, diagnostics=()):
+        """Ask in a range, or at the start of a line."""
+        context = types.CodeActionContext(diagnostics=list(diagnostics), only=only)
+        where = span(at, 0, 0) if isinstance(at, int) else at
+        params = types.CodeActionParams(self._id(name), where, context)
         return list(await self.client.text_document_code_action_async(params) or ())
 
     async def command(self, command, name, line, character=0):

@@ -1,5 +1,5 @@
 import pytest
-from lsp_editor import FIX_ALL, FIXED, HAZARD, codes
+from lsp_editor import FIX_ALL, FIXED, HAZARD, codes, span
 from lsprotocol import types
 
 pytestmark = pytest.mark.asyncio
@@ -77,3 +77,71 @@ async def test_client_with_few_capabilities(start_editor):
     assert action.edit.document_changes is None
     assert editor.preview(action) == {editor.uri("loss.py"): FIXED}
     assert (await editor.hover("loss.py", 2, 11)).contents.kind == types.MarkupKind.PlainText
+
+
+FIRST, SECOND = "torch.sqrt((a * a).sum())", "torch.sqrt((b * b).sum())"
+TWO = f"import torch\ndef f(a, b):\n    return '😀', {FIRST} * {SECOND}\n"
+
+
+@pytest.mark.parametrize("asked_by", ["cursor", "range", "diagnostic", "range among all"])
+async def test_the_actions_at_the_second_finding_of_a_line_are_its_own(editor, asked_by):
+    first, second = await editor.open("loss.py", TWO)
+    inside = second.range.start.character + 1
+    at, named = {
+        "cursor": (span(2, inside, inside), []),
+        "range": (second.range, []),
+        "diagnostic": (2, [second]),
+        "range among all": (second.range, [first, second]),
+    }[asked_by]
+    actions = await editor.actions("loss.py", at, ["quickfix"], named)
+    assert [list(each.diagnostics) for each in actions] == [[second]] * 5
+    texts = [editor.preview(each)[editor.uri("loss.py")] for each in actions]
+    assert all(FIRST in text for text in texts)
+    assert SECOND not in texts[0]
+
+
+@pytest.mark.parametrize(
+    ("line", "cursor"),
+    [(f"{FIRST} * {SECOND}", 0), ("(((a * a).sum().sqrt() - b) ** 2).sum().sqrt()", 16)],
+    ids=["side by side", "nested"],
+)
+async def test_no_title_repeats_where_two_findings_are_meant(editor, line, cursor):
+    found = await editor.open("loss.py", f"import torch\ndef f(a, b):\n    return {line}\n")
+    assert codes(found) == ["GRD101", "GRD101"]
+    actions = await editor.actions("loss.py", span(2, cursor, cursor), ["quickfix"])
+    assert len({each.title for each in actions}) == len(actions)
+    [ignore] = [each for each in actions if each.title.startswith("Ignore")]
+    assert len(ignore.diagnostics) == 2
+    assert len([each for each in actions if each.is_preferred]) == 2
+
+
+@pytest.mark.parametrize(
+    "middle_of_an_edit",
+    [
+        "# y = x / x.norm()  # gradlint: ignore[zero-denominator] x is never zero",
+        "y = x / x.nor()  # gradlint: ignore[zero-denominator] x is never zero",
+        "y = x / x.nor()  # gradlint: ignore[zero-denominator]",
+        "y = x / x.nor()  # noqa: E501, GRD103",
+    ],
+)
+async def test_saving_removes_no_comment(editor, middle_of_an_edit):
+    def with_it(text):
+        return text.replace("    return", f"    {middle_of_an_edit}\n\n    return")
+
+    assert codes(await editor.open("loss.py", with_it(HAZARD))) == ["GRD002", "GRD101"]
+    [action] = await editor.actions("loss.py", 0, only=[FIX_ALL])
+    assert editor.preview(action) == {editor.uri("loss.py"): with_it(FIXED)}
+
+
+async def test_a_bare_unused_comment_is_removed_on_request(editor):
+    assert codes(await editor.open("loss.py", "x = 1  # noqa: GRD101\n")) == ["GRD002"]
+    [action] = await editor.actions("loss.py", 0)
+    assert editor.preview(action) == {editor.uri("loss.py"): "x = 1\n"}
+
+
+async def test_saving_a_proof_leaves_it_alone(editor):
+    await editor.open("loss.py", HAZARD)
+    script = await editor.command("gradlint.prove", "loss.py", 2)
+    assert "def as_written(" in script
+    assert await editor.open("proof.py", script) == []
+    assert await editor.actions("proof.py", 0, only=[FIX_ALL]) == []

@@ -3,11 +3,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from lsp_editor import FIX_ALL, FIXED, HAZARD, codes, until
+from lsp_editor import FIX_ALL, FIXED, HAZARD, ONLY_STRICT, codes, until
 
 pytestmark = pytest.mark.asyncio
-
-ONLY_STRICT = "import torch\ndef f(x):\n    return torch.sqrt(x)\n"
 
 
 async def test_settings_are_followed_as_they_appear_change_and_go(editor):
@@ -32,15 +30,28 @@ async def test_each_file_has_its_nearest_settings(editor):
     assert codes(await editor.open("loss.py", HAZARD)) == ["GRD101"]
 
 
-async def test_wrong_settings_are_named_once_and_can_be_mended(editor):
-    (editor.root / "gradlint.toml").write_text("strcit = true\n")
-    assert await editor.open("loss.py", HAZARD) == []
-    assert await editor.change("loss.py", HAZARD + "\n") == []
-    assert await editor.actions("loss.py", 2) == []
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("gradlint.toml", "strcit = true\n", "Did you mean `strict`?"),
+        ("pyproject.toml", "[tools.gradlint]\nstrict = true\n", "`[tool.gradlint]`"),
+        ("pyproject.toml", "[tool.gradlint\n", "not valid TOML"),
+        ("gradlint.toml", "baseline = 'gone.json'\n", "gone.json cannot be read"),
+    ],
+)
+async def test_wrong_settings_stay_in_sight_until_they_are_mended(editor, name, text, cause):
+    (editor.root / name).write_text(text)
+    [diagnostic] = await editor.open("loss.py", HAZARD)
+    assert diagnostic.message.startswith("This file was not checked")
+    assert cause in diagnostic.message
+    assert await editor.change("loss.py", HAZARD + "\n") == [diagnostic]
+    assert await editor.open("other.py", "") == [diagnostic]
+    assert await editor.actions("loss.py", 0) == await editor.actions("loss.py", 2) == []
     [shown] = editor.client.messages
-    assert all(word in shown.message for word in ("gradlint.toml", "strcit", "strict"))
-    editor.save_elsewhere("gradlint.toml", "strict = true\n")
+    assert cause in shown.message
+    editor.save_elsewhere(name, "[tool.gradlint]\n")
     assert codes(await editor.published("loss.py")) == ["GRD101"]
+    assert await editor.published("other.py") == []
 
 
 @pytest.mark.parametrize("name", ["vendored/loss.py", ".venv/lib/loss.py"])

@@ -25,6 +25,7 @@ export function activate(context: ExtensionContext): void {
     commands.registerCommand("gradlint.openProof", () => answers.openProof()),
     commands.registerCommand("gradlint.restart", () => server.restart()),
     workspace.onDidGrantWorkspaceTrust(() => server.locateAgain()),
+    workspace.onDidChangeWorkspaceFolders(() => server.locateAgain()),
     workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("gradlint.path")) await server.locateAgain();
       if (change.affectsConfiguration("gradlint")) await server.sendSettings();

@@ -11,6 +11,12 @@ import { scriptFolders } from "./python";
 
 export type Located = { program: string } | { problem: string };
 
+interface PathSetting {
+  setting: string;
+  /** The folder that it is relative to. */
+  root: string;
+}
+
 const INSTALL =
   "gradlint was not found in the selected Python environment or on the PATH. " +
   "Install it with `pip install .` in a clone of its repository, or set `gradlint.path`. " +
@@ -18,22 +24,34 @@ const INSTALL =
 const UNTRUSTED = " Until you trust this workspace, no program inside it is run.";
 
 export async function locate(): Promise<Located> {
-  // While a workspace is untrusted, VS Code leaves its value out: the manifest restricts it.
-  const setting = workspace.getConfiguration("gradlint").get<string>("path");
-  const candidates = setting
-    ? namedBy(setting)
+  const named = pathSettings();
+  const candidates = named.length
+    ? named.flatMap(namedBy)
     : [...(await scriptFolders()), ...pathFolders()].map((folder) => join(folder, "gradlint"));
   for (const candidate of candidates) {
     const program = await which(candidate, { nothrow: true });
     if (program && mayRun(program)) return { program };
   }
+  const setting = named[0]?.setting;
   const problem = setting ? `\`gradlint.path\` is "${setting}", which cannot be run.` : INSTALL;
   return { problem: workspace.isTrusted ? problem : problem + UNTRUSTED };
 }
 
-function namedBy(setting: string): string[] {
+/** One server serves the window. A folder's own setting comes before one that all folders share. */
+function pathSettings(): PathSetting[] {
+  const own: PathSetting[] = [];
+  const shared: PathSetting[] = [];
+  for (const folder of workspace.workspaceFolders ?? [undefined]) {
+    // While a workspace is untrusted, VS Code leaves its value out: the manifest restricts it.
+    const setting = workspace.getConfiguration("gradlint", folder).get<string>("path");
+    const isShared = setting === workspace.getConfiguration("gradlint").get<string>("path");
+    if (setting) (isShared ? shared : own).push({ setting, root: folder?.uri.fsPath ?? homedir() });
+  }
+  return own.length ? own : shared;
+}
+
+function namedBy({ setting, root }: PathSetting): string[] {
   if (basename(setting) === setting) return pathFolders().map((folder) => join(folder, setting));
-  const root = workspace.workspaceFolders?.[0]?.uri.fsPath ?? homedir();
   const path = setting.replace(/^~(?=[\\/])/, homedir).replace("${workspaceFolder}", () => root);
   return [resolve(root, path)];
 }

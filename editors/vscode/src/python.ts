@@ -13,14 +13,18 @@ async function environments(): Promise<PythonExtension["environments"] | undefin
   return api?.environments;
 }
 
-/** Returns the folders in which pip puts the programs of the selected environment. */
+/** Returns where pip puts the programs of the environment that each open folder has selected. */
 export async function scriptFolders(): Promise<string[]> {
   const api = await environments();
-  const selected = api?.getActiveEnvironmentPath(workspace.workspaceFolders?.[0]);
-  const environment = selected && (await api?.resolveEnvironment(selected).catch(() => undefined));
-  const python = environment?.executable.uri?.fsPath;
-  // On Windows, only a venv has its interpreter among its scripts.
-  return python ? [dirname(python), join(dirname(python), "Scripts")] : [];
+  const found: string[] = [];
+  for (const folder of workspace.workspaceFolders ?? [undefined]) {
+    const selected = api?.getActiveEnvironmentPath(folder);
+    const resolved = selected && (await api?.resolveEnvironment(selected).catch(() => undefined));
+    const python = resolved?.executable.uri?.fsPath;
+    // On Windows, only a venv has its interpreter among its scripts.
+    if (python) found.push(dirname(python), join(dirname(python), "Scripts"));
+  }
+  return found;
 }
 
 export function onEnvironmentChange(listener: () => void): Disposable {

@@ -8,11 +8,13 @@ import { DidChangeConfigurationNotification, LanguageClient } from "vscode-langu
 
 import { locate, type Located } from "./locate";
 import { withoutNotebookActions } from "./notebooks";
+import { CellProblems } from "./problems";
 
 const SCHEMES = ["file", "untitled", "vscode-notebook-cell"];
 
 export class Server {
   private client: LanguageClient | undefined;
+  private problems: CellProblems | undefined;
   private located: Located | undefined;
   private queue = Promise.resolve();
 
@@ -71,13 +73,14 @@ export class Server {
     this.log.info(`Starting ${located.program}`);
     // Shims such as pyenv's let a file in the working directory choose the program.
     const options = workspace.isTrusted ? {} : { cwd: homedir() };
+    this.problems = new CellProblems();
     const client = new LanguageClient(
       "gradlint",
       { command: located.program, args: ["server"], options },
       {
         documentSelector: SCHEMES.map((scheme) => ({ scheme, language: "python" })),
         initializationOptions: settings,
-        middleware: withoutNotebookActions,
+        middleware: { ...withoutNotebookActions, ...this.problems.middleware },
         outputChannel: this.log,
       },
     );
@@ -88,6 +91,7 @@ export class Server {
   private async disconnect(): Promise<void> {
     const client = this.client;
     this.client = undefined;
+    this.problems?.dispose();
     // A server that does not answer in time is killed, and must not hold up the next.
     await client?.dispose().catch((error: unknown) => {
       this.log.warn(String(error));
@@ -95,7 +99,7 @@ export class Server {
   }
 }
 
-/** Null leaves a setting to the project. */
+/** Null leaves a setting to the project. The server asks for each folder's settings itself. */
 function settings(): Record<string, unknown> {
   const section = workspace.getConfiguration("gradlint");
   return { strict: section.get("strict"), "fix-style": section.get("fix-style") };

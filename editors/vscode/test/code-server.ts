@@ -20,6 +20,8 @@ export interface Launch {
   asksForTrust?: boolean;
   /** Folders to put first on the PATH, relative to the home folder. */
   path?: string[];
+  /** Folders to open together in place of `project`, relative to the home folder. */
+  folders?: string[];
 }
 
 export interface CodeServer {

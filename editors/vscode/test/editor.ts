@@ -63,7 +63,12 @@ export class Editor {
 
   async launch(launch: Launch): Promise<void> {
     this.server = await startCodeServer(this.home, launch);
-    await this.page.goto(`${this.server.url}?folder=${join(this.home, "project")}`);
+    let query = `folder=${join(this.home, "project")}`;
+    if (launch.folders) {
+      this.write("all.code-workspace", { folders: launch.folders.map((path) => ({ path })) });
+      query = `workspace=${join(this.home, "all.code-workspace")}`;
+    }
+    await this.page.goto(`${this.server.url}?${query}`);
     await this.workbenchStarted();
     await this.extensionsLoaded();
   }

@@ -6,9 +6,9 @@ import { notebook, PENALTY, TEXT } from "./samples";
 const PATH = "project/train.ipynb";
 const FIXED = PENALTY.replace("sqrt(squares)", "sqrt(squares + 1e-12)");
 
-async function open(editor: Editor, content: object): Promise<void> {
+async function open(editor: Editor, content: object, onSave = "notebook.source.fixAll") {
   editor.install("bin");
-  editor.configure({ "notebook.codeActionsOnSave": { "notebook.source.fixAll": "explicit" } });
+  editor.configure({ "notebook.codeActionsOnSave": { [onSave]: "explicit" } });
   editor.write(PATH, content);
   await editor.launch({ path: ["bin"] });
   await editor.open("train.ipynb");
@@ -77,4 +77,45 @@ test("a cell that is edited during a save is left for the next", async ({ editor
 
   await editor.save();
   await expectLastCell(editor, moved(FIXED));
+});
+
+test("cells are counted past a raw one, and lose their problems as they go", async ({ editor }) => {
+  const raw = { cell_type: "raw", metadata: {}, source: "title: Training" };
+  const norm = "import jax.numpy as jnp\nsize = lambda x: jnp.linalg.norm(x)";
+  await open(editor, notebook(raw, norm, PENALTY));
+  await editor.expectProblems(2);
+
+  await editor.point("linalg");
+  await editor.run("gradlint: Explain This Line");
+  await expect(editor.code.filter({ hasText: "train.ipynb:cell 2:2:18" })).toBeVisible();
+  await editor.run("View: Close Editors in Other Groups");
+
+  await editor.point("linalg");
+  await editor.run("Notebook: Change Cell to Markdown");
+  await editor.expectProblems(1);
+  await editor.point("sqrt");
+  await editor.run("Notebook: Delete Cell");
+  await editor.expectProblems(0);
+});
+
+test("fixing cell by cell on saving applies each fix once", async ({ editor }) => {
+  const second = PENALTY.replace("gradient_penalty", "second");
+  await open(editor, notebook(PENALTY, second), "source.fixAll");
+  await editor.expectProblems(2);
+  await editor.point("sqrt");
+  await editor.save();
+  await expectLastCell(editor, FIXED.replace("gradient_penalty", "second"));
+  expect(editor.read(PATH).match(/1e-12/g)).toHaveLength(2);
+});
+
+test("a notebook has problems only while it has a tab and their cause", async ({ editor }) => {
+  await open(editor, notebook(PENALTY));
+  await editor.expectProblems(1);
+  await editor.point("sqrt");
+  await editor.run("View: Close Editor");
+  await editor.expectProblems(0);
+  await editor.open("train.ipynb");
+  await editor.expectProblems(1);
+  editor.write(PATH, notebook(FIXED));
+  await editor.expectProblems(0);
 });
