@@ -114,7 +114,8 @@ def test_the_check_finds_the_interpreters_libraries_and_the_jobs(tmp_path, insta
 
 def test_no_action_runs_on_node_20():
     for name in ("action.yml", ".github/workflows/ci.yml", "docs/ci.md"):
-        used = re.findall(r"actions/(checkout|setup-python)@v(\d+)", (ROOT / name).read_text())
+        text = (ROOT / name).read_text()
+        used = re.findall(r"actions/(checkout|setup-python)@(?:[0-9a-f]{40} # )?v(\d+)", text)
         assert used
         assert all(int(major) >= {"checkout": 5, "setup-python": 6}[each] for each, major in used)
 
