@@ -52,12 +52,15 @@ class EmptyReduction(Rule):
 
     def box_loss(errors: torch.Tensor, labels):
         selected = errors[labels > 0]
-        return selected.mean() if selected.numel() else selected.sum()
+        return torch.where(torch.ones_like(selected).any(), selected.mean(), 0)
     ```
 
     ## Fix
 
-    The plain mean of a selection gives way to its sum, which is 0, where it is empty. That is safe.
+    The plain mean of a selection gives way to 0 where it is empty. In PyTorch a `where` decides,
+    since a compiled or traced graph cannot hold an `if`. That is safe if the code shows that the
+    selection is a tensor.
+
     Skip a spread of fewer than two elements; sum a cross-entropy and divide by a floored count.
     """
 

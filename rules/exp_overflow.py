@@ -36,8 +36,10 @@ class ExpOverflow(Rule):
 
     ## Fix
 
-    The safe fix calls the stable function, where the expression is exactly one of them. That of a
-    log-cosh is unsafe, since it is less precise near 0.
+    The safe fix calls the stable function, where the expression is exactly one of them. It adds
+    `* 1.0` if that function refuses integers, and `.clone()` if later code may write in place to a
+    tensor that its backward pass reads. That of a log-cosh is unsafe, since it is less precise
+    near 0.
     """
 
     code = "GRD402"

@@ -18,8 +18,8 @@ class LogOfSoftmax(Rule):
     ```python
     import torch
 
-    def log_probabilities(logits):
-        return torch.log(torch.softmax(logits, dim=-1))
+    def surprise(logits):
+        return -torch.log(torch.softmax(logits, dim=-1))
     ```
 
     Use instead:
@@ -27,14 +27,15 @@ class LogOfSoftmax(Rule):
     ```python
     import torch
 
-    def log_probabilities(logits):
-        return torch.log_softmax(logits, dim=-1)
+    def surprise(logits):
+        return -torch.log_softmax(logits, dim=-1)
     ```
 
     ## Fix
 
     The safe fix calls `log_softmax` or `log_sigmoid`. It needs the logits to be still at hand where
-    the logarithm is taken.
+    the logarithm is taken. It is unsafe if the probabilities are returned or stored as well, or a
+    gradient is taken with respect to them, since the logarithm no longer goes through them.
     """
 
     code = "GRD401"

@@ -42,6 +42,14 @@ class Singularity(NamedTuple):
         """Whether the value is infinite at the points, as well as the slope."""
         return self.order == 0 and bool(self.points)
 
+    @property
+    def edges(self) -> tuple[float | None, float | None]:
+        """The singular points next below and next above the regular value, if there are any."""
+        return (
+            max((each for each in self.points if each < self.regular), default=None),
+            min((each for each in self.points if each > self.regular), default=None),
+        )
+
     def is_excluded_by(self, values: Range) -> bool:
         """Whether the derivative is finite over all of a range."""
         inside = self.domain.low <= values.low and values.high <= self.domain.high

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from gradlint.analysis import Analysis
+from gradlint.analysis.aftermath.site import FixSite
+from gradlint.analysis.aftermath.spellings import Spellings
 from gradlint.analysis.search import nearby
 from gradlint.codemods import rewrites, roots, selections, writers  # noqa: F401 (registration)
 from gradlint.codemods.cells import check_stays_in_cell
 from gradlint.codemods.code import Unwritable
 from gradlint.codemods.dispatch import write
-from gradlint.codemods.draft import Draft
+from gradlint.codemods.draft import Draft, OwnRoots
 from gradlint.codemods.edits import Overlap
 from gradlint.codemods.scope import ScopeIndex
 from gradlint.codemods.spelling import Spelling
 from gradlint.finding import Applicability, Fix
+from gradlint.frameworks.needs import Need
 from gradlint.frameworks.table import Framework
 from gradlint.ir.nodes import Frame, Node
 from gradlint.policy.placement import Owned
@@ -27,9 +29,11 @@ from gradlint.rulebook.repairs import Repair
 class Codemods:
     """Writes the fixes of one file."""
 
-    def __init__(self, own_roots: Callable[[], Sequence[str]]) -> None:
+    def __init__(self, own_roots: OwnRoots) -> None:
         self._scopes: dict[ast.AST, ScopeIndex] = {}
         self._own_roots = own_roots
+        self._spellings: Spellings | None = None
+        self._helpers: dict[str, str] = {}
 
     def render(self, owned: Owned) -> Fix | None:
         """Return the fix of a hazard, if one can be written."""
@@ -44,15 +48,18 @@ class Codemods:
             index = 0
             try:
                 for index in sorted(range(len(parts)), key=lambda at: parts[at].node.syntax.lineno):
+                    draft.begin(parts[index])
                     write(parts[index], draft)
                 index = 0
+                if parts[0].instead and any(it.need is Need.TENSOR for it in draft.unmet):
+                    raise Unwritable  # a guard on each operand may need no tensor
                 edits = draft.edits()
                 check_stays_in_cell(owned.owner.module, edits, owned.site(reported))
                 break
             except Unwritable as obstacle:
                 if not (parts := _next_try(parts, index, obstacle)):
                     return None
-        cost = cost_of(parts, facts, owned.in_callers)
+        cost = cost_of(parts, draft.unmet, draft.site)
         if cost is None:
             return Fix(Applicability.SAFE, parts[0].message, edits)
         return Fix(Applicability.UNSAFE, "; ".join(filter(None, (parts[0].message, cost))), edits)
@@ -70,7 +77,9 @@ class Codemods:
         call = next((each.call for each in repair.node.frame.stack() if each.caller is frame), None)
         row = (call or repair.node.syntax).lineno
         spelling = Spelling(frame.module, scope, calls, row, facts.settings.module_aliases)
-        return Draft(frame, scope, facts, framework, spelling, self._own_roots)
+        self._spellings = self._spellings or Spellings(frame.module)
+        site = FixSite(frame, framework, facts, scope, self._spellings)
+        return Draft(site, scope, spelling, self._own_roots, self._helpers)
 
 
 def _next_try(parts: list[Repair], failed: int, obstacle: Unwritable) -> list[Repair]:

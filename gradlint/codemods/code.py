@@ -111,6 +111,11 @@ class _Filler(NamedTuple):
             return value
         if isinstance(part, cst.Call):
             return self.call(part)
+        if isinstance(part, cst.Attribute) and _template_source(part.value) not in self.values:
+            assert self.resolve is not None
+            return self.resolve(_template_source(part))
+        if isinstance(part, cst.BooleanOperation):
+            return part.with_changes(left=self.build(part.left), right=self.build(part.right))
         if isinstance(part, cst.Attribute):
             return part.with_changes(value=parenthesised(self.build(part.value)))
         if isinstance(part, cst.BinaryOperation):
@@ -142,7 +147,11 @@ class _Filler(NamedTuple):
         function = part.func
         if isinstance(function, cst.Name) and self.expand:
             return self.expand(function.value, [each.value for each in arguments])
-        if isinstance(function, cst.Attribute) and _template_source(function.value) in self.values:
+        if isinstance(function, cst.Name):  # a built-in
+            return cst.Call(function, arguments)
+        if isinstance(function, cst.Attribute) and (
+            isinstance(function.value, cst.Call) or _template_source(function.value) in self.values
+        ):
             return cst.Call(
                 function.with_changes(value=parenthesised(self.build(function.value))), arguments
             )

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import count
 
-from gradlint.analysis import Analysis
+from gradlint.analysis.aftermath.site import FixSite
 from gradlint.codemods import cells, code, places
 from gradlint.codemods.code import Code, Unwritable
 from gradlint.codemods.edits import finished, indent_unit
@@ -17,36 +17,46 @@ from gradlint.codemods.layout import customary_limit, wrapped
 from gradlint.codemods.scope import ScopeIndex, end_of, start_of
 from gradlint.codemods.spelling import Spelling
 from gradlint.finding import Edit
+from gradlint.frameworks.needs import Need
 from gradlint.frameworks.table import Framework
-from gradlint.ir.nodes import Frame, Node, Syntax
+from gradlint.ir.nodes import Node, Syntax
 from gradlint.ir.roles import Role
 from gradlint.outline.marimo import is_marimo
 from gradlint.outline.syntax import dotted_name, imported_name, imported_path
+from gradlint.policy.safety import Requirement, unshown
+from gradlint.rulebook.repairs import Effect, Repair
 from gradlint.source.concrete import source_of
 from gradlint.source.text import Replacement, shared_length
 
 _LONGEST_REPEAT = 20
 _LONGEST_UNBOUND = 60
 """Where no local can be bound. Text that is repeated doubles with each level of nesting."""
+_TARGET = re.compile(r"\w+ *= *")
 _SIMPLE_STATEMENTS = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.Expr)
 _TAKES_ANY_EXPRESSION = (ast.stmt, ast.keyword, ast.Tuple, ast.List, ast.Lambda, ast.Dict)
+
+
+OwnRoots = Callable[[], Mapping[str, Framework]]
+"""Gives the file's names for guarded square roots, each with its framework."""
 
 
 class Draft:
     def __init__(
         self,
-        frame: Frame,
+        site: FixSite,
         scope: ScopeIndex,
-        facts: Analysis,
-        framework: Framework,
         spelling: Spelling,
-        own_roots: Callable[[], Sequence[str]],
+        own_roots: OwnRoots,
+        helper_names: dict[str, str],
     ) -> None:
-        self.frame = frame
-        self.module = frame.module
+        self.site = site
+        self.frame, self.framework, self.facts = site.frame, site.framework, site.facts
+        self.module = site.frame.module
         self.scope = scope
-        self.facts = facts
-        self.framework = framework
+        self.helper_names = helper_names
+        """What the other fixes of this file, which may be applied with this one, define."""
+        self.unmet: list[Requirement] = []
+        """What the fix needs, as it is written so far, and the code does not show."""
         self._spelling = spelling
         self._own_roots = own_roots
         self._replacements: list[Replacement] = []
@@ -59,6 +69,17 @@ class Draft:
         self._locals: dict[str, ast.stmt] = {}
         """The variables that the fix assigns, each with the statement that it does so before."""
         self._imports: list[str] = []
+
+    def begin(self, part: Repair) -> None:
+        is_vouched_for = part.safe and part.effect is Effect.OTHER
+        self.unmet += [] if is_vouched_for else unshown(part, self.site)
+
+    def lacks(self, need: Need, node: Node, index: int | None = None) -> bool:
+        return Requirement(need, node, index) in self.unmet
+
+    def do_without(self, need: Need, node: Node, index: int | None = None) -> None:
+        """Record that the fix is written in a form that works whether or not a need is met."""
+        self.unmet = [each for each in self.unmet if each != (need, node, index)]
 
     def write(self, template: str, **values: Code | None) -> Code:
         """Return the code for one of the framework's templates."""
@@ -81,7 +102,8 @@ class Draft:
 
     def own_root(self) -> str | None:
         """Return the name of the project's own exact, guarded square root, if it is at hand."""
-        names = (each for each in self._own_roots() if each not in self.scope.bound)
+        own = (name for name, it in self._own_roots().items() if it.name == self.framework.name)
+        names = (each for each in own if each not in self.scope.bound)
         return next((it for it in names if self.is_at_hand(self.module.bindings[it][-1])), None)
 
     def is_at_hand(self, definition: ast.AST) -> bool:
@@ -264,18 +286,29 @@ class Draft:
             statement = self.scope.assignment_of(name.id) if self.frame.function else None
             if statement in self._deleted or not set(self.scope.reads[name.id]).issubset(gone):
                 continue
-            if not isinstance(statement, ast.Assign):
+            is_read_elsewhere = name.id in self.scope.exported or "locals" in self.scope.reads
+            if is_read_elsewhere or not isinstance(statement, ast.Assign):
                 continue
             parts = [it for it in ast.walk(statement.value) if it not in kept]
             siblings = getattr(self.scope.parents[statement], "body", ())
             is_alone = isinstance(statement.targets[0], ast.Name) and len(statement.targets) == 1
             calls = (each for each in parts if isinstance(each, ast.Call))
             is_pure = all(each in self.facts.graph.pure_calls for each in calls)
-            if is_alone and is_pure and self.scope.statement(replaced) in siblings:
+            if is_alone and self.drops_arguments(parts):
+                # Its `name=` may be how other code finds it, so the call stays.
+                start, value = self.module.span(statement)[0], self.module.span(statement.value)[0]
+                target = _TARGET.match(self.module.source.text, start, value)
+                self._replacements.append(Replacement(start, target.end() if target else start, ""))
+                self._deleted.add(statement)
+            elif is_alone and is_pure and self.scope.statement(replaced) in siblings:
                 self._delete(statement)
                 gone += [each for each in parts if isinstance(each, ast.Name)]
             elif is_alone:
                 raise Unwritable
+
+    def drops_arguments(self, parts: Collection[ast.AST]) -> bool:
+        """Whether a call among some syntax has an argument that no rewrite would carry over."""
+        return any(it.has_other_arguments and it.syntax in parts for it in self.facts.graph.nodes)
 
     def _delete(self, statement: ast.stmt) -> None:
         source = self.module.source

@@ -14,6 +14,7 @@ from gradlint.codemods.layout import wrapped
 from gradlint.outline.syntax import DEFINITIONS
 from gradlint.source.concrete import source_of
 
+_ROOT_SUMMARY = "The square root, with a gradient of 0 at 0."
 _NORM_PARAMETERS = "axis=None, keepdims=False"
 _TENSOR_PARAMETER = re.compile(r"\b[xy]\b")
 
@@ -37,14 +38,60 @@ def substituted(
 def safe_sqrt(draft: Draft) -> Code:
     if own := draft.own_root():
         return code.parse(own)
+    return _define("_safe_sqrt", "x", _ROOT_SUMMARY, _guarded_root(draft), draft)
+
+
+def _guarded_root(draft: Draft) -> dict[str, Code]:
     x, nonzero, root = map(code.parse, ("x", "nonzero", "root"))
     with draft.at_top_level():
-        body = {
+        return {
             "nonzero =": draft.write("differs", x=x, point=number(0)),
             "root =": draft.write("sqrt", x=substituted(x, nonzero, 1, draft)),
             "return": substituted(root, nonzero, 0, draft),
         }
-    return _define("_safe_sqrt", "x", "The square root, with a gradient of 0 at 0.", body, draft)
+
+
+def root_of_any(draft: Draft) -> Code:
+    """Return a guarded root that takes an array or a number as well, and gives one back."""
+    of_tensor = {} if draft.framework.adds_booleans else _guarded_root(draft)
+    plain = plain_power(code.parse("x"), number(0.5))
+    return _define_for_any("_safe_root", "x", _ROOT_SUMMARY, of_tensor, plain, draft)
+
+
+def nonzero_of_any(draft: Draft) -> Code:
+    x = code.parse("x")
+    of_tensor = {} if draft.framework.adds_booleans else _one_for_zero(draft)
+    summary = "Put 1 in place of each 0, in a tensor, an array or a number."
+    return _define_for_any("_nonzero_divisor", "x", summary, of_tensor, plain_nonzero(x), draft)
+
+
+def masked_of_any(where: str, draft: Draft) -> Code:
+    x, keep = map(code.parse, ("x", "keep"))
+    with draft.at_top_level():
+        of_tensor = {"return": substituted(x, keep, 1, draft, where)}
+    summary = "Put 1 where `keep` is false or, if `x` is no tensor, where it is 0."
+    return _define_for_any("_safe_operand", "x, keep", summary, of_tensor, plain_nonzero(x), draft)
+
+
+def plain_nonzero(x: Code) -> Code:
+    """Operators alone keep the type of what they are given."""
+    return code.fill("x + (x == 0)", {"x": x})
+
+
+def plain_power(x: Code, exponent: Code) -> Code:
+    return code.fill("y ** p * (x != 0)", {"x": x, "y": plain_nonzero(x), "p": exponent})
+
+
+def _define_for_any(
+    name: str, parameters: str, summary: str, of_tensor: dict[str, Code], plain: Code, draft: Draft
+) -> Code:
+    body = {"return": plain}
+    if of_tensor:
+        with draft.at_top_level():
+            test = draft.write("is_tensor", x=code.parse("x"))
+        unit = indent_unit(draft.module)
+        body = {"if": test, **{unit + start: each for start, each in of_tensor.items()}, **body}
+    return _define(name, parameters, summary, body, draft, is_for_tensors=False)
 
 
 def safe_hypot(draft: Draft) -> Code:
@@ -56,6 +103,31 @@ def safe_hypot(draft: Draft) -> Code:
             "return": substituted(length, nonzero, 0, draft),
         }
     return _define("_safe_hypot", "x, y", "The hypotenuse, with a gradient of 0 at 0.", body, draft)
+
+
+def off_origin(y: Code, x: Code, draft: Draft) -> Code:
+    a, b = (draft.write("differs", x=each, point=number(0)) for each in (y, x))
+    return code.fill("a | b", {"a": a, "b": b})
+
+
+def safe_atan2(draft: Draft) -> Code:
+    """Return an `atan2` that takes an array or a number beside a tensor, as the original does."""
+    x, y, at_origin = map(code.parse, ("x", "y", "at_origin"))
+    with draft.at_top_level():
+        # `where` converts its second side to the dtype of its first.
+        one = draft.write("one", x=code.parse("y + x"))
+        body = {
+            "at_origin =": draft.write("not", x=off_origin(y, x, draft)),
+            "return": draft.write(
+                "atan2", y=y, x=draft.write("where", keep=at_origin, x=one, fill=x)
+            ),
+        }
+    summary = "The angle, with a gradient that is finite at the origin."
+    return _define("_safe_atan2", "y, x", summary, body, draft, is_for_tensors=False)
+
+
+def is_call(guarded: Code) -> bool:
+    return source_of(guarded).startswith("_safe_")
 
 
 def safe_norm(draft: Draft, *, has_order: bool, as_divisor: bool) -> Code:
@@ -89,26 +161,44 @@ def safe_norm(draft: Draft, *, has_order: bool, as_divisor: bool) -> Code:
 
 
 def one_for_zero(draft: Draft) -> Code:
+    return _define("_one_for_zero", "x", "Put 1 in place of each 0.", _one_for_zero(draft), draft)
+
+
+def _one_for_zero(draft: Draft) -> dict[str, Code]:
     x = code.parse("x")
     with draft.at_top_level():
-        body = {"return": substituted(x, draft.write("differs", x=x, point=number(0)), 1, draft)}
-    return _define("_one_for_zero", "x", "Put 1 in place of each 0.", body, draft)
+        return {"return": substituted(x, draft.write("differs", x=x, point=number(0)), 1, draft)}
 
 
-def _define(name: str, parameters: str, summary: str, body: dict[str, Code], draft: Draft) -> Code:
+def _define(
+    name: str,
+    parameters: str,
+    summary: str,
+    body: dict[str, Code],
+    draft: Draft,
+    *,
+    is_for_tensors: bool = True,
+) -> Code:
     """Return the name of a helper, which is added unless the file has it."""
     module, unit, limit = draft.module, indent_unit(draft.module), draft.line_limit
-    statements = (f"{unit}{start} {source_of(value)}" for start, value in body.items())
+    statements = (
+        f"{unit}{it} {source_of(value)}{':' * (it == 'if')}" for it, value in body.items()
+    )
     lines = [line for each in statements for line in wrapped(each, limit, unit)]
+    is_plain = not is_for_tensors and len(body) == 1  # it names no framework
+    if len({each.name for each in module.frameworks} - {"keras"}) > 1 and not is_plain:
+        name += f"_{draft.framework.name}"
     wanted = "\n".join((f"def helper({parameters}):", *lines))
     signature = f"({parameters})"
-    if tensor := _tensor_annotation(draft):
+    if is_for_tensors and (tensor := _tensor_annotation(draft)):
         signature = _TENSOR_PARAMETER.sub(rf"\g<0>: {tensor}", signature) + f" -> {tensor}"
     for fresh in (name if at == 1 else f"{name}_{at}" for at in count(1)):
         binders = module.bindings.get(fresh, ())
         # The scope of code outside functions holds the helper itself.
         is_shadowed = fresh in draft.scope.bound and draft.scope.parents.keys().isdisjoint(binders)
         if is_shadowed or not all(_is_same(each, wanted) for each in binders):
+            continue
+        if not binders and draft.helper_names.setdefault(fresh, wanted) != wanted:
             continue
         if any(map(draft.is_at_hand, binders)):
             break

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import ast
+import re
+from dataclasses import replace
 
 from gradlint.analysis.singularities import EUCLIDEAN, norm_order
 from gradlint.codemods import code
 from gradlint.codemods.code import Code, Unwritable, fill, number
 from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
+from gradlint.frameworks.needs import Need
 from gradlint.ir.nodes import Node
 from gradlint.ops import Op
 from gradlint.rulebook import repairs
@@ -70,14 +73,37 @@ def _softened_norm(repair: repairs.SoftenedNorm, draft: Draft) -> None:
     draft.replace(whole, draft.write("sqrt", x=fill("x + epsilon", values)))
 
 
+def adapted(x: Code, node: Node, index: int, draft: Draft) -> Code:
+    """Return an operand as a floating-point tensor, or as a copy, if the fix needs one."""
+    for need, template in ((Need.FLOATING, "floating"), (Need.OPERAND_UNCHANGED, "copy")):
+        if draft.lacks(need, node, index):
+            # Either is a new tensor, which no other code can write to.
+            draft.do_without(need, node, index)
+            draft.do_without(Need.OPERAND_UNCHANGED, node, index)
+            return draft.write(template, x=x)
+    return x
+
+
+def _name_given(node: Node) -> ast.expr | None:
+    """Return the `name=` of a call whose row models all its other arguments."""
+    call = node.syntax
+    if not isinstance(call, ast.Call) or node.has_unknown_arguments or len(call.args) != 1:
+        return None
+    modelled = {each.syntax for each in node.options.passed.values()}
+    others = [each for each in call.keywords if each.value not in modelled]
+    return others[0].value if [each.arg for each in others] == ["name"] else None
+
+
 @write.register
 def _rewrite(repair: repairs.Rewrite, draft: Draft) -> None:
-    whole = draft.whole(repair.node)
+    named = _name_given(repair.node)
+    whole = draft.whole(replace(repair.node, has_other_arguments=False) if named else repair.node)
     options = options_of(repair.configured, draft)
     values: dict[str, Code | None] = {}
     used: list[ast.expr] = []
     for name, (node, index) in repair.operands.items():
-        if node.frame is not draft.frame or node.in_place or node.has_other_arguments:
+        has_options = node.has_other_arguments and not _name_given(node)
+        if node.frame is not draft.frame or node.in_place or has_options:
             raise Unwritable
         used.append(syntax := draft.operand(node, index))
         twice = (
@@ -85,12 +111,16 @@ def _rewrite(repair: repairs.Rewrite, draft: Draft) -> None:
             > 1
         )
         template = draft.framework.templates.get(repair.formula.partition("(")[0], "")
-        if template.count(f"{name}.") > 1 and not isinstance(syntax, ast.Name):
-            values[name] = draft.bind(draft.read(syntax), "selected", syntax)
+        if len(re.findall(rf"\b{name}\b", template)) > 1 and not isinstance(syntax, ast.Name):
+            value = draft.bind(draft.read(syntax), "selected", syntax)
         else:
-            values[name] = draft.repeatable(syntax, "operand") if twice else draft.read(syntax)
+            value = draft.repeatable(syntax, "operand") if twice else draft.read(syntax)
+        values[name] = new = adapted(value, node, index, draft)
+        if twice and new is not value and draft.can_bind_before(syntax):
+            values[name] = draft.bind(new, "operand", syntax)
     configured = repair.configured.options.passed.values() if repair.configured else ()
     used += [each.syntax for each in configured if isinstance(each.syntax, ast.expr)]
+    used += [named] if named else []
     inside = set(ast.walk(whole))
     for syntax in used:
         if syntax not in inside and not draft.holds_at(syntax, whole):
@@ -99,14 +129,20 @@ def _rewrite(repair: repairs.Rewrite, draft: Draft) -> None:
     if any(
         isinstance(part, ast.Call) and part not in kept and part not in draft.facts.graph.pure_calls
         for part in inside
-    ):
+    ) or draft.drops_arguments(inside - kept - {whole}):
         raise Unwritable
 
     def expand(template: str, arguments: list[Code]) -> Code:
-        named: dict[str, Code | None] = dict(zip("xy", arguments, strict=False))
-        return draft.write(template, **named, **options)
+        operands: dict[str, Code | None] = dict(zip("xy", arguments, strict=False))
+        return draft.write(template, **operands, **options)
 
-    draft.replace(whole, fill(repair.formula, values, expand=expand))
+    new = fill(repair.formula, values, expand=expand)
+    if draft.lacks(Need.RESULT_UNCHANGED, repair.node):
+        new = draft.write("copy", x=new)
+        draft.do_without(Need.RESULT_UNCHANGED, repair.node)
+    if named:
+        new = draft.write("named", x=new, name=draft.read(named))
+    draft.replace(whole, new)
     draft.drop_unused(whole, kept)
 
 

@@ -13,12 +13,16 @@ from gradlint.codemods import code, helpers
 from gradlint.codemods.code import Code, Unwritable, fill, number
 from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
+from gradlint.codemods.plain import goes_plain, may_be_scripted_number
 from gradlint.codemods.rewrites import options_of
 from gradlint.codemods.selections import name_for
+from gradlint.frameworks.needs import Need
 from gradlint.ir.nodes import Node
 from gradlint.ops import Op
+from gradlint.policy.safety import Requirement, is_shown
 from gradlint.rulebook import repairs
 
+_ABOUT_THE_RESULT = ("name", "out")
 _VARIANCES = {"std": "var", "reduce_std": "reduce_variance"}
 
 
@@ -34,25 +38,35 @@ def _called_instead(node: Node, whole: ast.expr, function: Code, draft: Draft) -
 @write.register
 def _exact_zero(repair: repairs.ExactZero, draft: Draft) -> None:
     node = repair.node
-    if node.op is Op.STD:
-        variance = _variance(node, draft)
-        draft.replace(_call_of(node, draft), code.call(helpers.safe_sqrt(draft), variance))
-        return
-    whole = draft.whole(node)
     is_root = node.op is Op.SQRT or patterns.number(node.inputs[-1]) == 0.5
-    if node.op is Op.NORM:
-        draft.replace(whole, _guarded_norm(node, draft, as_divisor=False))
+    if node.op is Op.STD:
+        root = helpers.root_of_any if _goes_plain(node, draft) else helpers.safe_sqrt
+        draft.replace(_call_of(node, draft), code.call(root(draft), _variance(node, draft)))
+    elif node.op is Op.NORM:
+        draft.replace(draft.whole(node), _guarded_norm(node, draft, as_divisor=False))
     elif node.op is Op.HYPOT:
-        _called_instead(node, whole, helpers.safe_hypot(draft), draft)
+        _called_instead(node, draft.whole(node), helpers.safe_hypot(draft), draft)
     elif is_root and not repair.positive_only and not repair.inline:
-        if not draft.own_root() and (primitive := _primitive(node, draft)):
-            draft.replace(whole, primitive)
-        else:
-            _called_instead(node, whole, helpers.safe_sqrt(draft), draft)
+        _root(node, draft.whole(node), draft)
     elif node.op in (Op.SQRT, Op.POW):
-        draft.replace(whole, _inline(repair, draft))
+        draft.replace(draft.whole(node), _inline(repair, draft))
     else:
         raise Unwritable
+
+
+def _goes_plain(node: Node, draft: Draft) -> bool:
+    return goes_plain(draft.operand(node, 0), node, 0, draft)
+
+
+def _root(node: Node, whole: ast.expr, draft: Draft) -> None:
+    if _goes_plain(node, draft):
+        if may_be_scripted_number(node, 0, draft):
+            raise Unwritable  # it is written in place instead
+        _called_instead(node, whole, helpers.root_of_any(draft), draft)
+    elif not draft.own_root() and (primitive := _primitive(node, draft)):
+        draft.replace(whole, primitive)
+    else:
+        _called_instead(node, whole, helpers.safe_sqrt(draft), draft)
 
 
 def _primitive(node: Node, draft: Draft) -> Code | None:
@@ -67,6 +81,11 @@ def _primitive(node: Node, draft: Draft) -> Code | None:
     is_real = x and "float" in (facts.traits(x).dtype or "")
     if not (is_real and is_second_power and is_inline and draft.is_pure(total.syntax)):
         return None
+    # The helper needs none of these.
+    needs = [Requirement(need, square, 0) for need in (Need.TENSOR, Need.FLOATING, Need.REAL)]
+    needs += [Requirement(Need.RESULT_UNCHANGED, node)] * (total is not square)
+    if square.has_other_arguments or not all(is_shown(each, draft.site) for each in needs):
+        return None
     with suppress(Unwritable):
         operand = draft.read(draft.operand(square, 0))
         if total is square:
@@ -79,6 +98,9 @@ def _primitive(node: Node, draft: Draft) -> Code | None:
 def _inline(repair: repairs.ExactZero, draft: Draft) -> Code:
     node = repair.node
     x = draft.repeatable(draft.operand(node, 0), name_for(node))
+    if draft.framework.adds_booleans and not repair.positive_only and _goes_plain(node, draft):
+        exponent = draft.read(draft.operand(node, 1)) if node.op is Op.POW else number(0.5)
+        return helpers.plain_power(x, exponent)
     # `not (x <= 0)` lets a NaN through, where `x > 0` would hide it.
     keep = draft.write("differs", x=x, point=number(0))
     if repair.positive_only:
@@ -101,6 +123,9 @@ def _nonzero_norm(repair: repairs.NonzeroNorm, draft: Draft) -> None:
     node = repair.node
     if node.op is Op.NORM:
         draft.replace(draft.whole(node), _guarded_norm(node, draft, as_divisor=True))
+    elif node.op is Op.STD and _goes_plain(node, draft):
+        divisor = code.call(helpers.nonzero_of_any(draft), _variance(node, draft))
+        draft.replace(_call_of(node, draft), fill("x ** 0.5", {"x": divisor}))
     elif node.op is Op.STD:
         divisor = code.call(helpers.one_for_zero(draft), _variance(node, draft))
         draft.replace(_call_of(node, draft), draft.write("sqrt", x=divisor))
@@ -139,6 +164,8 @@ def _variance(node: Node, draft: Draft) -> Code:
     """Return the same call with `var` for `std`. The frameworks take the root of just that."""
     call = draft.read(_call_of(node, draft))
     assert isinstance(call, cst.Call)
+    if any(each.keyword and each.keyword.value in _ABOUT_THE_RESULT for each in call.args):
+        raise Unwritable
     if isinstance(call.func, cst.Attribute) and (name := _VARIANCES.get(call.func.attr.value)):
         return call.with_changes(func=call.func.with_changes(attr=cst.Name(name)))
     draft.whole(node)

@@ -36,7 +36,9 @@ class ScopeIndex:
         self.imports: list[ast.Import | ast.ImportFrom] = []
         self._changes: dict[str, list[Point]] = defaultdict(list)
         self.reads: dict[str, list[ast.Name]] = defaultdict(list)
-        self._stores: dict[str, list[ast.Name]] = defaultdict(list)
+        self.stores: dict[str, list[ast.Name]] = defaultdict(list)
+        self.exported: set[str] = set()
+        """Names that are declared `global` or `nonlocal`, and so outlive a call."""
         self._effects: list[ast.expr | ast.stmt] = []
         """Calls, and statements that change an object."""
         self.hoisted: dict[ast.stmt, dict[str, object]] = defaultdict(dict)
@@ -63,13 +65,15 @@ class ScopeIndex:
                 self.reads[syntax.id].append(syntax)
             else:
                 self.bound.add(syntax.id)
-                self._stores[syntax.id].append(syntax)
+                self.stores[syntax.id].append(syntax)
                 self._changes[syntax.id].append(start_of(syntax))
         elif isinstance(syntax, (ast.Attribute, ast.Subscript)):
             in_place = isinstance(syntax, ast.Attribute) and syntax.attr.endswith("_")
             if in_place or not isinstance(syntax.ctx, ast.Load):
                 self._effects.append(syntax)
                 self._changes[dotted_name(syntax).partition(".")[0]].append(start_of(syntax))
+        elif isinstance(syntax, (ast.Global, ast.Nonlocal)):
+            self.exported.update(syntax.names)
         elif isinstance(syntax, ast.arg):
             self.bound.add(syntax.arg)
         elif isinstance(syntax, (ast.Import, ast.ImportFrom)):
@@ -123,11 +127,11 @@ class ScopeIndex:
         return self._effects[start : bisect_right(self._effects, start_of(second), key=end_of)]
 
     def is_assigned(self, name: str) -> bool:
-        return bool(self._stores.get(name))
+        return bool(self.stores.get(name))
 
     def assignment_of(self, name: str) -> ast.stmt | None:
         """Return the statement that binds a variable, if only one does."""
-        return self.statement(self._stores[name][0]) if len(self._stores[name]) == 1 else None
+        return self.statement(self.stores[name][0]) if len(self.stores[name]) == 1 else None
 
     def is_unchanged(self, name: str, first: ast.stmt, last: ast.stmt) -> bool:
         """Whether a variable keeps its value from the start of one statement to that of another."""

@@ -18,7 +18,9 @@ Namespace = tuple[str, str]
 """A module's or function's full path, and how the file writes it."""
 
 
-_LOCALS_OF_HELPERS = frozenset({"x", "y", "ord", "axis", "keepdims", "nonzero", "root", "length"})
+_LOCALS_OF_HELPERS = frozenset(
+    {"x", "y", "ord", "axis", "keepdims", "keep", "nonzero", "root", "length", "at_origin"}
+)
 
 
 class Spelling:

@@ -6,10 +6,12 @@ import ast
 
 from gradlint.analysis import patterns
 from gradlint.analysis.aftermath.uses import is_only_offset
-from gradlint.codemods import code
+from gradlint.codemods import code, plain
 from gradlint.codemods.code import Code, Unwritable, fill, number
 from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
+from gradlint.codemods.rewrites import adapted
+from gradlint.frameworks.needs import Need
 from gradlint.ir.nodes import Node
 from gradlint.ops import Op
 from gradlint.rulebook import repairs
@@ -35,12 +37,20 @@ def _epsilon(repair: repairs.Repair, draft: Draft) -> Code:
 def _floor(repair: repairs.Floor, draft: Draft) -> None:
     syntax = draft.operand(repair.node, repair.index)
     operand = repair.node.inputs[repair.index]
+    node, index = repair.node, repair.index
     low = _epsilon(repair, draft) if repair.low is None else number(repair.low)
     bounds = _literal_bounds(operand, syntax, draft)
     if bounds and isinstance(bounds[0], ast.Constant) and bounds[0].value == 0:
         draft.replace(bounds[0], low)
+        for need in Need:
+            draft.do_without(need, node, index)
+    elif repair.effect is repairs.Effect.UNIT_DIVISOR and plain.goes_plain(
+        syntax, node, index, draft
+    ):
+        draft.replace(syntax, plain.nonzero(syntax, "count", draft))
     else:
-        draft.replace(syntax, draft.write("floor", x=draft.read(syntax), low=low))
+        x = adapted(draft.read(syntax), node, index, draft)
+        draft.replace(syntax, draft.write("floor", x=x, low=low))
 
 
 @write.register
@@ -53,23 +63,29 @@ def _add_epsilon(repair: repairs.AddEpsilon, draft: Draft) -> None:
 @write.register
 def _margin(repair: repairs.Margin, draft: Draft) -> None:
     syntax, operand = draft.operand(repair.node, 0), repair.node.inputs[0]
-    margin = {"margin": number(repair.margin)}
-    bounds = _literal_bounds(operand, syntax, draft) or []
-    if repair.above_one:
-        low = fill("1 + margin", margin)
-        if bounds and isinstance(bounds[0], ast.Constant) and bounds[0].value == 1:
-            draft.replace(bounds[0], low)
-        else:
-            draft.replace(syntax, draft.write("floor", x=draft.read(syntax), low=low))
-        return
-    low, high = fill("-1 + margin", margin), fill("1 - margin", margin)
-    ends = [draft.facts.bounds(each).range.point for each in operand.inputs[1:]] if bounds else []
-    if len(bounds) == 2 and bounds[0] and bounds[1] and None not in ends:
-        for written, end, new in zip(bounds, ends, (low, high), strict=True):
-            if written and abs(end or 0) > 1 - repair.margin:
-                draft.replace(written, new)
-    else:
-        draft.replace(syntax, draft.write("clip", x=draft.read(syntax), low=low, high=high))
+    low, high = (
+        None
+        if edge is None
+        else fill(text, {"edge": number(edge), "margin": number(repair.margin)})
+        for text, edge in (("edge + margin", repair.low), ("edge - margin", repair.high))
+    )
+    written = _literal_bounds(operand, syntax, draft) or []
+    moved: list[tuple[ast.expr, Code]] = []
+    for at, (new, edge, inward) in enumerate(((low, repair.low, 1), (high, repair.high, -1))):
+        old = written[at] if at < len(written) else None
+        end = draft.facts.bounds(operand.inputs[at + 1]).range.point if old else None
+        if new is None or edge is None:
+            continue
+        if old is None or end is None:
+            template = "floor" if high is None else "clip"
+            ends = {"low": low or code.parse("None"), "high": high}
+            draft.replace(syntax, draft.write(template, x=draft.read(syntax), **ends))
+            return
+        moved += [(old, new)] if (end - edge) * inward < repair.margin else []
+    if not moved:
+        raise Unwritable
+    for old, new in moved:
+        draft.replace(old, new)
 
 
 @write.register

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from gradlint.finding import Finding, Fix, Place, Step
@@ -12,6 +11,7 @@ from gradlint.policy.placement import Owned
 
 if TYPE_CHECKING:
     from gradlint.codemods import Codemods
+    from gradlint.codemods.draft import OwnRoots
 
 
 def place_of(module: Module, syntax: Syntax) -> Place:
@@ -26,7 +26,7 @@ def _assumption(owned: Owned) -> Step | None:
 
 
 class FindingWriter:
-    def __init__(self, own_roots: Callable[[], Sequence[str]] = tuple) -> None:
+    def __init__(self, own_roots: OwnRoots = dict) -> None:
         self._own_roots = own_roots
         self._codemods: Codemods | None = None
 

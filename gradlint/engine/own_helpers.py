@@ -4,35 +4,31 @@ from __future__ import annotations
 
 from contextlib import closing
 
-from gradlint.analysis.patterns import tested_for_zero
+from gradlint.analysis.aftermath.roots import exact_root_in
+from gradlint.frameworks.table import Framework
 from gradlint.lower.lowering import Lowering
 from gradlint.lower.values import Function
 from gradlint.ops import Op
 
 
-def guarded_roots(lowering: Lowering) -> list[str]:
+def guarded_roots(lowering: Lowering) -> dict[str, Framework]:
     """Return the file's names for functions that are `sqrt` exactly, with a double `where`."""
     module, shared = lowering.checked, lowering.shared
     with closing(lowering):
         ctx = shared.new_graph(module)
         named = (each for each in module.bindings if str(Op.SQRT) in each.lower())
         values = {name: shared.names.global_value(ctx, module, name) for name in named}
-        return [
-            name
+        return {
+            name: framework
             for name, value in values.items()
-            if isinstance(value, Function) and _is_guarded_root(value, lowering)
-        ]
+            if isinstance(value, Function) and (framework := _guards_root_in(value, lowering))
+        }
 
 
-def _is_guarded_root(function: Function, lowering: Lowering) -> bool:
+def _guards_root_in(function: Function, lowering: Lowering) -> Framework | None:
     outline = function.outline
     if len(outline.parameters) != 1 or outline.decorators or outline.parent:
-        return False
+        return None
     graph = lowering.lower_in(lowering.shared._replace(checked=function.module), outline)
-    for result in [each for each, frame in graph.returned.items() if frame.caller is None][:1]:
-        tested = tested_for_zero(result)
-        root = result.inputs[1] if tested else result
-        inner = root.inputs[0] if root.op is Op.SQRT else root
-        is_argument = tested is not None and tested.syntax is outline.parameters[0][0]
-        return is_argument and inner.op is Op.WHERE and inner.inputs[1] is tested
-    return False
+    result = next((each for each, frame in graph.returned.items() if frame.caller is None), None)
+    return exact_root_in(result, outline.parameters[0][0]) if result else None

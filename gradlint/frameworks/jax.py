@@ -1,6 +1,7 @@
 """JAX, and the libraries built on it."""
 
 from gradlint.frameworks import arrays
+from gradlint.frameworks.needs import Need
 from gradlint.frameworks.table import Framework, expand, named_alike
 from gradlint.ops import Op
 
@@ -10,14 +11,19 @@ JAX = Framework(
     finite=frozenset({Op.HYPOT}),
     relu_stops_nan=True,
     has_weak_scalars=True,
+    adds_booleans=True,
+    records_history=False,
+    orders_complex=True,
     folds_constants="`jax.jit`",
-    tensor_types=("jax.Array", "jax.numpy.ndarray", "jaxtyping.Array", "chex.Array"),
+    tensor_types=("jax.Array", "jax.numpy.ndarray", "jaxtyping.Array"),
     templates={
         "floor": "jax.numpy.maximum(x, low)",
         "clip": "jax.numpy.clip(x, low, high)",
         "where": "jax.numpy.where(keep, x, fill)",
         "not": "jax.numpy.logical_not(x)",
         "differs": "x != point",
+        "floating": "x * 1.0",
+        "fill_but_nan": "jax.numpy.clip(x, fill, fill)",
         "exp": "jax.numpy.exp(x)",
         "sqrt": "jax.numpy.sqrt(x)",
         "square": "jax.numpy.square(x)",
@@ -38,6 +44,12 @@ JAX = Framework(
         "logsumexp": "jax.nn.logsumexp(x, axis=axis, keepdims=keepdims)",
         "logsumexp_of_all": "jax.nn.logsumexp(x, keepdims=keepdims)",
         "logaddexp": "jax.numpy.logaddexp(x, y)",
+    },
+    needs={
+        **dict.fromkeys(("floor", "clip"), Need.REAL),
+        # `sigmoid` refuses integers, and the others are wrong for unsigned ones.
+        **dict.fromkeys(("sigmoid", "log_sigmoid"), Need.FLOATING),
+        **dict.fromkeys(("softmax", "softmax_of_all", "log_softmax"), Need.FLOATING),
     },
     imports={"jax": ("jax", "import jax"), "jax.numpy": ("jnp", "import jax.numpy as jnp")},
 )

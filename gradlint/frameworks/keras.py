@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from gradlint.frameworks import arrays
+from gradlint.frameworks.needs import NOTHING, Need
 from gradlint.frameworks.table import Framework, expand, named_alike
 from gradlint.frameworks.tensorflow import TENSORFLOW
+from gradlint.frameworks.torch import TORCH
 from gradlint.ops import Op
 
 # The backend is not known, so an operation counts as singular if it is on any of the three.
@@ -16,6 +18,7 @@ KERAS = Framework(
     finite_normalize_orders=(None, 1, 2),
     needs_full_fillers=True,  # on PyTorch, `where` makes float32 of float64 and a number
     has_mutable_tensors=True,
+    orders_complex=True,
     folds_constants="the JAX and TensorFlow backends' compilers",
     templates={
         "floor": "keras.ops.maximum(x, low)",
@@ -23,6 +26,10 @@ KERAS = Framework(
         "where": "keras.ops.where(keep, x, fill)",
         "not": "keras.ops.logical_not(x)",
         "differs": "keras.ops.not_equal(x, point)",
+        "is_tensor": "keras.ops.is_tensor(x) or isinstance(x, keras.KerasTensor)",
+        "copy": "keras.ops.copy(x)",
+        "floating": "keras.ops.multiply(x, 1.0)",
+        "fill_but_nan": "keras.ops.clip(keras.ops.stop_gradient(x), fill, fill)",
         "exp": "keras.ops.exp(x)",
         "sqrt": "keras.ops.sqrt(x)",
         "square": "keras.ops.square(x)",
@@ -44,7 +51,12 @@ KERAS = Framework(
         "logsumexp": "keras.ops.logsumexp(x, axis=axis, keepdims=keepdims)",
         "logsumexp_of_all": "keras.ops.logsumexp(x, keepdims=keepdims)",
     },
-    imports={"keras.ops": ("ops", "from keras import ops")},
+    needs={
+        name: (need & ~Need.FLOATING if name.endswith("softmax") else need)
+        | TENSORFLOW.needs.get(name, NOTHING)
+        for name, need in TORCH.needs.items()
+    },
+    imports={"keras": ("keras", "import keras"), "keras.ops": ("ops", "from keras import ops")},
 )
 
 KERAS_BACKEND = replace(
@@ -52,7 +64,12 @@ KERAS_BACKEND = replace(
     templates={
         "floor": "keras.backend.maximum(x, low)",
         "clip": "keras.backend.clip(x, low, high)",
-        "where": "keras.backend.switch(keep, x, fill)",
+        # `switch` is a `cond` for a scalar, whose other side gets a gradient of None and not 0.
+        **{
+            name: TENSORFLOW.templates[name]
+            for name in ("where", "broadcasting_where", "is_tensor", "like", "fill_but_nan")
+        },
+        "switch": "keras.backend.switch(keep, x, fill)",
         "one": "keras.backend.ones_like(x)",
         "zero": "keras.backend.zeros_like(x)",
         "not": "~x",
@@ -63,7 +80,7 @@ KERAS_BACKEND = replace(
         "softplus": "keras.backend.softplus(x)",
         "sigmoid": "keras.backend.sigmoid(x)",
         "log_sigmoid": "-keras.backend.softplus(-x)",
-        "softmax": "keras.backend.softmax(x, axis=axis)",
+        "softmax": TENSORFLOW.templates["softmax"],
         "log_softmax": "tensorflow.nn.log_softmax(x, axis=axis)",
         "logsumexp": TENSORFLOW.templates["logsumexp"],
         "logsumexp_of_all": TENSORFLOW.templates["logsumexp_of_all"],

@@ -15,6 +15,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from gradlint.frameworks.needs import Need
 from gradlint.ops import Op
 
 Rows = Mapping[str, str]
@@ -57,9 +58,17 @@ class Framework:
     """Whether both sides of a `where` must have the same shape, as in TensorFlow 1."""
     has_weak_scalars: bool = False
     """Whether what `where` makes of Python numbers takes the dtype of the next operand."""
+    takes_only_tensors: bool = False
+    """Whether its functions raise for an array or a number, where others convert it."""
+    adds_booleans: bool = False
+    """Whether `x + (x == 0)` works on its tensors, as it does on arrays and numbers."""
     has_mutable_tensors: bool = False
+    records_history: bool = True
+    """Whether a gradient can be asked for afterwards, with respect to any step on the way."""
     has_complex_norms: bool = False
     """Whether the norm of a complex tensor is complex."""
+    orders_complex: bool = False
+    """Whether `x > 0` and `maximum` take complex tensors, and so show nothing of their operands."""
     promoting_module: str | None = None
     """The module, if any, whose functions give another dtype than the templates' do."""
     folds_constants: str | None = None
@@ -68,6 +77,8 @@ class Framework:
     """The full names under which a tensor is annotated."""
     templates: Mapping[str, str] = field(default_factory=dict)
     """How a fix is written: expressions over full module paths and placeholder names."""
+    needs: Mapping[str, Need] = field(default_factory=dict)
+    """What a template asks of its operand and its result, beyond what `exp` does."""
     imports: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     """For a module that templates use, its customary name and the statement that binds it."""
 

@@ -1,6 +1,7 @@
 """TensorFlow, 1.x and 2.x."""
 
 from gradlint.frameworks import arrays
+from gradlint.frameworks.needs import Need
 from gradlint.frameworks.table import Breakage, Framework, expand, named_alike
 from gradlint.ops import Op
 
@@ -27,6 +28,10 @@ TENSORFLOW = Framework(
         "zero": "tensorflow.zeros_like(x)",
         "not": "tensorflow.logical_not(x)",
         "differs": "tensorflow.not_equal(x, point)",
+        "atan2": "tensorflow.atan2(y, x)",
+        "named": "tensorflow.identity(x, name=name)",
+        "is_tensor": "tensorflow.is_tensor(x)",
+        "fill_but_nan": "tensorflow.clip_by_value(x, fill, fill)",
         "exp": "tensorflow.exp(x)",
         "sqrt": "tensorflow.sqrt(x)",
         "square": "tensorflow.square(x)",
@@ -47,6 +52,13 @@ TENSORFLOW = Framework(
         "logsumexp": "tensorflow.reduce_logsumexp(x, axis=axis, keepdims=keepdims)",
         "logsumexp_of_all": "tensorflow.reduce_logsumexp(x, keepdims=keepdims)",
     },
+    needs=dict.fromkeys(
+        (
+            *("floor", "clip", "softplus", "log_sigmoid", "softmax", "log_softmax"),
+            *("logsumexp", "logsumexp_of_all"),
+        ),
+        Need.REAL,
+    ),
     imports={"tensorflow": ("tf", "import tensorflow as tf")},
 )
 

@@ -12,8 +12,12 @@ from gradlint.frameworks.arrays import (
     NORMAL_QUANTILE,
     transforms,
 )
+from gradlint.frameworks.needs import Need
 from gradlint.frameworks.table import Framework, expand, named_alike
 from gradlint.ops import Op
+
+_REAL_FLOATS = Need.FLOATING | Need.REAL
+_KEEPS_BOTH = Need.OPERAND_UNCHANGED | Need.RESULT_UNCHANGED
 
 TORCH = Framework(
     name="torch",
@@ -26,6 +30,8 @@ TORCH = Framework(
     relu_stops_nan=True,
     clamp_stops_nan=True,
     keeps_denormals=True,
+    takes_only_tensors=True,
+    adds_booleans=True,
     has_mutable_tensors=True,
     tensor_types=("torch.Tensor",),
     templates={
@@ -34,6 +40,10 @@ TORCH = Framework(
         "where": "torch.where(keep, x, fill)",
         "not": "torch.logical_not(x)",
         "differs": "x != point",
+        "is_tensor": "isinstance(x, torch.Tensor)",
+        "copy": "x.clone()",
+        "floating": "x * 1.0",
+        "fill_but_nan": "x.detach().clamp(fill, fill)",
         "exp": "torch.exp(x)",
         "sqrt": "torch.sqrt(x)",
         "square": "torch.square(x)",
@@ -42,7 +52,7 @@ TORCH = Framework(
         "vector_norm": "torch.linalg.vector_norm(x, dim=axis, keepdim=keepdims)",
         "sum": "torch.sum(x, dim=axis, keepdim=keepdims)",
         "var": "torch.var(x, dim=axis, correction=ddof, keepdim=keepdims)",
-        "mean_or_zero": "x.mean() if x.numel() else x.sum()",
+        "mean_or_zero": "torch.where(torch.ones_like(x).any(), x.mean(), 0)",
         "is_nan": "torch.isnan(x)",
         "is_finite": "torch.isfinite(x)",
         "softplus": "torch.nn.functional.softplus(x)",
@@ -53,6 +63,14 @@ TORCH = Framework(
         "logsumexp": "torch.logsumexp(x, dim=axis, keepdim=keepdims)",
         "logsumexp_of_all": "torch.logsumexp(x.flatten(), dim=0)",
         "logaddexp": "torch.logaddexp(x, y)",
+    },
+    needs={
+        **dict.fromkeys(("floor", "clip"), Need.REAL | Need.OPERAND_UNCHANGED),
+        **dict.fromkeys(("softplus", "log_sigmoid"), _REAL_FLOATS | Need.OPERAND_UNCHANGED),
+        **dict.fromkeys(("softmax", "log_softmax"), _REAL_FLOATS | Need.RESULT_UNCHANGED),
+        **dict.fromkeys(("logsumexp", "logsumexp_of_all"), _KEEPS_BOTH),
+        **dict.fromkeys(("exp", "sigmoid"), Need.RESULT_UNCHANGED),
+        "logaddexp": _REAL_FLOATS | Need.OPERAND_UNCHANGED,
     },
     imports={
         "torch": ("torch", "import torch"),

@@ -1,87 +1,186 @@
-"""The one place where a fix becomes safe or unsafe: from its effect, and the code around it."""
+"""The one place where a fix becomes safe or unsafe.
+
+A fix is safe when its effect harms none of the code around it, and all that it needs is shown to
+hold. `unshown` lists the needs that are not. A codemod strikes one off by writing a form that does
+without it, as `sigmoid(x).clone()` does without a result that stays unchanged.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import ast
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from gradlint.analysis import Analysis, patterns
-from gradlint.analysis.aftermath import quotients, uses
+from gradlint.analysis.aftermath import aliases, operands, quotients, uses
+from gradlint.analysis.aftermath.site import FixSite
 from gradlint.analysis.aftermath.twins import twins_of
-from gradlint.analysis.search import nearby
+from gradlint.analysis.search import nearby, reachable
 from gradlint.analysis.singularities import Singularity
 from gradlint.analysis.values.solver import Condition
+from gradlint.frameworks.needs import LAYER_CALLS, NOTHING, Need
 from gradlint.ir.nodes import Kind, Node
 from gradlint.ops import Op
-from gradlint.rulebook import phrases
+from gradlint.rulebook import phrases, repairs
 from gradlint.rulebook.guards import guard, may_be_half
 from gradlint.rulebook.repairs import Effect, FillGaps, GuardByMask, GuardByTest, Repair, Rewrite
 
-View = tuple[Node, Analysis]
-"""An operation, as its own function or one of the callers computes it."""
 Costs = Iterator[str]
 _GUARDS = (Effect.ZERO_SLOPE, Effect.UNIT_DIVISOR, Effect.ZERO_TERM, Effect.DISCARDED)
+_SENTENCES = {
+    Need.TENSOR: "it needs {} to be a tensor",
+    Need.FLOATING: "it fails if {} holds integers",
+    Need.REAL: "it fails if {} is complex",
+    Need.NO_NAN: "a NaN in {} no longer reaches the result where the mask is 0",
+    Need.OPERAND_UNCHANGED: "the backward pass fails if later code changes {} in place",
+    Need.RESULT_UNCHANGED: "the backward pass fails if later code changes {} in place",
+    Need.NO_OWN_GRADIENT: "a gradient with respect to {} would leave this term out",
+}
 
 
-def cost_of(parts: Sequence[Repair], facts: Analysis, callers: Sequence[View] = ()) -> str | None:
+class Requirement(NamedTuple):
+    need: Need
+    node: Node
+    position: int | None = None
+    """The operand that it is about, if not the node's result."""
+
+    def __str__(self) -> str:
+        node, index = self.node, self.position
+        subject = phrases.quote(node) if index is None else phrases.operand(node, index)
+        return _SENTENCES[self.need].format(subject)
+
+
+def cost_of(parts: Sequence[Repair], unmet: Iterable[Requirement], site: FixSite) -> str | None:
     """Return what a fix may change that was right, or None if it is safe.
 
     An empty cost is unsafe too: the rule neither vouches for its repair nor says what it changes.
     """
-    cost = _own_cost(parts, facts, callers)
-    return next(_leaves_twin(parts, facts), None) if cost is None else cost
+    cost = _own_cost(parts, site)
+    return (
+        next(iter([*map(str, unmet), *_leaves_twin(parts, site)]), None) if cost is None else cost
+    )
 
 
-def _leaves_twin(parts: Sequence[Repair], facts: Analysis) -> Costs:
+def unshown(part: Repair, site: FixSite) -> list[Requirement]:
+    """Return what the plain form of a repair needs, and the code does not show."""
+    return [each for each in dict.fromkeys(_requirements(part, site)) if not is_shown(each, site)]
+
+
+def is_shown(requirement: Requirement, site: FixSite) -> bool:
+    need, node, index = requirement
+    if index is None:
+        is_result = need is Need.RESULT_UNCHANGED
+        return (aliases.is_never_written if is_result else aliases.has_no_own_gradient)(node, site)
+    if need is Need.TENSOR:
+        return operands.is_converted(node, index, site) or operands.is_tensor(node, index, site)
+    if need is Need.OPERAND_UNCHANGED:
+        value = node.inputs[index]
+        return not site.facts.traits(value).has_gradient or aliases.is_never_written(value, site)
+    tests = {Need.FLOATING: operands.is_floating, Need.REAL: operands.is_real}
+    return need in tests and tests[need](node, index, site)
+
+
+def _requirements(part: Repair, site: FixSite) -> Iterator[Requirement]:
+    node, framework = part.node, site.framework
+    if isinstance(part, Rewrite):
+        yield from _of_rewrite(part, site)
+        return
+    needs, index = Need.TENSOR, getattr(part, "index", 0)
+    match part:
+        case repairs.AddEpsilon() | repairs.Replace() | repairs.SetKeyword():
+            return
+        case repairs.SetOperand() | repairs.Watch():
+            return
+        case repairs.GuardOrigin() | repairs.ZeroQuotient():
+            index = 1
+        case repairs.Floor() | repairs.Clip() | repairs.Margin():
+            is_kept_already = (
+                node.op in (Op.DIV, Op.POW, Op.LOG) or part.effect is not Effect.EPSILON
+            )
+            needs |= framework.needs["floor"] & (Need.REAL if is_kept_already else ~NOTHING)
+        case GuardByTest(point=None) | repairs.ExactZero(positive_only=True):
+            needs |= Need.REAL
+        case GuardByMask(mask=mask):
+            if mask.op is Op.MUL:  # NaN times 0 is NaN
+                needs |= Need.NO_NAN
+            if framework.takes_only_tensors:
+                yield Requirement(Need.TENSOR, mask, mask.inputs.index(part.condition))
+            if framework.has_weak_scalars and mask.framework is framework:
+                needs &= ~Need.TENSOR  # the mask makes a tensor of the result in any case
+    yield from (Requirement(each, node, index) for each in needs)
+
+
+def _of_rewrite(part: Rewrite, site: FixSite) -> Iterator[Requirement]:
+    table, formula = site.framework.needs, ast.parse(part.formula, mode="eval").body
+    for call in (each for each in ast.walk(formula) if isinstance(each, ast.Call)):
+        needs = table.get(ast.unparse(call.func), NOTHING)
+        if Need.RESULT_UNCHANGED in needs and call is formula:
+            yield Requirement(Need.RESULT_UNCHANGED, part.node)
+        for name in (
+            it.id for each in call.args for it in ast.walk(each) if isinstance(it, ast.Name)
+        ):
+            node, index = part.operands[name]
+            new = needs & ~table.get(node.op, NOTHING) & ~Need.RESULT_UNCHANGED
+            is_negated = f"(-{name})" in part.formula and node.inputs[index].op is not Op.NEG
+            if is_negated and "floating" in site.framework.templates:
+                new |= Need.FLOATING  # minus an unsigned integer wraps around
+            yield from (Requirement(each, node, index) for each in new | Need.TENSOR)
+    read = {node.inputs[index] for node, index in part.operands.values()}
+    steps = reachable(part.node, lambda at: (it for it in at.inputs if it not in read))[1:]
+    for step in steps if site.framework.records_history else ():
+        if step.name and site.facts.traits(step).has_gradient:
+            yield Requirement(Need.NO_OWN_GRADIENT, step)
+
+
+def _leaves_twin(parts: Sequence[Repair], site: FixSite) -> Costs:
     """A guard is no use if the same value breaks an operation that gets no safe one."""
-    guarded = {each.node for each in parts}
+    guarded, facts = {each.node for each in parts}, site.facts
     for part in parts:
         singularity = facts.singularity(part.node) if part.effect in _GUARDS else None
         for twin in twins_of(singularity, facts) if singularity else ():
-            if twin.node not in guarded and not _has_safe_guard(twin, facts):
+            if twin.node not in guarded and not _has_safe_guard(twin, site):
                 yield f"the same value still breaks {phrases.quote(twin.node, twin.node.syntax)}"
 
 
-def _has_safe_guard(singularity: Singularity, facts: Analysis) -> bool:
-    repair = guard(singularity, facts)
-    return repair is not None and _own_cost([repair], facts, ()) is None
+def _has_safe_guard(singularity: Singularity, site: FixSite) -> bool:
+    repair = guard(singularity, site.facts)
+    return repair is not None and _own_cost([repair], site) is None
 
 
-def _own_cost(parts: Sequence[Repair], facts: Analysis, callers: Sequence[View]) -> str | None:
+def _own_cost(parts: Sequence[Repair], site: FixSite) -> str | None:
     for part in parts:
-        if part.cost or part.effect is Effect.OTHER:
-            if part.cost or not part.safe:
-                return part.cost
-            continue
-        views = [(it, there) for it, there in callers if it.syntax is part.node.syntax]
-        for node, seen in ((part.node, facts), *views):
-            for cost in _COSTS[part.effect](part, node, seen, parts):
+        if part.cost or (part.effect is Effect.OTHER and not part.safe):
+            return part.cost
+        if part.effect is not Effect.OTHER:
+            for cost in _COSTS[part.effect](part, site, parts):
                 return cost
-        if need := _needs_tensor(part, facts):
-            return need
     return None
 
 
-def _needs_tensor(part: Repair, facts: Analysis) -> str | None:
-    node = part.node
-    index = getattr(part, "index", 0)
-    framework = facts.framework(getattr(part, "mask", node)) or node.frame.module.framework
-    operand = node.inputs[index]
-    if uses.is_surely_tensor(operand, facts) or (node.framework and not index):
-        return None
-    if isinstance(part, Rewrite):  # its operands are those of a framework's `exp` or `softmax`
-        return None
-    if isinstance(part, GuardByMask) and uses.decides_alone(operand, part.condition):
-        return None
-    is_converted = isinstance(part, GuardByMask) and framework and "like" in framework.templates
-    takes_numbers = framework and (framework.has_weak_scalars or is_converted)
-    if takes_numbers and facts.traits(operand).kind is not Kind.ARRAY:
-        return None
-    return f"it needs {phrases.operand(node, index)} to be a tensor"
-
-
-def _reads_nan(node: Node, facts: Analysis) -> Costs:
-    if uses.nan_reader(node, facts):
+def _reads_nan(node: Node, site: FixSite) -> Costs:
+    if uses.nan_reader(node, site.facts) or any(
+        map(site.file.is_tested_for_nan, _exits(node, site))
+    ):
         yield "later code looks for the NaN that this removes"
+
+
+def _exits(node: Node, site: FixSite) -> Iterator[str]:
+    """Yield the names by which the rest of the file can get at a value."""
+    for function in site.frame.function.lineage() if site.frame.function else ():
+        yield function.name
+        if function.owner and function.name in LAYER_CALLS:
+            yield function.owner.syntax.name
+    for each in reachable(node, site.facts.users):
+        if each.name and (site.frame.function is None or each.name in site.scope.exported):
+            yield each.name
+        if each in site.facts.graph.stored:
+            yield site.facts.graph.stored[each]
+
+
+def _becomes_zero(node: Node, site: FixSite) -> Costs:
+    yield from _reads_nan(node, site)
+    if test := uses.comparison_of(node, site.facts):
+        yield f"{phrases.quote(test, test.syntax)} may come out otherwise for 0 than for NaN"
 
 
 def _second_derivative(node: Node, facts: Analysis) -> Costs:
@@ -101,7 +200,8 @@ def _leaves_module(node: Node, facts: Analysis) -> Costs:
         yield f"`{module}` may give another dtype"
 
 
-def _zero_slope(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repair]) -> Costs:
+def _zero_slope(part: Repair, site: FixSite, parts: Sequence[Repair]) -> Costs:
+    node, facts = part.node, site.facts
     yield from _leaves_module(node, facts)
     yield from _second_derivative(node, facts)
     yield from _feeds_pole(node, facts, parts) if node.op is not Op.ATAN2 else ()
@@ -111,7 +211,8 @@ def _zero_slope(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repai
         yield "a length and an angle together may have a true gradient at the origin, which is lost"
 
 
-def _unit_divisor(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repair]) -> Costs:
+def _unit_divisor(part: Repair, site: FixSite, parts: Sequence[Repair]) -> Costs:
+    node, facts = part.node, site.facts
     singularity = facts.singularity(node)
     is_pole = singularity is not None and singularity.has_pole
     for pole in [node] if is_pole else quotients.divisions_by(node, facts):
@@ -120,11 +221,12 @@ def _unit_divisor(part: Repair, node: Node, facts: Analysis, parts: Sequence[Rep
             yield "a quotient that was infinite becomes finite"
         if facts.traits(divisor).has_gradient and quotients.is_also_an_angle(divisor, facts):
             yield "the length is used again, so the true gradient at 0 may be another"
-        yield from _reads_nan(pole, facts)
+        yield from _becomes_zero(pole, site)
     yield from _second_derivative(node, facts)
 
 
-def _zero_term(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repair]) -> Costs:
+def _zero_term(part: Repair, site: FixSite, parts: Sequence[Repair]) -> Costs:
+    node, facts = part.node, site.facts
     operand = patterns.unwrap(node.inputs[-1])
     if len(facts.users(node)) > 1 or facts.flow.escapes(node):
         yield "the logarithm has other uses, where minus infinity becomes 0"
@@ -133,12 +235,12 @@ def _zero_term(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repair
     is_ratio = operand.op is Op.DIV and not facts.operand(operand, 1).avoids_zero
     if is_ratio and facts.traits(operand.inputs[1]).kind is not Kind.NUMBER:
         yield "the ratio is still 0 / 0 where both are 0"
-    yield from _reads_nan(node, facts)
+    for product in facts.users(node):
+        yield from _becomes_zero(product, site)
 
 
-def _discarded(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repair]) -> Costs:
-    if node is not part.node:
-        return
+def _discarded(part: Repair, site: FixSite, parts: Sequence[Repair]) -> Costs:
+    facts = site.facts
     where: list[Condition] = []
     if isinstance(part, GuardByMask):
         where = [(part.condition, not part.keep_when)]
@@ -152,7 +254,8 @@ def _discarded(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repair
         yield f"{phrases.quote(later)} may not be finite for the filler"
 
 
-def _stable_form(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repair]) -> Costs:
+def _stable_form(part: Repair, site: FixSite, parts: Sequence[Repair]) -> Costs:
+    node, facts = part.node, site.facts
     yield from _leaves_module(node, facts)
     configured = part.configured if isinstance(part, Rewrite) else None
     axis = configured.options.axis if configured and configured.op is Op.SUM else None
@@ -161,16 +264,17 @@ def _stable_form(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repa
         takes_several = isinstance(part, Rewrite) and part.formula.startswith("logsumexp")
         if not (takes_several and axis.op is Op.JOIN):
             yield f"it needs {phrases.quote(axis)} to be one axis"
-    yield from _reads_nan(node, facts)
+    yield from (_becomes_zero if node.op is Op.MEAN else _reads_nan)(node, site)
 
 
-def _epsilon(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repair]) -> Costs:
+def _epsilon(part: Repair, site: FixSite, parts: Sequence[Repair]) -> Costs:
+    node, facts = part.node, site.facts
     singularity = facts.singularity(node)
     is_pole = singularity is not None and singularity.has_pole
     if may_be_half(node.inputs[0], facts):
         yield "the epsilon is 0 in float16"
     if is_pole or quotients.only_divides(node, facts):
-        yield from _unit_divisor(part, node, facts, parts)
+        yield from _unit_divisor(part, site, parts)
     elif uses.pole_after(node, facts, [each.node for each in parts]):
         yield "what divides by this, or takes its logarithm, gets a finite value that means nothing"
     is_chosen = facts.settings.fix_style == "epsilon"
@@ -178,7 +282,7 @@ def _epsilon(part: Repair, node: Node, facts: Analysis, parts: Sequence[Repair])
         yield "small values change"
 
 
-_COSTS: dict[Effect, Callable[[Repair, Node, Analysis, Sequence[Repair]], Costs]] = {
+_COSTS: dict[Effect, Callable[[Repair, FixSite, Sequence[Repair]], Costs]] = {
     Effect.ZERO_SLOPE: _zero_slope,
     Effect.UNIT_DIVISOR: _unit_divisor,
     Effect.ZERO_TERM: _zero_term,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 from gradlint.analysis import Analysis, patterns
@@ -36,10 +37,14 @@ def guard(singularity: Singularity, facts: Analysis) -> Repair | None:
     ):
         return None  # the call uses its argument in other ways too, as a Beta's `log_prob` does
     if family is Family.EDGE:
+        low, high = singularity.edges
+        # A margin that suits 1 is lost to rounding at 100.
+        scale = 10 ** math.ceil(math.log10(max(1, *map(abs, singularity.points))))
         return Margin(
             node,
-            facts.float_format(operand).margin,
-            singularity.points == (1.0,),
+            facts.float_format(operand).margin * scale,
+            low,
+            high,
             message="clip the operand with a margin",
             cost="values beyond the margin change, and get no gradient",
         )
@@ -174,7 +179,8 @@ def _inexact(singularity: Singularity, facts: Analysis) -> Repair | None:
             return GuardByTest(node, index, 1, message="divide by 1 in place of 0", cost=cost)
         if not format_.floor:
             return Floor(node, index, message="floor the divisor", effect=Effect.EPSILON)
-    low = round(-1 + format_.margin, 9) if singularity.points == (-1.0,) else format_.floor
+    edge = singularity.edges[0]
+    low = round(edge + format_.margin, 9) if edge else format_.floor
     message = f"floor the operand of the {singularity.title}"
     return Floor(node, index, low, message=message, cost=_BELOW_FLOOR)
 

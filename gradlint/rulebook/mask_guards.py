@@ -53,7 +53,15 @@ def _on_tested_tensor(
                 path = {node for each in group for node in each.path}
                 path |= {it for node, _ in reads for it in _up_to(node, path, facts)}
                 first, *rest = (
-                    replace(model, node=node, index=at, fill=fill, path=path, otherwise=None)
+                    replace(
+                        model,
+                        node=node,
+                        index=at,
+                        fill=fill,
+                        path=path,
+                        otherwise=None,
+                        is_never_zero=False,
+                    )
                     for node, at in reads
                 )
                 return replace(first, also=tuple(rest), instead=instead)
@@ -114,6 +122,7 @@ def _guard_one(found: Discarded, facts: Analysis) -> Repair | None:
         effect=Effect.DISCARDED,
         otherwise=own,
         path=found.path,
+        is_never_zero=singularity.points == (0,) and (found.is_tested or singularity.has_pole),
     )
 
 
@@ -137,9 +146,11 @@ def _by_own_test(found: Discarded, facts: Analysis) -> Repair | None:
     )
     if len(singularity.points) == 1 and domain.low == -INF:
         return replace(test, point=singularity.points[0])
-    low, high = (end if abs(end) != INF else None for end in domain[:2])
-    ends = (low, high) if singularity.points != (1.0, -1.0) else (-1.0, 1.0)
-    return replace(test, point=None, between=ends)
+    low, high = (
+        edge if edge is not None or abs(end) == INF else end
+        for edge, end in zip(singularity.edges, domain[:2], strict=True)
+    )
+    return replace(test, point=None, between=(low, high))
 
 
 def _is_multiplied_by_operand(node: Node, facts: Analysis) -> bool:

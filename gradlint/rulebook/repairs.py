@@ -62,10 +62,11 @@ class AddEpsilon(Repair):
 
 @dataclass(frozen=True)
 class Margin(Repair):
-    """Clip the first operand to within `margin` of -1 and 1, or to above 1."""
+    """Keep the first operand `margin` inside the edges that its domain has."""
 
     margin: float
-    above_one: bool = False
+    low: float | None
+    high: float | None
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,8 @@ class GuardByMask(Repair):
     mask: Node
     condition: Node
     keep_when: bool
+    is_never_zero: bool = False
+    """Whether 0 is the singular point, and no finite result that is kept comes of a 0."""
 
 
 @dataclass(frozen=True)

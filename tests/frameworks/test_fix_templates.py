@@ -28,8 +28,10 @@ MEANINGS = {
     **{name: f"{name}(x)" for name in ("is_nan", "is_finite")},
     "mean_or_zero": "mean(x)",
     "hypot": "hypot(x, y)",
-    **dict.fromkeys(("shaped", "like"), "x * 1"),
-    "broadcasting_where": "where(keep, x, fill)",
+    **dict.fromkeys(("shaped", "like", "copy", "floating", "named"), "x * 1"),
+    **dict.fromkeys(("broadcasting_where", "switch"), "where(keep, x, fill)"),
+    "fill_but_nan": "x * 0 + fill",
+    "atan2": "atan2(y, x)",
     "floor": "maximum(x, low)",
     "clip": "clip(x, low, high)",
     "where": "where(keep, x, fill)",
@@ -46,7 +48,12 @@ MEANINGS = {
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
 @pytest.mark.parametrize(
     ("name", "template"),
-    [(name, template) for name, each in FRAMEWORKS.items() for template in each.templates],
+    [
+        (name, template)
+        for name, each in FRAMEWORKS.items()
+        for template in each.templates
+        if template != "is_tensor"
+    ],
 )
 def test_template_computes_its_meaning(name, template, dtype):
     import numpy as np
@@ -57,18 +64,36 @@ def test_template_computes_its_meaning(name, template, dtype):
     framework = runtime(name)
     text = FRAMEWORKS[name].templates[template]
     tensors = {"x": X > Y if template == "not" else X, "y": Y, "fill": Y, "keep": X > Y}
-    numbers = {"low": 0.3, "high": 0.6, "point": 0.5, "axis": 1, "ddof": 0, "ord": 2}
+    numbers = {"low": 0.3, "high": 0.6, "point": 0.5, "axis": 1, "ddof": 0, "ord": 2, "name": "x"}
+    if template == "fill_but_nan":
+        tensors, numbers["fill"] = {"x": np.where(X > Y, X, np.nan)}, 2
     numbers["keepdims"] = not template.endswith("_of_all")
+    converted = {key: framework.convert(each, dtype) for key, each in tensors.items()}
+    result = framework.array(_evaluate(name, text, converted | numbers))
+    meaning = evaluate(ast.parse(MEANINGS[template], mode="eval").body, tensors | numbers, [])
+    assert (result.shape, result.dtype) == (meaning.shape, bool if meaning.dtype == bool else dtype)
+    np.testing.assert_allclose(result, meaning, rtol=1e-2 if dtype == "float16" else 1e-5)
+
+
+def _evaluate(name, text, values):
     packages = {
         package: __import__("tf_keras" if (name, package) == ("backend", "keras") else package)
         for package in ("torch", "jax", "tensorflow", "keras")
         if f"{package}." in text
     }
-    converted = {key: framework.convert(each, dtype) for key, each in tensors.items()}
-    result = framework.array(eval(text, packages | converted | numbers))
-    meaning = evaluate(ast.parse(MEANINGS[template], mode="eval").body, tensors | numbers, [])
-    assert (result.shape, result.dtype) == (meaning.shape, bool if meaning.dtype == bool else dtype)
-    np.testing.assert_allclose(result, meaning, rtol=1e-2 if dtype == "float16" else 1e-5)
+    return eval(text, packages | values)
+
+
+@pytest.mark.parametrize(
+    "name", [it for it in FRAMEWORKS if "is_tensor" in FRAMEWORKS[it].templates]
+)
+def test_a_tensor_is_told_from_an_array_and_a_number(name):
+    import numpy as np
+    from autodiff import runtime
+
+    values = [runtime(name).convert([1.0]), np.ones(1), np.float64(1), 1.0]
+    found = [_evaluate(name, FRAMEWORKS[name].templates["is_tensor"], {"x": it}) for it in values]
+    assert found == [True, False, False, False]
 
 
 @pytest.mark.parametrize("name", FRAMEWORKS)

@@ -10,6 +10,7 @@ import pytest
 TESTS = Path(__file__).parents[1]
 FILES = (
     "rules/test_fixture_gradients.py",
+    "rules/test_fix_contexts.py",
     "frameworks/test_row_gradients.py",
     "frameworks/test_fix_templates.py",
 )

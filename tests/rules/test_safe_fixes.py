@@ -15,7 +15,7 @@ from fixture_format import FIXTURES
 from gradlint import Settings, check_source, fix_source
 
 CASES = [
-    pytest.param({**case, "framework": table["framework"]}, id=f"{path.stem}:{case['id']}")
+    pytest.param({"framework": table["framework"], **case}, id=f"{path.stem}:{case['id']}")
     for path in sorted((FIXTURES / "safe-fixes").glob("*.toml"))
     for table in [tomllib.loads(path.read_text(encoding="utf-8"))]
     for case in table["case"]
@@ -76,6 +76,8 @@ def test_the_promise_holds(case, folder):
                     for each in (original, fixed)
                 )
                 assert change(old, new, DTYPES[dtype][0]) is None, (row, dtype, text)
+                if row.get("stays_nan"):
+                    assert np.isnan(new[0][np.isnan(old[0])]).all(), (row, text)
                 if row.get("trigger") and is_repaired:
                     assert finite(new), (row, dtype, text)
                     assert all(np.abs(each).max() <= LARGEST_GRADIENT for each in new[1:])

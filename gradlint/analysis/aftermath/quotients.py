@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _DEEPEST = 12
 _MOST_WAYS = 8
+_AT_ONCE = 1e-9
 _SAME_DEGREE = COPIES | {Op.ABS, Op.NEG, Op.SUM, Op.MEAN, Op.MAX, Op.NORM, Op.PAD}
 Way = Mapping[tuple[int, bool], float]
 """Values that are all 0, or with True all constant, and how fast the divisor vanishes with each."""
@@ -49,9 +50,16 @@ def _numerators(pole: Node, facts: Analysis) -> Iterator[Node | None]:
 def _ways(node: Node, degree: float, facts: Analysis, depth: int) -> list[Way]:
     """Return the ways in which a divisor can be 0."""
     op, key = node.op, facts.traits(node).key
-    is_counted = op is Op.NE and patterns.number(node.inputs[1]) == 0  # by `count_nonzero`
-    if is_counted and facts.traits(node.inputs[0]).is_mask:
-        return _ways(node.inputs[0], degree, facts, depth)
+    if op in (Op.NE, Op.GT) and patterns.number(node.inputs[1]) == 0:  # a count of weights
+        counted = node.inputs[0]
+        is_weight = any(user.op is Op.MUL for user in facts.users(counted))
+        if op is Op.NE or is_weight or _cannot_cancel(counted, facts):
+            # A count falls from 1 to 0, so whatever vanishes with it does so fast enough.
+            own = {(key, False): degree, (facts.traits(counted).key, False): _AT_ONCE}
+            is_mask = facts.traits(counted).is_mask
+            return [
+                {**it, **own} for it in (_ways(counted, degree, facts, depth) if is_mask else [{}])
+            ]
     if not depth or not node.inputs or facts.traits(node).is_mask:
         return [{(key, False): degree}]
     first = node.inputs[0]

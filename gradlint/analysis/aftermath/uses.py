@@ -10,8 +10,20 @@ from gradlint.analysis.domains import Bounds
 from gradlint.analysis.search import reachable
 from gradlint.analysis.singularities import is_plainly_regular
 from gradlint.analysis.values.solver import Condition
-from gradlint.ir.nodes import Kind, Node
-from gradlint.ops import CLAMPS, FINITENESS_TESTS, SELECTIONS, SIGNS, SINGULAR, UNKNOWNS, VIEWS, Op
+from gradlint.frameworks.needs import READS_NAN
+from gradlint.ir.nodes import Node
+from gradlint.ops import (
+    CLAMPS,
+    COMPARISONS,
+    FINITENESS_TESTS,
+    SELECTIONS,
+    SIGNS,
+    SINGULAR,
+    TRUTHS,
+    UNKNOWNS,
+    VIEWS,
+    Op,
+)
 from gradlint.ops.intervals import exactly
 from gradlint.ops.record import Zeros
 from gradlint.ops.singular import Family
@@ -19,6 +31,7 @@ from gradlint.ops.singular import Family
 if TYPE_CHECKING:
     from gradlint.analysis import Analysis
 
+_ENDS_NAN = UNKNOWNS | TRUTHS | {Op.INDICES}
 _SMALLEST_DIVISOR = 1e-5
 _OF_ORDER_ONE = (0.1, 100.0)
 _LARGEST_BASE = 4.0
@@ -26,9 +39,29 @@ _LARGEST_BASE = 4.0
 
 
 def nan_reader(node: Node, facts: Analysis) -> Node | None:
-    """Return the `isnan`, `nan_to_num` or `nanmean` that would see a NaN of this node."""
+    """Return the `isnan`, `u != u` or `nanmean` that would see a NaN of this node."""
     later = reachable(node, lambda at: facts.users(at) if at.op not in FINITENESS_TESTS else ())
-    return next((it for it in later if it.op in FINITENESS_TESTS or it.op is Op.NAN_TO_NUM), None)
+    return next((each for each in later[1:] if _reads_nan(each, facts)), None)
+
+
+def _reads_nan(node: Node, facts: Analysis) -> bool:
+    is_with_itself = node.op in COMPARISONS and facts.same(*node.inputs)
+    is_spelled = READS_NAN.fullmatch((node.label or "").rpartition(".")[2]) is not None
+    return is_with_itself or is_spelled or node.op in FINITENESS_TESTS
+
+
+def comparison_of(node: Node, facts: Analysis) -> Node | None:
+    """Return a comparison that may come out otherwise for a 0 in place of this node's NaN."""
+    known = reachable(node, lambda at: (it for it in facts.users(at) if it.op not in _ENDS_NAN))
+    for each in known:
+        for test in (it for it in facts.users(each) if it.op in COMPARISONS):
+            sides = [
+                0 if patterns.unwrap(it) is node else patterns.number(it) for it in test.inputs
+            ]
+            decide = test.op.record.value
+            if None in sides or not decide or decide(*sides) != (test.op is Op.NE):
+                return test
+    return None
 
 
 def pole_after(zero: Node, facts: Analysis, guarded: Collection[Node] = ()) -> Node | None:
@@ -126,7 +159,8 @@ def breaks_on_filler(
         singularity = facts.singularity(node) if node.op in SINGULAR else None
         if singularity and singularity.operand in path and singularity.family is not Family.NORM:
             bounds = facts.bounds_analysis.under(singularity.operand, where, filled)
-            if not (bounds.guard or singularity.is_excluded_by(bounds.range)):
+            is_guarded = bounds.guard and singularity.family is not Family.EXPONENTIAL
+            if not (is_guarded or singularity.is_excluded_by(bounds.range)):
                 return node
         is_power = node.op is Op.POW and (patterns.number(node.inputs[1]) or 2) > 1
         if is_power or patterns.squared(node, facts.trait_analysis):
@@ -134,29 +168,3 @@ def breaks_on_filler(
             if max(-base.low, base.high) > _LARGEST_BASE:
                 return node
     return None
-
-
-def is_surely_tensor(node: Node, facts: Analysis, depth: int = 8) -> bool:
-    """False if a value may be a Python number, None or a NumPy array."""
-    kind = facts.traits(node).kind
-    if kind <= Kind.UNKNOWN or not depth:
-        return kind is Kind.TENSOR
-    if node.op is Op.MERGE:
-        return all(is_surely_tensor(each, facts, depth - 1) for each in node.inputs)
-    if node.op is Op.INPUT and node.inputs and not node.inputs[0].is_none:
-        return node.kind is Kind.TENSOR
-    if node.op not in UNKNOWNS and node.framework is None and node.label is None:  # an operator
-        return any(is_surely_tensor(each, facts, depth - 1) for each in node.inputs)
-    return kind is Kind.TENSOR or not node.frame.module.uses_numpy or _meets_tensor(node, facts)
-
-
-def decides_alone(value: Node, condition: Node) -> bool:
-    """Whether a mask is made of one value and a literal, which shows that value to be a tensor."""
-    return [each for each in condition.inputs if patterns.number(each) is None] == [value]
-
-
-def _meets_tensor(node: Node, facts: Analysis) -> bool:
-    """Whether the array that a value is made of is multiplied by a tensor, as a mask is."""
-    source = patterns.unwrap(node, VIEWS | {Op.SUM, Op.MEAN})
-    products = (user for user in facts.users(source) if user.op is Op.MUL)
-    return facts.traits(source).kind > Kind.ARRAY and any(map(facts.framework, products))

@@ -96,6 +96,12 @@ def size_test(subject: Node, reduction: Node, facts: Analysis) -> Node | None:
     source = patterns.unwrap(subject, COPIES | {Op.NOT})
     for condition in dict.fromkeys(conditions):
         parts = search(condition, lambda at: at.inputs, _FARTHEST)
-        if parts.finds(lambda each: facts.same(each, source)) is Answer.YES:
+        if parts.finds(lambda it: facts.same(it, source) or _is_like(it, reduction)) is Answer.YES:
             return condition
     return None
+
+
+def _is_like(node: Node, reduction: Node) -> bool:
+    """Whether a node is the `ones_like` of what is reduced."""
+    shapes = [getattr(each, "id", None) for each in getattr(node.syntax, "args", ())]
+    return node.op is Op.FILLED and shapes == [getattr(reduction.operand_syntax(0), "id", "")]
