@@ -44,11 +44,11 @@ class Singularity(NamedTuple):
 
     @property
     def edges(self) -> tuple[float | None, float | None]:
-        """The singular points next below and next above the regular value, if there are any."""
-        return (
-            max((each for each in self.points if each < self.regular), default=None),
-            min((each for each in self.points if each > self.regular), default=None),
-        )
+        """The singular points that bound the regular values from below and from above, if any."""
+        low, high = self.domain[:2]
+        lower = [it for it in self.points if it <= low or it < min(self.regular, high)]
+        upper = [it for it in self.points if it not in lower]
+        return max(lower, default=None), min(upper, default=None)
 
     def is_excluded_by(self, values: Range) -> bool:
         """Whether the derivative is finite over all of a range."""

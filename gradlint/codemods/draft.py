@@ -294,7 +294,7 @@ class Draft:
             is_alone = isinstance(statement.targets[0], ast.Name) and len(statement.targets) == 1
             calls = (each for each in parts if isinstance(each, ast.Call))
             is_pure = all(each in self.facts.graph.pure_calls for each in calls)
-            if is_alone and self.drops_arguments(parts):
+            if is_alone and any(map(_given_name, parts)):
                 # Its `name=` may be how other code finds it, so the call stays.
                 start, value = self.module.span(statement)[0], self.module.span(statement.value)[0]
                 target = _TARGET.match(self.module.source.text, start, value)
@@ -305,10 +305,6 @@ class Draft:
                 gone += [each for each in parts if isinstance(each, ast.Name)]
             elif is_alone:
                 raise Unwritable
-
-    def drops_arguments(self, parts: Collection[ast.AST]) -> bool:
-        """Whether a call among some syntax has an argument that no rewrite would carry over."""
-        return any(it.has_other_arguments and it.syntax in parts for it in self.facts.graph.nodes)
 
     def _delete(self, statement: ast.stmt) -> None:
         source = self.module.source
@@ -365,6 +361,8 @@ class Draft:
     def replace(self, syntax: ast.expr, new: Code) -> None:
         text = self.module.source.text
         start, end = self.module.span(syntax)
+        if (name := _given_name(syntax)) and self.module.text(name) not in source_of(new):
+            new = self._named(new, syntax, name)
         parent = self.scope.parents[syntax]
         if (
             isinstance(parent, ast.UnaryOp)
@@ -384,6 +382,11 @@ class Draft:
             start, end = enclosed
         self._replacements.append(Replacement(start, end, written))
 
+    def _named(self, new: Code, old: ast.expr, name: ast.keyword) -> Code:
+        """Give new code the `name=` of the call that it replaces, unless that only moves."""
+        has_moved = any(self.module.text(old) in each.content for each in self._replacements)
+        return new if has_moved else self.write("named", x=new, name=self.read(name.value))
+
     def extend(self, syntax: ast.expr, longer: Code) -> None:
         """Turn an expression into a longer one by the smallest edit, to leave room for others."""
         (start, end), old, new = (
@@ -399,7 +402,8 @@ class Draft:
         )
 
     def edits(self) -> tuple[Edit, ...]:
-        if any(self._is_read_unbound(*each) for each in self._locals.items()):
+        is_unbound = any(self._is_read_unbound(*each) for each in self._locals.items())
+        if is_unbound or not self._replacements:
             raise Unwritable
         first_edit = min(each.start for each in self._replacements)
         if self.module.source.cells is None:
@@ -458,6 +462,11 @@ class Draft:
         if not ending:
             raise Unwritable
         self.insert(ending.end(), text)
+
+
+def _given_name(syntax: ast.AST) -> ast.keyword | None:
+    keywords = syntax.keywords if isinstance(syntax, ast.Call) else ()
+    return next((each for each in keywords if each.arg == "name"), None)
 
 
 def _parses_alone(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""Turns the changes of a draft into edits that parse, fit the line, and lose no comment."""
+"""Turns the changes of a draft into edits that parse, fit the line, and lose nothing."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ from gradlint.outline.module import Module
 from gradlint.source import Replacement
 from gradlint.source.lines import split_lines
 
+_NEVER_LOST = (re.compile("#"), re.compile(r"[(,]\s*name *=(?!=)"))
+"""A comment, and the name by which other code may fetch a tensor."""
 _HANGING_INDENT = re.compile(r"[^\r\n]*[(\[]\r?\n([ \t]+)")
 
 
@@ -32,9 +34,10 @@ def finished(
         raise Overlap
     for statement in statements:
         replacements = _laid_out(module, statement, replacements, limit)
-    removed = sum(source.text.count("#", start, end) for start, end, _ in replacements)
-    loses_comment = removed > sum(text.count("#") for _, _, text in replacements)
-    if loses_comment or not all(source.can_edit(start, end) for start, end, _ in replacements):
+    old = "\n".join(source.text[start:end] for start, end, _ in replacements)
+    new = "\n".join(text for _, _, text in replacements)
+    loses_some = any(len(each.findall(old)) > len(each.findall(new)) for each in _NEVER_LOST)
+    if loses_some or not all(source.can_edit(start, end) for start, end, _ in replacements):
         raise Unwritable
     return tuple(Edit(text, source.place(start, end)) for start, end, text in replacements)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-from dataclasses import replace
 
 from gradlint.analysis.singularities import EUCLIDEAN, norm_order
 from gradlint.codemods import code
@@ -84,26 +83,14 @@ def adapted(x: Code, node: Node, index: int, draft: Draft) -> Code:
     return x
 
 
-def _name_given(node: Node) -> ast.expr | None:
-    """Return the `name=` of a call whose row models all its other arguments."""
-    call = node.syntax
-    if not isinstance(call, ast.Call) or node.has_unknown_arguments or len(call.args) != 1:
-        return None
-    modelled = {each.syntax for each in node.options.passed.values()}
-    others = [each for each in call.keywords if each.value not in modelled]
-    return others[0].value if [each.arg for each in others] == ["name"] else None
-
-
 @write.register
 def _rewrite(repair: repairs.Rewrite, draft: Draft) -> None:
-    named = _name_given(repair.node)
-    whole = draft.whole(replace(repair.node, has_other_arguments=False) if named else repair.node)
+    whole = draft.whole(repair.node)
     options = options_of(repair.configured, draft)
     values: dict[str, Code | None] = {}
     used: list[ast.expr] = []
     for name, (node, index) in repair.operands.items():
-        has_options = node.has_other_arguments and not _name_given(node)
-        if node.frame is not draft.frame or node.in_place or has_options:
+        if node.frame is not draft.frame or node.in_place or node.has_other_arguments:
             raise Unwritable
         used.append(syntax := draft.operand(node, index))
         twice = (
@@ -120,7 +107,6 @@ def _rewrite(repair: repairs.Rewrite, draft: Draft) -> None:
             values[name] = draft.bind(new, "operand", syntax)
     configured = repair.configured.options.passed.values() if repair.configured else ()
     used += [each.syntax for each in configured if isinstance(each.syntax, ast.expr)]
-    used += [named] if named else []
     inside = set(ast.walk(whole))
     for syntax in used:
         if syntax not in inside and not draft.holds_at(syntax, whole):
@@ -129,7 +115,7 @@ def _rewrite(repair: repairs.Rewrite, draft: Draft) -> None:
     if any(
         isinstance(part, ast.Call) and part not in kept and part not in draft.facts.graph.pure_calls
         for part in inside
-    ) or draft.drops_arguments(inside - kept - {whole}):
+    ):
         raise Unwritable
 
     def expand(template: str, arguments: list[Code]) -> Code:
@@ -140,8 +126,6 @@ def _rewrite(repair: repairs.Rewrite, draft: Draft) -> None:
     if draft.lacks(Need.RESULT_UNCHANGED, repair.node):
         new = draft.write("copy", x=new)
         draft.do_without(Need.RESULT_UNCHANGED, repair.node)
-    if named:
-        new = draft.write("named", x=new, name=draft.read(named))
     draft.replace(whole, new)
     draft.drop_unused(whole, kept)
 

@@ -22,7 +22,6 @@ from gradlint.ops import Op
 from gradlint.policy.safety import Requirement, is_shown
 from gradlint.rulebook import repairs
 
-_ABOUT_THE_RESULT = ("name", "out")
 _VARIANCES = {"std": "var", "reduce_std": "reduce_variance"}
 
 
@@ -164,8 +163,14 @@ def _variance(node: Node, draft: Draft) -> Code:
     """Return the same call with `var` for `std`. The frameworks take the root of just that."""
     call = draft.read(_call_of(node, draft))
     assert isinstance(call, cst.Call)
-    if any(each.keyword and each.keyword.value in _ABOUT_THE_RESULT for each in call.args):
+    keywords = {each.keyword.value: each for each in call.args if each.keyword}
+    if "out" in keywords:
         raise Unwritable
+    if "name" in keywords:  # it goes to the root
+        *earlier, last = (each for each in call.args if each is not keywords["name"])
+        call = call.with_changes(
+            args=[*earlier, last.with_changes(comma=cst.MaybeSentinel.DEFAULT)]
+        )
     if isinstance(call.func, cst.Attribute) and (name := _VARIANCES.get(call.func.attr.value)):
         return call.with_changes(func=call.func.with_changes(attr=cst.Name(name)))
     draft.whole(node)

@@ -62,30 +62,29 @@ def _add_epsilon(repair: repairs.AddEpsilon, draft: Draft) -> None:
 
 @write.register
 def _margin(repair: repairs.Margin, draft: Draft) -> None:
-    syntax, operand = draft.operand(repair.node, 0), repair.node.inputs[0]
-    low, high = (
-        None
-        if edge is None
-        else fill(text, {"edge": number(edge), "margin": number(repair.margin)})
-        for text, edge in (("edge + margin", repair.low), ("edge - margin", repair.high))
-    )
-    written = _literal_bounds(operand, syntax, draft) or []
-    moved: list[tuple[ast.expr, Code]] = []
-    for at, (new, edge, inward) in enumerate(((low, repair.low, 1), (high, repair.high, -1))):
-        old = written[at] if at < len(written) else None
-        end = draft.facts.bounds(operand.inputs[at + 1]).range.point if old else None
-        if new is None or edge is None:
-            continue
-        if old is None or end is None:
-            template = "floor" if high is None else "clip"
-            ends = {"low": low or code.parse("None"), "high": high}
-            draft.replace(syntax, draft.write(template, x=draft.read(syntax), **ends))
-            return
-        moved += [(old, new)] if (end - edge) * inward < repair.margin else []
-    if not moved:
-        raise Unwritable
-    for old, new in moved:
-        draft.replace(old, new)
+    syntax, operand = draft.operand(repair.node, repair.index), repair.node.inputs[repair.index]
+    edges = {at: edge for at, edge in enumerate((repair.low, repair.high)) if edge is not None}
+    new = {at: _inside(edge, repair.margin, is_upper=bool(at)) for at, edge in edges.items()}
+    # A clamp that the author wrote with numbers is moved, and not wrapped in another.
+    written = dict(enumerate(_literal_bounds(operand, syntax, draft) or ()))
+    ends = {at: draft.facts.bounds(operand.inputs[at + 1]).range.point for at in written}
+    if all(written.get(at) and ends[at] is not None for at in edges):
+        for at, edge in edges.items():
+            inward = ((ends[at] or 0) - edge) * (-1 if at else 1)
+            if inward < repair.margin and (bound := written[at]):
+                draft.replace(bound, new[at])
+    elif 1 in new:
+        low = new.get(0) or code.parse('float("-inf")')
+        draft.replace(syntax, draft.write("clip", x=draft.read(syntax), low=low, high=new[1]))
+    else:
+        draft.replace(syntax, draft.write("floor", x=draft.read(syntax), low=new[0]))
+
+
+def _inside(edge: float, margin: float, *, is_upper: bool) -> Code:
+    if not edge:
+        return number(-margin if is_upper else margin)
+    values = {"edge": number(edge), "margin": number(margin)}
+    return fill("edge - margin" if is_upper else "edge + margin", values)
 
 
 @write.register

@@ -9,6 +9,7 @@ from gradlint.analysis import Analysis, patterns
 from gradlint.analysis.values.solver import branches
 from gradlint.ir.nodes import Branch, Graph, Node
 from gradlint.ops import Op
+from gradlint.outline.syntax import last_name
 from gradlint.prove.claim import Claim
 from gradlint.prove.grids import grid_of
 from gradlint.prove.identity import Identities
@@ -111,7 +112,14 @@ def _pairs_with_itself(node: Node, facts: Analysis) -> bool:
 
 
 def _is_default(side: Branch | None, merge: Node) -> bool:
-    return all(link.by_default for link in branches(side, merge.branch))
+    links = branches(side, merge.branch)
+    return all(link.by_default and (link.holds or not _asks_type(link.condition)) for link in links)
+
+
+def _asks_type(condition: Node) -> bool:
+    """A fix's helper may have a way for tensors, which a slice is made of, and one for the rest."""
+    calls = (each for each in ast.walk(condition.syntax) if isinstance(each, ast.Call))
+    return any(last_name(each) in ("isinstance", "is_tensor") for each in calls)
 
 
 def _needed_length(inside: set[Node], dtype: str) -> int:

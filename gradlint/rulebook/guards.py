@@ -42,6 +42,7 @@ def guard(singularity: Singularity, facts: Analysis) -> Repair | None:
         scale = 10 ** math.ceil(math.log10(max(1, *map(abs, singularity.points))))
         return Margin(
             node,
+            singularity.position,
             facts.float_format(operand).margin * scale,
             low,
             high,

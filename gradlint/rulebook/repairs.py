@@ -62,8 +62,9 @@ class AddEpsilon(Repair):
 
 @dataclass(frozen=True)
 class Margin(Repair):
-    """Keep the first operand `margin` inside the edges that its domain has."""
+    """Keep operand `index` by `margin` inside the edges that its domain has."""
 
+    index: int
     margin: float
     low: float | None
     high: float | None

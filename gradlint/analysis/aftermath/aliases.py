@@ -6,50 +6,42 @@ This goes by the text, which has every branch and closure, and tells `y = y + 1`
 from __future__ import annotations
 
 import ast
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator, Mapping
 
 from gradlint.analysis.aftermath.site import FixSite
 from gradlint.ir.nodes import Node
 from gradlint.ops import COPIES, ROOTS, VIEWS, Op
 
 _SHARE_MEMORY = COPIES | {Op.INDEX, Op.BLEND, Op.SMOOTH, Op.WEIGHT}
-_FACTS = frozenset({"shape", "dtype", "device", "ndim"})
+_DESCRIPTIONS = frozenset({"shape", "dtype", "device", "ndim"})
 
 
 def is_never_written(value: Node, site: FixSite) -> bool:
     """Whether a value is a new tensor that no code can write to, here or in a caller."""
-    return value.frame is site.frame and _is_new(value, site) and _stays(value, _SHARE_MEMORY, site)
+    is_new = value.frame is site.frame and _is_new(value, site)
+    return is_new and _stays(value, _SHARE_MEMORY, _cannot_write, site)
 
 
 def has_no_own_gradient(value: Node, site: FixSite) -> bool:
     """Whether no code can ask for the gradient with respect to a value."""
-    return value.frame is site.frame and _stays(value, VIEWS, site, is_library_harmless=True)
+    return value.frame is site.frame and _stays(value, VIEWS, _cannot_differentiate, site)
 
 
 def _is_new(value: Node, site: FixSite) -> bool:
     is_layer = value.op is Op.CALL and any(each.op is Op.WEIGHT for each in value.inputs)
-    is_pure = value.syntax in site.facts.graph.pure_calls and value.op not in _SHARE_MEMORY
-    return is_layer or is_pure or isinstance(value.syntax, ast.BinOp | ast.UnaryOp)
+    is_fresh = _cannot_write(value, site) and value.op not in _SHARE_MEMORY
+    return is_layer or is_fresh or isinstance(value.syntax, ast.BinOp | ast.UnaryOp)
 
 
 def _stays(
-    value: Node, aliases: Container[Op], site: FixSite, *, is_library_harmless: bool = False
+    value: Node, aliases: Container[Op], only_reads: Callable[[Node, FixSite], bool], site: FixSite
 ) -> bool:
     """`aliases` are the operations whose result stands for their operand."""
-    facts, parents = site.facts, site.scope.parents
+    parents, nodes = site.scope.parents, site.facts.graph.nodes
+    calls = {it.syntax: it for it in nodes if it.frame is site.frame and not it.is_part}
     pending: list[ast.AST] = [value.syntax]
-    calls = {it.syntax: it for it in facts.graph.nodes if it.frame is site.frame and not it.is_part}
     for each in pending:
-        use = parents.get(each)
-        if isinstance(use, ast.Attribute) and use.attr in _FACTS:
-            continue
-        is_receiver = isinstance(use, ast.Attribute) and getattr(parents[use], "func", 0) is use
-        if use is not None and (is_receiver or isinstance(use, ast.keyword)):
-            use = parents[use]
-        if isinstance(use, ast.BinOp | ast.Compare | ast.UnaryOp):
-            continue
-        if isinstance(use, ast.AugAssign) and each is use.value:
-            continue
+        use = _use_of(each, parents)
         if isinstance(use, ast.Assign):
             reads = [*_reads_of(use, site)]
             if None in reads:
@@ -57,19 +49,36 @@ def _stays(
             pending += [it for it in reads if it is not None and it not in pending]
         elif isinstance(use, ast.Subscript) and isinstance(use.ctx, ast.Load):
             pending += [use] if Op.INDEX in aliases else []
-        elif isinstance(use, ast.Call) and (call := calls.get(use)):
-            is_library = call.framework is not None and call.op not in (*ROOTS, Op.WATCH)
-            is_harmless = is_library_harmless and is_library and not (is_receiver and _hooks(call))
-            if not (use in facts.graph.pure_calls or is_harmless):
-                return False
-            pending += [use] if call.op in aliases else []
-        else:
+        elif isinstance(use, ast.Call) and use in calls and only_reads(calls[use], site):
+            pending += [use] if calls[use].op in aliases else []
+        elif not (
+            isinstance(use, ast.BinOp | ast.Compare | ast.UnaryOp)
+            or (isinstance(use, ast.AugAssign) and each is use.value)
+            or (isinstance(use, ast.Attribute) and use.attr in _DESCRIPTIONS)
+        ):
             return False
     return True
 
 
-def _hooks(method: Node) -> bool:
-    return method.op in (Op.CALL, Op.WEIGHT)
+def _use_of(syntax: ast.AST, parents: Mapping[ast.AST, ast.AST]) -> ast.AST | None:
+    """Return the parent, or the call for `x` in `x.f()`, `f(y=x)` and `f([x, y])`."""
+    parent = parents.get(syntax)
+    call = parents.get(parent) if parent else None
+    is_part = isinstance(parent, ast.keyword | ast.List | ast.Tuple)
+    return call if isinstance(call, ast.Call) and (is_part or call.func is parent) else parent
+
+
+def _cannot_write(call: Node, site: FixSite) -> bool:
+    # A layer may be made with `inplace=True`, and `F.elu(x, 1, True)` is in place too.
+    has_options = call.op is Op.SMOOTH and len(getattr(call.syntax, "args", ())) > 1
+    return call.syntax in site.facts.graph.pure_calls and bool(call.label) and not has_options
+
+
+def _cannot_differentiate(call: Node, site: FixSite) -> bool:
+    """An unknown method may be `register_hook` or `retain_grad`."""
+    is_function = call.framework is not None and "." in (call.label or ".")
+    is_harmless = is_function and call.op not in (*ROOTS, Op.WATCH)
+    return is_harmless or call.syntax in site.facts.graph.pure_calls
 
 
 def _reads_of(assignment: ast.Assign, site: FixSite) -> Iterator[ast.Name | None]:
