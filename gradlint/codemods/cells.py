@@ -43,16 +43,24 @@ def additions(
     module: Module, first_edit: int, imports: Sequence[str], helpers: Sequence[str]
 ) -> Iterator[Replacement]:
     """Yield the insertions that put imports and helpers before an edit, in its cell."""
-    statements = _statements_up_to(module, first_edit) if imports or helpers else []
+    if not imports and not helpers:
+        return
+    statements = _statements_up_to(module, first_edit)
+    line_starters = [it for it in statements if indentation(module, it) is not None]
+    if not line_starters:
+        raise Unwritable
     if imports:
-        yield _above(module, statements[0], [module.source.newline.join(imports)])
+        yield _above(module, line_starters[0], [module.source.newline.join(imports)])
     if helpers:
-        definitions = (it for it in statements if isinstance(it, DEFINITIONS))
-        yield _above(module, next(definitions, statements[-1]), helpers)
+        user = next((it for it in line_starters if isinstance(it, DEFINITIONS)), line_starters[-1])
+        before = statements[: statements.index(user)]
+        yield (
+            _between(module, before[-1], user, helpers) if before else _above(module, user, helpers)
+        )
 
 
 def _statements_up_to(module: Module, offset: int) -> list[ast.stmt]:
-    """Return the statements that start a line in the cell, up to the one that holds an offset."""
+    """Return the statements of a cell, up to those on the line that holds an offset."""
     source, found = module.source, []
     for outer in module.tree.body:
         start = module.span(outer)[0]
@@ -60,30 +68,32 @@ def _statements_up_to(module: Module, offset: int) -> list[ast.stmt]:
         is_added = not source.can_edit(start, start)
         for each in outer.body if is_added and isinstance(outer, ast.If) else [outer]:
             line = source.line_starts[_row(each) - 1]
-            is_here = line <= offset and are_in_one_cell(module, line, offset)
-            if is_here and indentation(module, each) is not None:
+            if line <= offset and are_in_one_cell(module, line, offset):
                 found.append(each)
-    if not found:
-        raise Unwritable
     return found
 
 
+def _between(
+    module: Module, first: ast.stmt, second: ast.stmt, blocks: Sequence[str]
+) -> Replacement:
+    """Insert text right below the first statement, as in a file."""
+    newline = module.source.newline
+    at = module.source.line_starts[first.end_lineno or first.lineno]
+    if not module.source.can_edit(at, at):  # A magic goes on after a backslash.
+        return _above(module, second, blocks)
+    text = "".join(newline * 2 + block + newline for block in blocks)
+    return Replacement(at, at, indent(text, indentation(module, second) or ""))
+
+
 def _above(module: Module, statement: ast.stmt, blocks: Sequence[str]) -> Replacement:
-    """Insert text above a statement and the comments on it, with two empty lines around."""
+    """Insert text above a statement and the comments on it."""
     source, row = module.source, _row(statement)
-    starts, newline = source.line_starts, source.newline
-    taken = max((it.end_lineno or 0 for it in module.tree.body if it.lineno < row), default=0)
-
-    def line_above(row: int) -> str:
-        return source.text[starts[row - 2] : starts[row - 1]] if row > 1 else ""
-
-    while row - 1 != taken and _PLAIN_COMMENT.match(line_above(row)):
+    starts = source.line_starts
+    while row > 1 and _PLAIN_COMMENT.match(source.text, starts[row - 2], starts[row - 1]):
         row -= 1
+    text = "".join(block + source.newline * 3 for block in blocks)
     at = starts[row - 1]
-    is_below_code = row - 1 == taken and source.place(at, at).location.row > 1
-    text = "".join(block + newline * 3 for block in blocks)
-    text = indent(text, indentation(module, statement) or "")
-    return Replacement(at, at, newline * 2 * is_below_code + text)
+    return Replacement(at, at, indent(text, indentation(module, statement) or ""))
 
 
 def _row(statement: ast.stmt) -> int:

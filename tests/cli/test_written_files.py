@@ -15,8 +15,7 @@ def test_it_is_checked_and_fixed_beside_the_other_cells(project):
     found = cells_with_findings(project, WRITE + HAZARD, HAZARD)
     assert found == [(1, "GRD101"), (2, "GRD101")]
     assert project.found("--fix") == []
-    fixed = FIXED.replace("\ndef f(", "\n\n\ndef f(")
-    assert project.read("n.ipynb") == notebook(WRITE + fixed, fixed)
+    assert project.read("n.ipynb") == notebook(WRITE + FIXED, FIXED)
 
 
 def test_it_shares_names_only_with_what_is_appended_to_it(project):

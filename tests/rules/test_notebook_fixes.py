@@ -34,6 +34,7 @@ NOTEBOOKS = {
     "in two cells": ([JAX, MISS + SLOPE, (MISS + SLOPE).replace("miss", "gap")], [1, 2]),
     "with the imports": ([f"{JAX}\n{MISS}{SLOPE}"], [0]),
     "between magics": ([JAX, f"%env A=1\n{MISS}%time {SLOPE}"], [1]),
+    "after a long magic": ([JAX, f"%env A=\\\n  1\n{MISS}{SLOPE}"], [1]),
     "outside a function": ([JAX, f"a = 1; miss = lambda a: jnp.linalg.norm(a)\n{SLOPE}"], [1]),
     "under a decorator": ([JAX, f"# Why.\n@jax.jit\n{MISS}{SLOPE}"], [1]),
     "indented": ([JAX, "  " + (MISS + SLOPE).replace("\n", "\n  ")], [1]),
@@ -145,3 +146,9 @@ def test_no_fix_reaches_into_the_cell_that_computed_the_operand():
 def test_an_import_goes_with_those_of_the_cell(start, expected):
     _, after = fixed("from torch import log, softmax", start + LIKELIHOOD)
     assert after.startswith(f"{expected}def surprise")
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n\n", "  # Why.\n\n# The distance.\n"])
+def test_a_cell_with_its_own_imports_is_fixed_as_a_file_is(gap):
+    text = JAX + gap + MISS
+    assert fixed(text) == [fix_source(text)] != [text]
