@@ -103,5 +103,7 @@ def size_test(subject: Node, reduction: Node, facts: Analysis) -> Node | None:
 
 def _is_like(node: Node, reduction: Node) -> bool:
     """Whether a node is the `ones_like` of what is reduced."""
-    shapes = [getattr(each, "id", None) for each in getattr(node.syntax, "args", ())]
-    return node.op is Op.FILLED and shapes == [getattr(reduction.operand_syntax(0), "id", "")]
+    match node.syntax, reduction.operand_syntax(0):
+        case ast.Call(args=[ast.Name(id=like)]), ast.Name(id=reduced):
+            return node.op is Op.FILLED and like == reduced
+    return False
