@@ -39,6 +39,8 @@ class MaskAfterHazard(Rule):
 
     The fix guards the operand with the same mask. One that may not fit the operand's shape, such
     as an index, gives way to the operand's own test. That is safe only if the two tests agree.
+    Under a product with a mask the filler is written as a clamp, which lets a NaN through as the
+    product did.
     """
 
     code = "GRD202"

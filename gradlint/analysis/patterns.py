@@ -158,13 +158,17 @@ def adds_last_axis(node: Node) -> bool:
 
 
 def tested_for_zero(node: Node) -> Node | None:
-    """Return `s`, if a node is `where(s != 0, root(...), 0)`, which is 0 exactly where `s` is."""
-    if node.op is not Op.WHERE:
+    """Return `s` for `where(s != 0, root(...), 0)` and `(s != 0) * root(s + ...)`."""
+    if node.op not in (Op.WHERE, Op.MUL):
         return None
-    test, then, otherwise = unwrap(node.inputs[0]), *node.inputs[1:]
+    test, then, *otherwise = unwrap(node.inputs[0]), *node.inputs[1:]
     is_root = then.op in (Op.SQRT, Op.POW, Op.NORM, Op.HYPOT)
     is_test = test.op in (Op.NE, Op.GT) and number(test.inputs[1]) == 0
-    return test.inputs[0] if is_root and is_test and number(otherwise) == 0 else None
+    is_zero = all(number(each) == 0 for each in otherwise)
+    is_own = node.op is Op.WHERE or (
+        is_root and is_test and test.inputs[0] in then.inputs[0].inputs
+    )
+    return test.inputs[0] if is_root and is_test and is_zero and is_own else None
 
 
 def is_negated(node: Node) -> bool:

@@ -9,7 +9,6 @@ from gradlint.codemods import code
 from gradlint.codemods.code import Code, Unwritable, number
 from gradlint.codemods.draft import Draft
 from gradlint.codemods.scope import start_of
-from gradlint.frameworks.needs import Need
 from gradlint.ir.nodes import Node
 from gradlint.ops import SELECTIONS, Op
 from gradlint.rulebook.repairs import GuardByMask
@@ -21,10 +20,6 @@ _ORDER_NAMES = {Op.GT: "above", Op.GE: "above", Op.LT: "below", Op.LE: "below", 
 def condition_at(place: ast.expr, repair: GuardByMask, draft: Draft) -> tuple[Code, bool]:
     """Return a mask's condition as it can be written at a place, and whether true means kept."""
     written = _written_at(place, repair, draft)
-    position = repair.mask.inputs.index(repair.condition)
-    if draft.lacks(Need.TENSOR, repair.mask, position):  # as in a product with 1 or `True`
-        written = draft.write("as_tensor", x=written)
-        draft.do_without(Need.TENSOR, repair.mask, position)
     is_boolean = draft.facts.traits(repair.condition).dtype == "bool"
     if repair.mask.op not in (Op.WHERE, Op.FILL) and not is_boolean:
         return draft.write("differs", x=written, point=number(0)), True

@@ -79,7 +79,7 @@ def plain_nonzero(x: Code) -> Code:
 
 
 def plain_power(x: Code, exponent: Code) -> Code:
-    return code.fill("y ** p * (x != 0)", {"x": x, "y": plain_nonzero(x), "p": exponent})
+    return code.fill("(x != 0) * y ** p", {"x": x, "y": plain_nonzero(x), "p": exponent})
 
 
 def _define_for_any(

@@ -75,6 +75,9 @@ def _masked(
     if has_helper and can_call and plain.goes_plain(syntax, node, index, draft):
         keep = condition if keeps else draft.write("not", x=condition)
         return code.call(helpers.masked_of_any(where, draft), draft.read(syntax), keep)
+    lacks_tensor = any(each.need is Need.TENSOR for each in draft.unmet)
+    if lacks_tensor and repair.is_never_zero and repair.otherwise and not repair.otherwise.cost:
+        raise Unwritable  # the operand's own test needs none
     is_repeated = framework.needs_full_fillers or keeps_nan
     x = x or (draft.repeatable(syntax, name_for(node)) if is_repeated else draft.read(syntax))
     if keeps_nan and is_shown(Requirement(Need.REAL, node, index), draft.site):

@@ -40,13 +40,12 @@ def _floor(repair: repairs.Floor, draft: Draft) -> None:
     node, index = repair.node, repair.index
     low = _epsilon(repair, draft) if repair.low is None else number(repair.low)
     bounds = _literal_bounds(operand, syntax, draft)
+    is_count = (repair.effect, repair.low) == (repairs.Effect.UNIT_DIVISOR, 1)
     if bounds and isinstance(bounds[0], ast.Constant) and bounds[0].value == 0:
         draft.replace(bounds[0], low)
         for need in Need:
             draft.do_without(need, node, index)
-    elif repair.effect is repairs.Effect.UNIT_DIVISOR and plain.goes_plain(
-        syntax, node, index, draft
-    ):
+    elif is_count and plain.goes_plain(syntax, node, index, draft):
         draft.replace(syntax, plain.nonzero(syntax, "count", draft))
     else:
         x = adapted(draft.read(syntax), node, index, draft)

@@ -41,7 +41,6 @@ TORCH = Framework(
         "not": "torch.logical_not(x)",
         "differs": "x != point",
         "is_tensor": "isinstance(x, torch.Tensor)",
-        "as_tensor": "torch.as_tensor(x)",
         "copy": "x.clone()",
         "floating": "x * 1.0",
         "fill_but_nan": "x.detach().clamp(fill, fill)",

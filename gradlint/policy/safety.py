@@ -116,9 +116,8 @@ def _of_rewrite(part: Rewrite, site: FixSite) -> Iterator[Requirement]:
         needs = table.get(ast.unparse(call.func), NOTHING)
         if Need.RESULT_UNCHANGED in needs and call is formula:
             yield Requirement(Need.RESULT_UNCHANGED, part.node)
-        for name in (
-            it.id for each in call.args for it in ast.walk(each) if isinstance(it, ast.Name)
-        ):
+        named = (getattr(it, "id", "") for each in call.args for it in ast.walk(each))
+        for name in filter(part.operands.__contains__, named):
             node, index = part.operands[name]
             new = needs & ~table.get(node.op, NOTHING) & ~Need.RESULT_UNCHANGED
             is_negated = f"(-{name})" in part.formula and node.inputs[index].op is not Op.NEG

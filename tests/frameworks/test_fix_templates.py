@@ -28,7 +28,7 @@ MEANINGS = {
     **{name: f"{name}(x)" for name in ("is_nan", "is_finite")},
     "mean_or_zero": "mean(x)",
     "hypot": "hypot(x, y)",
-    **dict.fromkeys(("shaped", "like", "as_tensor", "copy", "floating", "named"), "x * 1"),
+    **dict.fromkeys(("shaped", "like", "copy", "floating", "named"), "x * 1"),
     **dict.fromkeys(("broadcasting_where", "switch"), "where(keep, x, fill)"),
     "fill_but_nan": "x * 0 + fill",
     "atan2": "atan2(y, x)",

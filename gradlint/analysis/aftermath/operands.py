@@ -168,12 +168,12 @@ def _variables(node: Node) -> set[Node]:
 
 
 def _refuses_others(call: Node, operand: Node) -> bool:
-    if call.op in _TAKE_ANYTHING:
-        return False
+    if "." not in (call.label or ".") and call.op not in UNKNOWNS:  # a method
+        return operand is call.inputs[0] and call.op is not Op.FILLED
     if call.op in _TAKE_NUMBERS:  # `torch.div(1, x)`
-        is_receiver = "." not in (call.label or ".") and operand is call.inputs[0]
-        return is_receiver or _variables(call) == {operand}
-    return operand is call.inputs[0] or call.op in (Op.HYPOT, Op.ATAN2, Op.MATMUL)
+        return _variables(call) == {operand}
+    is_strict = operand is call.inputs[0] or call.op in (Op.HYPOT, Op.ATAN2, Op.MATMUL)
+    return is_strict and call.op not in _TAKE_ANYTHING
 
 
 def _runs_with(user: Node, node: Node, site: FixSite) -> bool:

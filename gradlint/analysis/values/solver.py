@@ -214,7 +214,8 @@ class BoundsAnalysis:
         ):
             return self.of(node)
         if op not in TRUTHS:
-            return transfer.of_operation(node, inputs, traits)
+            found = transfer.of_operation(node, inputs, traits)
+            return self._as_guarded_root(node, found, world, depth) if op is Op.MUL else found
         difference = ANY
         for assumptions in world.assumptions if world and op in COMPARISONS else ():
             assumed = assumptions.ranges.get(traits.difference(*node.inputs), ANY)
@@ -238,11 +239,16 @@ class BoundsAnalysis:
         selected = joins.of_selection(node, [each for each, _ in parts])
         if self._cuts_out_a_point(node):
             return selected.guarded(Reason.ruled_out(node, "this replaces the singular value"))
+        return self._as_guarded_root(node, selected, world, depth)
+
+    def _as_guarded_root(
+        self, node: Node, found: Bounds, world: _World | None, depth: int
+    ) -> Bounds:
         # `where(s != 0, sqrt(...), 0)` has a finite gradient, and is still 0 wherever `s` is.
         if (tested := tested_for_zero(node)) and (zero := self._in(tested, world, depth).zero):
             stop = Reason.ruled_out(node, "this passes no gradient back at 0")
-            return Bounds(selected.range, Evidence.of_zero(zero), passage=Passage(stop=stop))
-        return selected
+            return Bounds(found.range, Evidence.of_zero(zero), passage=Passage(stop=stop))
+        return found
 
     def _cuts_out_a_point(self, node: Node) -> bool:
         """`where(x != -1, x, 0)` leaves a hole that no range can hold."""
