@@ -29,7 +29,7 @@ KERAS = Framework(
         "is_tensor": "keras.ops.is_tensor(x) or isinstance(x, keras.KerasTensor)",
         "copy": "keras.ops.copy(x)",
         "floating": "keras.ops.divide(x, 1)",
-        "fill_but_nan": "keras.ops.stop_gradient(keras.ops.clip(x, fill, fill))",
+        "fill_but_nan": "keras.ops.stop_gradient(keras.ops.clip(keras.ops.array(x), fill, fill))",
         "exp": "keras.ops.exp(x)",
         "sqrt": "keras.ops.sqrt(x)",
         "square": "keras.ops.square(x)",
