@@ -1,0 +1,62 @@
+"""The few numbers that an observation keeps of a tensor."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .observation import Operand, Spread
+
+_MOST_OPERANDS = 3
+
+
+def spread(array: Any, bad: Any, dtype: str) -> Spread:
+    values = array[bad]
+    worst = "NaN" if np.isnan(values).any() else "inf" if (values.real > 0).any() else "-inf"
+    first = [int(each) for each in np.unravel_index(np.argmax(bad), bad.shape)]
+    return Spread(worst, int(bad.sum()), list(bad.shape), first, dtype)
+
+
+def operands(arrays: Iterable[Any], bad: Any) -> list[Operand]:
+    """Describe each floating operand where the result is `bad`. If one does not fit, none."""
+    found = [_operand(array, bad) for array in arrays if array is not None][:_MOST_OPERANDS]
+    return [each for each in found if each] if all(found) else []
+
+
+def looks_like_mask(array: Any) -> bool:
+    """Whether it is an infinite constant, or holds only 0 and minus infinity."""
+    if array.size == 1 and array.ndim == 0:
+        return bool(np.isinf(array))
+    return bool(((array == 0) | (array == -np.inf)).all())
+
+
+def _operand(array: Any, bad: Any) -> Operand | None:
+    shape = list(array.shape)
+    array = np.abs(array) if np.iscomplexobj(array) else array
+    if array.size == 0:
+        return Operand(0.0, 0.0, shape, by_rows=False)
+    if _broadcasts(array.shape, bad.shape):
+        values, by_rows = np.broadcast_to(array, bad.shape)[bad], False
+    elif (rows := _rows(array, bad)) is not None:
+        values, by_rows = rows, True
+    else:
+        return None
+    return Operand(float(values.min()), float(values.max()), shape, by_rows)
+
+
+def _broadcasts(shape: tuple[int, ...], onto: tuple[int, ...]) -> bool:
+    pairs = zip(reversed(shape), reversed(onto))
+    return len(shape) <= len(onto) and all(size in (1, whole) for size, whole in pairs)
+
+
+def _rows(array: Any, bad: Any) -> Any:
+    """Return the elements behind the bad results of a reduction, such as a norm along an axis."""
+    if bad.size == 1:
+        return array
+    for axis in reversed(range(array.ndim)):
+        kept = (*array.shape[:axis], 1, *array.shape[axis + 1 :])
+        if bad.shape in (kept, kept[:axis] + kept[axis + 1 :]):
+            return array[np.broadcast_to(bad.reshape(kept), array.shape)]
+    return None

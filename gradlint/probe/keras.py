@@ -1,0 +1,45 @@
+"""Keras optimizers. The rest of `fit` is seen through its backend."""
+
+from __future__ import annotations
+
+from functools import wraps
+from typing import Any
+
+from keras.src.optimizers.base_optimizer import BaseOptimizer
+
+from .watching import active
+
+_apply = BaseOptimizer.apply
+_init = BaseOptimizer.__init__
+
+
+def _watcher() -> Any:
+    """Under JAX an update is part of the compiled step."""
+    from keras.src.backend.config import backend
+
+    return active(backend()) if backend() != "jax" else None
+
+
+@wraps(_init)
+def _watched_init(optimizer: Any, *args: Any, **kwargs: Any) -> None:
+    _init(optimizer, *args, **kwargs)
+    if watcher := _watcher():
+        with watcher.session:
+            watcher.keras_optimizer_made(scales_loss=hasattr(optimizer, "inner_optimizer"))
+
+
+@wraps(_apply)
+def _watched_apply(optimizer: Any, grads: Any, trainable_variables: Any = None) -> Any:
+    watcher = _watcher()
+    if watcher is None:
+        return _apply(optimizer, grads, trainable_variables)
+    given = None if trainable_variables is None else list(trainable_variables)
+    variables = given or getattr(optimizer, "_trainable_variables", [])
+    with watcher.keras_update(optimizer, grads, variables):
+        return _apply(optimizer, grads, given)
+
+
+# AutoGraph would rewrite these as it does the user's code.
+_watched_apply.autograph_info__ = _watched_init.autograph_info__ = None  # type: ignore[attr-defined]
+BaseOptimizer.apply = _watched_apply
+BaseOptimizer.__init__ = _watched_init

@@ -1,0 +1,200 @@
+"""What becomes of each parameter: where it is made, and whether it is ever trained."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import torch
+from torch.nn import Module, Parameter
+
+from ..stacks import Stack, here, site
+from ..untrained import FEWEST_STEPS, Weight
+from .tape import Call, Tape, Value, ancestry, tensors_in
+
+_SMALL = 1 << 16
+_MOST_CUTS = 200
+
+
+class _Record:
+    def __init__(self, parameter: Any, step: int) -> None:
+        self.parameter = weakref.ref(parameter)
+        self.weight = Weight("", ())
+        self.since = self.until = step
+        self.checksum: float | None = None
+        self.is_written = False
+
+
+class Parameters:
+    def __init__(self, tape: Tape) -> None:
+        self._tape = tape
+        self.optimizers: weakref.WeakSet[Any] = weakref.WeakSet()
+        self.saw_optimizer = False
+        self._modules: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+        self._made: dict[int, dict[str, Stack]] = {}
+        self._records: dict[int, _Record] = {}
+        self._finished: list[Weight] = []
+        self._updates: weakref.WeakKeyDictionary[Any, Stack] = weakref.WeakKeyDictionary()
+        self._edited: dict[int, Value] = {}
+        self._cuts: set[object] = set()
+        self._used: set[int] = set()
+        self._cut_at: dict[int, Stack] = {}
+        self._next_audit = 1
+
+    def registered(self, module: Any, name: str | None = None) -> None:
+        if id(module) not in self._modules:
+            self._modules[id(module)], self._made[id(module)] = module, {}
+            weakref.finalize(module, self._made.pop, id(module), None).atexit = False
+        if name is not None:
+            self._made[id(module)].setdefault(name, here())
+
+    def add_optimizer(self, optimizer: Any) -> None:
+        self.optimizers.add(optimizer)
+        self.saw_optimizer = True
+
+    def trainable(self) -> list[Any]:
+        return [each for optimizer in self.optimizers for each in weights_of(optimizer)]
+
+    def is_weight(self, tensor: Any) -> bool:
+        return isinstance(tensor, Parameter) or any(each is tensor for each in self.trainable())
+
+    def last_update(self, weight: Any) -> Stack:
+        for optimizer, stack in self._updates.items():
+            if any(each is weight for each in weights_of(optimizer)):
+                return stack
+        return ()
+
+    def edited_gradient(self, weight: Any) -> list[Value]:
+        """Return its gradient at the last update, if the script had changed that."""
+        return [self._edited[id(weight)]] if id(weight) in self._edited else []
+
+    def describe(self, parameter: Any) -> tuple[str, Stack]:
+        return next((each[1:3] for each in self._homes() if each[0] is parameter), ("", ()))
+
+    def used(self, call: Call, args: Any, *, is_cut: bool) -> None:
+        """In the first steps, note the parameters whose gradient would end at a call."""
+        direct = [id(each) for each in tensors_in(args) if type(each) is Parameter]
+        if not call.kind.is_in_place and call.kind.name not in ("data", "detach", "numpy"):
+            self._used.update(direct)
+        if not is_cut or not any(value.varied for value in call.inputs):
+            return
+        stack = here()
+        if (key := site(stack)) not in self._cuts and len(self._cuts) < _MOST_CUTS:
+            self._cuts.add(key)
+            for earlier in ancestry(call.inputs):
+                for each in tensors_in([earlier.args, earlier.kwargs]):
+                    self._cut_at.setdefault(id(each), stack)
+
+    def differentiated(self, leaves: Sequence[Any], sizes: Iterable[float], step: int) -> None:
+        for leaf, size in zip(leaves, sizes):
+            if type(leaf) is Parameter:
+                weight = self._record(leaf, step).weight
+                weight.has_gradient = True
+                weight.has_slope = weight.has_slope or size != 0
+
+    def updating(self, optimizer: Any, weights: Sequence[Any], step: int, stack: Stack) -> None:
+        self._updates[optimizer] = stack
+        for each in weights:
+            weight = self._record(each, step).weight
+            weight.is_in_optimizer = weight.is_updated = True
+            # A gradient that `backward` wrote is unknown to the tape.
+            value = self._tape.known(each.grad)
+            if value is not None and value.call is not None and each.numel() <= _SMALL:
+                self._edited[id(each)] = value
+        self.audit(step)
+
+    def audit(self, step: int, *, is_last: bool = False) -> None:
+        """Look at the parameters that are not trained so far. They may be gone at the exit."""
+        if step < self._next_audit and not is_last:
+            return
+        self._next_audit = step + 1 + step // 4
+        for key, record in list(self._records.items()):
+            if record.parameter() is None:
+                self._retire(key)
+        pending = [each for each in self._records.values() if not each.weight.is_trained]
+        if not pending:
+            return
+        homes = {id(each[0]): each[1:] for each in self._homes()}
+        in_optimizer = set(map(id, self.trainable()))
+        for record in pending:
+            parameter = record.parameter()
+            if parameter is not None:
+                record.until = step
+                record.weight.is_in_optimizer |= id(parameter) in in_optimizer
+                self._look_at(record, parameter, homes.get(id(parameter)))
+
+    def weights(self) -> list[Weight]:
+        return [*self._finished, *(it.weight for it in self._records.values() if _is_judged(it))]
+
+    def _look_at(self, record: _Record, parameter: Any, home: Any) -> None:
+        weight = record.weight
+        weight.is_used |= id(parameter) in self._used
+        weight.cut = weight.cut or self._cut_at.get(id(parameter), ())
+        if home:
+            weight.name, weight.made, module = home
+            weight.layer = id(module)
+        # Weight decay changes a parameter whose gradient is 0.
+        if parameter.requires_grad and not (weight.is_updated and weight.has_gradient):
+            checksum = float(parameter.detach().abs().sum())
+            record.is_written |= record.checksum not in (None, checksum)
+            record.checksum = checksum
+        is_evaluated = bool(home) and not home[2].training and not weight.is_in_optimizer
+        # A layer that was replaced lives on in the optimizer, and in no model.
+        is_discarded = not weight.name and not weight.is_used and not weight.has_gradient
+        is_frozen = not parameter.requires_grad or is_evaluated
+        weight.is_excused = record.is_written or is_frozen or is_discarded
+        siblings = home[2].parameters(recurse=False) if home else ()
+        for each in siblings:
+            if other := self._records.get(id(each)):
+                other.weight.layer = weight.layer
+
+    def _record(self, parameter: Any, step: int) -> _Record:
+        record = self._records.get(id(parameter))
+        if record is None or record.parameter() is not parameter:
+            if record is not None:
+                self._retire(id(parameter))
+            record = self._records[id(parameter)] = _Record(parameter, step)
+        return record
+
+    def _retire(self, key: int) -> None:
+        record = self._records.pop(key)
+        if _is_judged(record) and record.weight.layer and len(self._finished) < _SMALL:
+            self._finished.append(record.weight)
+
+    def _homes(self) -> Iterator[tuple[Any, str, Stack, Any]]:
+        """Yield each parameter with its full name, the place where it was made, and its module."""
+        modules = {id(it): it for each in list(self._modules.values()) for it in each.modules()}
+        parents = {
+            id(child): (key, name)
+            for key, module in modules.items()
+            for name, child in _children(module)
+        }
+        for key, module in modules.items():
+            path, seen = [], {key}
+            while key in parents and parents[key][0] not in seen:
+                key, name = parents[key]
+                path.append(name)
+                seen.add(key)
+            prefix = ".".join([type(modules[key]).__name__, *reversed(path)])
+            for name, parameter in module.named_parameters(recurse=False):
+                made = self._made.get(id(module), {}).get(name, ())
+                yield parameter, f"{prefix}.{name}", made, module
+
+
+def weights_of(optimizer: Any) -> list[Any]:
+    groups = getattr(optimizer, "param_groups", ())
+    return [each for group in groups for each in group["params"] if torch.is_tensor(each)]
+
+
+def _is_judged(record: _Record) -> bool:
+    return record.weight.is_trained or record.until - record.since >= FEWEST_STEPS - 1
+
+
+def _children(module: Any) -> Iterator[tuple[str, Any]]:
+    """Yield its layers, with those in a plain list or dictionary, which it does not register."""
+    yield from module.named_children()
+    for name, value in vars(module).items():
+        if not name.startswith("_") and isinstance(value, (list, tuple, dict)):
+            items = value.items() if isinstance(value, dict) else enumerate(value)
+            yield from ((f"{name}[{key!r}]", it) for key, it in items if isinstance(it, Module))

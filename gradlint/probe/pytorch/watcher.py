@@ -1,0 +1,411 @@
+"""Looks at each loss and gradient, with one read from the device."""
+
+from __future__ import annotations
+
+import inspect
+import math
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.compiler import is_compiling
+from torch.overrides import TorchFunctionMode
+
+from .. import untrained
+from ..observation import Observation
+from ..session import Session
+from ..stacks import Stack, here, is_users
+from ..updates import Failure, Updates, is_about_nan
+from . import private
+from .parameters import Parameters, weights_of
+from .tape import Call, Kind, Tape, Value, ancestry, kind_of
+
+_EARLY = 2
+"""In so many steps, it is noted where gradients are cut."""
+_PLAIN_TYPES = {Tensor, torch.nn.Parameter}
+
+
+class ReachedBackward(BaseException):
+    """Ends the replay of a compiled step where it starts to take the gradient."""
+
+
+class _Mode(TorchFunctionMode):  # type: ignore[misc]
+    def __init__(self, watcher: Watcher) -> None:
+        self._watcher = watcher
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if is_compiling():
+            return function(*args, **kwargs)
+        kind = kind_of(function)
+        if not kind.is_recorded or (types and not _PLAIN_TYPES.issuperset(types)):
+            return function(*args, **kwargs)
+        if kind.name == "grad" and not kwargs.get("create_graph"):
+            return function(*args, **kwargs)
+        call = self._watcher.begin(function, kind, args, kwargs)
+        result = function(*args, **kwargs)
+        if call is not None:
+            self._watcher.end(call, args, result)
+        return result
+
+
+class Watcher:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.tape = Tape()
+        self.updates = Updates(session)
+        self.parameters = Parameters(self.tape)
+        self.is_replaying = False
+        self.replays_step = False
+        self.scales_loss = False
+        self.compiled_step: Call | None = None
+        self._mode = _Mode(self)
+        self._stepping: list[Any] = []
+        self._has_keras_optimizer = False
+        self._unused: Failure | None = None
+        self._taken: Stack = ()
+        self._record_this_thread()
+
+    def close(self) -> None:
+        private.remove_mode(self._mode)
+
+    @contextmanager
+    def aside(self) -> Iterator[bool]:
+        """Stop recording for a while. Yield whether it was recording."""
+        was_recording = private.remove_mode(self._mode)
+        try:
+            yield was_recording
+        finally:
+            if was_recording:
+                private.add_mode(self._mode)
+
+    def begin(self, function: Any, kind: Kind, args: Any, kwargs: Any) -> Call | None:
+        if self.session.is_active and private.is_plain() and not torch.is_inference_mode_enabled():
+            with self.session:
+                return self.tape.begin(function, kind, args, kwargs)
+        return None
+
+    def end(self, call: Call, args: Any, result: Any) -> None:
+        with self.session:
+            is_varied = self.tape.end(call, args, result)
+            if self.tape.generation < _EARLY:
+                self.parameters.used(call, args, is_cut=not is_varied and _can_cut(call, result))
+
+    def run_opaque(self, name: str, function: Any, again: Any, args: Any, kwargs: Any) -> Any:
+        """Call something that must not see the mode. A replay calls `again` in its place."""
+        with self.aside() as is_recording:
+            kind = Kind(name, is_random=True, is_opaque=True)
+            call = self.begin(again, kind, args, kwargs) if is_recording else None
+            if call is None:
+                return function(*args, **kwargs)
+            outer, self.compiled_step = self.compiled_step, call if name == "compile" else None
+            try:
+                result = function(*args, **kwargs)
+            finally:
+                self.compiled_step = outer
+            self.end(call, args, result)
+            return result
+
+    def in_replay(self, roots: Sequence[Any], *, is_final: bool) -> None:
+        """A replay is about to take a gradient. That of a compiled step is the replay's to take."""
+        if is_final and self.replays_step:
+            self.replays_step = False
+            raise ReachedBackward(*roots)
+
+    def batch_loaded(self, batch: Any, number: int) -> None:
+        stack = here()
+        with self.aside():
+            for part, value in _parts(batch):
+                if type(value) is Tensor and value.is_floating_point() and not value.is_inference():
+                    self.tape.value_of(value).label = f"{part}batch {number} of the loader", stack
+
+    def differentiated(
+        self, roots: Sequence[Any], seeds: Any, inputs: Any, results: Any, *, is_retained: bool
+    ) -> None:
+        """`results` are those of `grad`, and None after `backward`."""
+        self._stepping = []  # A step that raised has not come to its end.
+        self._record_this_thread()
+        with self.aside():
+            roots = [each for each in roots if isinstance(each, Tensor)]
+            values = [self.tape.value_of(each) for each in roots]
+            if results is None:
+                inputs = inputs or [*_leaves(roots), *self.parameters.trainable()]
+                inputs = list({id(it): it for it in inputs if isinstance(it, Tensor)}.values())
+                results = [each.grad if each.is_leaf else None for each in inputs]
+            pairs = [pair for pair in zip(inputs, results) if pair[1] is not None]
+            self._judge(roots, values, seeds, pairs)
+            if not is_retained and self.updates.held is None:
+                for call in ancestry(values):
+                    call.release()
+        self.tape.generation += 1
+
+    def _judge(
+        self, roots: list[Any], values: list[Value], seeds: Any, pairs: list[tuple[Any, Any]]
+    ) -> None:
+        self.session.saw_gradient()
+        self._taken = self._taken or here()
+        sizes = _norms([*roots, *(gradient for _, gradient in pairs)])
+        losses, slopes = sizes[: len(roots)], sizes[len(roots) :]
+        self.parameters.differentiated([leaf for leaf, _ in pairs], slopes, self.updates.gradients)
+        if not self.updates.has_optimizer:
+            self.parameters.audit(self.updates.gradients)
+        # A norm overflows long before the values do.
+        has_bad_loss = any(map(_is_bad, roots, losses))
+        spoiled = [leaf for (leaf, it), size in zip(pairs, slopes) if _is_bad(it, size)]
+        if has_bad_loss or spoiled:
+            self._failed(values, seeds, spoiled, has_bad_loss)
+        elif self.scales_loss:
+            self.updates.sound(None, math.nan)
+        else:
+            self.updates.sound(sum(losses), math.hypot(*slopes))
+
+    def _failed(self, roots: list[Value], seeds: Any, spoiled: list[Any], has_bad_loss: bool) -> None:
+        from .diagnosis import Evaluation, diagnose, is_singular
+
+        updates, step = self.updates, self.compiled_step
+        if step is not None:
+            step.stack, step.varied, step.autocast = _outside(here()), True, []
+        targets = [it if it.is_leaf else self.tape.value_of(it) for it in spoiled]
+        evaluation = Evaluation(roots, seeds, targets, has_bad_loss, here(), step)
+        failure = Failure(
+            lambda: self._or_earlier(diagnose(self, evaluation)),
+            set(map(id, spoiled)),
+        )
+        owned = set(map(id, self.parameters.trainable()))
+        has_optimizer = (bool(owned) or self._has_keras_optimizer) and step is None
+        if updates.held and any(_is_bad(each, math.nan) for each in spoiled):
+            updates.report(updates.held, max(updates.step, updates.gradients - 1))
+        elif self.session.is_spoiled:
+            updates.gradients += 1
+        elif self.scales_loss and (
+            has_bad_loss or updates.can_afford(lambda: is_singular(self, evaluation))
+        ):
+            updates.report(failure, updates.step)
+        elif self.scales_loss:
+            updates.overflowed(failure)
+        elif owned and spoiled and owned.isdisjoint(failure.spoiled) and not has_bad_loss:
+            # The gradient of an input may never be used. If it is, this is where it went bad.
+            updates.can_afford(lambda: bool(failure.observation))
+            self._unused = failure
+        else:
+            updates.failed(failure, is_for_optimizer=has_optimizer)
+
+    def _or_earlier(self, observation: Observation) -> Observation:
+        earlier, self._unused = self._unused, None
+        if earlier and observation.phase in ("data", "update") and "observation" in vars(earlier):
+            return earlier.observation
+        return observation
+
+    def before_step(self, optimizer: Any, closure: Any) -> Any:
+        """Return the closure that the optimizer should get."""
+        self.parameters.add_optimizer(optimizer)
+        self._stepping.append(optimizer)
+        if len(self._stepping) > 1:
+            return closure
+        stack = here()
+        self._pause(optimizer)
+        if closure is None:
+            self._updating(optimizer, stack)
+            return None
+
+        def watched_closure(*args: Any, **kwargs: Any) -> Any:
+            stepping, self._stepping = self._stepping, []
+            self._record_this_thread()
+            loss = closure(*args, **kwargs)
+            if self.session.is_active:
+                with self.session:
+                    self._updating(optimizer, stack)
+            self._stepping = stepping
+            self._pause(optimizer)
+            return loss
+
+        return watched_closure
+
+    def after_step(self, optimizer: Any) -> None:
+        if self._stepping:
+            self._stepping.pop()
+        if not self._stepping:
+            self._record_this_thread()
+            if not _is_skipping(optimizer):
+                self.updates.updated(optimizer, self.updates.counts.get(optimizer, 0) + 1)
+
+    def _pause(self, optimizer: Any) -> None:
+        """The script's own optimizer is recorded like the rest of its code."""
+        if not _is_users(type(optimizer)):
+            private.remove_mode(self._mode)
+
+    def _updating(self, optimizer: Any, stack: Stack) -> None:
+        if _is_skipping(optimizer):
+            return
+        with self.aside():
+            weights, step = weights_of(optimizer), self.updates.counts.get(optimizer, 0)
+            gradients = (each.grad for each in weights)
+            self._before_update(step, weights, gradients)
+            self.parameters.updating(optimizer, weights, self.updates.gradients, stack)
+
+    def _before_update(self, step: int, weights: Sequence[Any], gradients: Any) -> None:
+        self.tape.last_read = None
+        owned = set(map(id, weights)) if self.updates.held else ()
+        try:
+            self.updates.updating(step, owned, lambda: any(_is_bad(it) for it in gradients))
+        except BaseException:
+            self._stepping = []
+            raise
+
+    def keras_optimizer_made(self, *, scales_loss: bool) -> None:
+        self._has_keras_optimizer = True
+        self.scales_loss |= scales_loss
+
+    @contextmanager
+    def keras_update(self, optimizer: Any, gradients: Any, variables: Any) -> Iterator[None]:
+        if is_compiling():
+            yield
+            return
+        with self.aside():
+            step = self.updates.counts.get(optimizer, 0)
+            with self.session:
+                weights = [each.value for each in variables]
+                self._before_update(step, weights, gradients)
+                self.parameters.updating(optimizer, weights, self.updates.gradients, here())
+            yield
+            self.updates.updated(optimizer, step + 1)
+
+    def _record_this_thread(self) -> None:
+        if self.compiled_step is None and not private.has_mode(self._mode):
+            private.add_mode(self._mode)
+
+    def finish(self, error: BaseException | None) -> None:
+        with self.aside():
+            self.updates.finish()
+            if self.session.is_spoiled:
+                return
+            if observation := self._last_words(error):
+                self.session.mention(self.updates.dated(observation, self.updates.current))
+            elif error is None and not self.session.reports:
+                self._report_untrained()
+
+    def _last_words(self, error: BaseException | None) -> Observation | None:
+        """Diagnose what the script raised about, a loss that it gave up on, or its last update."""
+        read = self.tape.last_read
+        suspects = [*(self._in_traceback(error) if is_about_nan(error) else ())]
+        weights = [each for each in self.parameters.trainable() if self.parameters.last_update(each)]
+        spoiled = [each for each in weights if _is_bad(each)]
+        if not (suspects or spoiled or (read is not None and read.call and read.call.args)):
+            return None
+        from .diagnosis import Evaluation, diagnose, diagnose_weight
+
+        taken = _stack_of(error) if error else self._taken
+        if suspects:
+            return diagnose(self, Evaluation(suspects[:1], (), (), True, taken))
+        if spoiled:
+            return diagnose_weight(self, spoiled[0], taken)
+        if read is None or ((known := read.tensor()) is not None and not _is_bad(known)):
+            return None
+        observation = diagnose(self, Evaluation([read], (), (), True, taken))
+        return replace(observation, outcome="last") if observation.birth else None
+
+    def _in_traceback(self, error: Any) -> Iterator[Value]:
+        """Yield the bad tensors that the frames hold: NaN first, then the innermost and newest."""
+        found = []
+        for depth, (frame, _) in enumerate(traceback.walk_tb(error.__traceback__)):
+            held = list(frame.f_locals.values())
+            held += [it for each in held if type(each) is tuple for it in each]
+            for tensor in held:
+                if type(tensor) is Tensor and not tensor.is_inference() and _is_bad(tensor):
+                    value = self.tape.value_of(tensor)
+                    has_nan = bool(tensor.isnan().any())
+                    found.append(((has_nan, depth, value.call.number if value.call else -1), value))
+        for (has_nan, *_), value in sorted(found, key=lambda each: each[0], reverse=True):
+            if has_nan or value.varied:
+                yield value
+
+    def _report_untrained(self) -> None:
+        self.parameters.audit(self.updates.gradients, is_last=True)
+        if self.updates.has_optimizer or self.parameters.saw_optimizer:
+            weights = self.parameters.weights()
+            for each in untrained.observations(weights, self.updates.step, self._taken):
+                self.session.mention(each)
+
+
+def _norms(tensors: list[Any]) -> list[float]:
+    """Return the size of each tensor. This is the one place that waits for the device."""
+    with torch.no_grad():
+        tensors = [it if type(it) is Tensor and not it.is_sparse else _local(it) for it in tensors]
+        if not tensors or tensors[0].is_meta:
+            return [0.0] * len(tensors)
+        norms, device = private.norms(tensors), tensors[0].device
+        sizes: list[float] = torch.stack([each.to(device) for each in norms]).tolist()
+    return sizes
+
+
+def _local(tensor: Any) -> Any:
+    """Return the values that this process holds of a sparse or a sharded tensor."""
+    if tensor.is_sparse:
+        return tensor.coalesce().values()
+    return tensor.to_local() if hasattr(tensor, "to_local") else tensor.as_subclass(Tensor)
+
+
+def _is_bad(tensor: Any, size: float = math.nan) -> bool:
+    if tensor is None or math.isfinite(size) or tensor.is_meta or tensor.is_nested:
+        return False
+    return not _local(tensor.detach()).isfinite().all().item()
+
+
+def _leaves(roots: list[Any]) -> Iterator[Any]:
+    pending = [each.grad_fn for each in roots if each.grad_fn is not None]
+    seen = set(pending)
+    while pending:
+        node = pending.pop()
+        following = node.next_functions
+        if not following and hasattr(node, "variable"):
+            yield node.variable
+        for each, _ in following:
+            if each is not None and each not in seen:
+                seen.add(each)
+                pending.append(each)
+
+
+def _can_cut(call: Call, result: Any) -> bool:
+    """Whether a result without a gradient still carries values, as a shape or a test does not."""
+    if isinstance(result, Tensor):
+        return result.dtype is not torch.bool and not call.kind.is_factory
+    return call.kind.is_read
+
+
+@cache
+def _is_users(optimizer: Any) -> bool:
+    code = getattr(inspect.unwrap(optimizer.step), "__code__", None)
+    return code is not None and is_users(code.co_filename)
+
+
+def _is_skipping(optimizer: Any) -> bool:
+    """A fused optimizer is called even for the steps that its scaler skips."""
+    found = getattr(optimizer, "found_inf", None)
+    return found is not None and found.is_cpu and bool(found)
+
+
+def _parts(batch: Any) -> list[tuple[str, Any]]:
+    if isinstance(batch, dict):
+        return [(f"item {key!r} in ", value) for key, value in batch.items()]
+    if isinstance(batch, (list, tuple)):
+        return [(f"item {index} in ", value) for index, value in enumerate(batch[:16])]
+    return [("", batch)]
+
+
+def _outside(stack: Stack) -> Stack:
+    """Return the part of a stack that led to the compiled call."""
+    codes = [code for code, _ in stack]
+    return stack[codes.index(Watcher.run_opaque.__code__) :]
+
+
+def _stack_of(error: BaseException) -> Stack:
+    entries, entry = [], error.__traceback__
+    while entry is not None:
+        entries.append((entry.tb_frame.f_code, entry.tb_lasti))
+        entry = entry.tb_next
+    return tuple(reversed(entries))
