@@ -34,6 +34,7 @@ if TYPE_CHECKING:
         Watch,
     )
     from gradlint.rulebook.rule import Rule
+    from gradlint.running.watch import NonFiniteError, watch
     from gradlint.settings import Settings
 
 __version__ = "0.1.0"
@@ -54,6 +55,7 @@ __all__ = [
     "Hazard",
     "Message",
     "Node",
+    "NonFiniteError",
     "Occurrence",
     "Op",
     "Reason",
@@ -74,6 +76,7 @@ __all__ = [
     "nearby",
     "number",
     "unwrap",
+    "watch",
 ]
 
 # Imported on first use, so that a run answered by the cache does not load the engine.
@@ -97,6 +100,7 @@ _MODULES = {
         "Watch"
     ),
     "rulebook.rule": "Rule",
+    "running.watch": "NonFiniteError watch",
     "settings": "Settings",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}

@@ -60,6 +60,18 @@ class Fix(NamedTuple):
     edits: tuple[Edit, ...]
 
 
+class Observed(NamedTuple):
+    """What a run showed of a finding."""
+
+    phase: str
+    """forward, backward, update, data, diverges or untrained."""
+    step: int
+    """How many updates came before."""
+    values: str
+    ranks: tuple[int, ...] = ()
+    """The processes of a distributed run in which it was born."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
     """One hazard: where it is, the input that breaks it, the evidence and the repair."""
@@ -80,6 +92,7 @@ class Finding:
     fix: Fix | None = None
     assumption: Step | None = None
     """What the author could declare to rule the hazard out, and where its subject is read."""
+    observed: Observed | None = None
 
     @property
     def filename(self) -> str:

@@ -16,7 +16,7 @@ from gradlint.collector import collect_seldom
 from gradlint.settings import ConfigError
 
 # Each is the click command of that name in the module of that name, imported when it is used.
-COMMANDS = ("check", "explain", "prove", "rule", "server")
+COMMANDS = ("check", "explain", "prove", "rule", "run", "server")
 _FAILED = 2
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141

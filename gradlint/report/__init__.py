@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, TextIO
 
-from gradlint.report.content import Report
+from gradlint.report.content import Report, observed_sentence
 
 if TYPE_CHECKING:
     from gradlint.finding import Finding
@@ -31,6 +32,11 @@ def write_report(
     """Write `findings` in their given order. `sources` gives the text for a file name."""
     if format not in FORMATS:
         raise ValueError(f"unknown output format {format!r}; choose from {', '.join(FORMATS)}")
+    if format not in ("full", "json"):  # The others have no place of their own for it.
+        findings = [
+            replace(it, message=f"{it.message} {observed_sentence(it)}") if it.observed else it
+            for it in findings
+        ]
     report = Report(findings, lru_cache(_SOURCES_KEPT)(sources), rules, colour)
     import_module(f"{__name__}.{format}").write(report, out)
 

@@ -16,6 +16,14 @@ if TYPE_CHECKING:
     Sources = Callable[[str], Source | None]
 
 _Severity = TypeVar("_Severity")
+_PHASES = {
+    "forward": "in the forward pass of step {}",
+    "backward": "in the backward pass of step {}",
+    "update": "in the update of step {}",
+    "data": "in the data of step {}",
+    "diverges": "at step {}",
+    "untrained": "over {} updates",
+}
 
 
 class Report(NamedTuple):
@@ -49,6 +57,16 @@ def address(place: Place) -> str:
 
 def title(finding: Finding) -> str:
     return f"{finding.code} {finding.name}"
+
+
+def observed_sentence(finding: Finding) -> str:
+    """Say what a run showed: "Seen in the backward pass of step 3: `x` is exactly 0." """
+    if (observed := finding.observed) is None:
+        return ""
+    ranks = ", ".join(map(str, observed.ranks))
+    where = ranks and f" on rank{'s' * (len(observed.ranks) > 1)} {ranks}"
+    when = _PHASES[observed.phase].format(observed.step)
+    return f"Seen {when}{where}: {observed.values}."
 
 
 def by_confidence(

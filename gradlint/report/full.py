@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TextIO
 from gradlint.driver.own_findings import UNREADABLE_SOURCE, UNUSED_IGNORE
 from gradlint.finding import Applicability, Confidence, Finding, Place
 from gradlint.report.concise import headline
-from gradlint.report.content import Report, address, line_at
+from gradlint.report.content import Report, address, line_at, observed_sentence
 from gradlint.report.fix_diff import fix_diff
 from gradlint.report.printable import printable
 from gradlint.report.snippet import Mark, gutter, snippet
@@ -40,9 +40,11 @@ def _draw(finding: Finding, sources: Sources) -> Iterator[Line]:
     marks.append(Mark(finding.place, finding.label, "^", HAZARD))
     margin = max(2, *(len(str(mark.last_row)) for mark in marks))
 
-    is_judged = finding.code not in (UNREADABLE_SOURCE, UNUSED_IGNORE)
+    is_judged = finding.code not in (UNREADABLE_SOURCE, UNUSED_IGNORE) and not finding.observed
     yield [*headline(finding), *([(f" [{finding.confidence} confidence]", GUTTER)] * is_judged)]
     yield from _evidence(finding.place, marks, sources, margin)
+    if finding.observed:
+        yield _note(margin, observed_sentence(finding))
     if finding.confidence is Confidence.LOW:
         yield _note(
             margin, "the input that breaks this may never occur, or never be differentiated"

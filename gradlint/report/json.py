@@ -22,6 +22,7 @@ def write_json(value: object, out: TextIO) -> None:
 
 
 def _finding(finding: Finding) -> JsonObject:
+    observed = {"observed": finding.observed._asdict()} if finding.observed else {}
     return {
         "code": finding.code,
         "name": finding.name,
@@ -32,6 +33,7 @@ def _finding(finding: Finding) -> JsonObject:
         "operation": _place(finding.operation),
         "trace": [{"message": step.message, **_place(step.place)} for step in finding.trace],
         "fix": _fix(finding.fix) if finding.fix else None,
+        **observed,
     }
 
 

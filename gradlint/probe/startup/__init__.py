@@ -1,0 +1,1 @@
+"""The folder that `gradlint run` puts on PYTHONPATH."""

@@ -1,0 +1,168 @@
+"""Puts the numbers of an observation into words."""
+
+from __future__ import annotations
+
+import ast
+import math
+from collections.abc import Sequence
+
+from gradlint.probe.observation import Birth, Observation, Operand, Spread, Untrained
+from gradlint.running.code import Code
+
+_RISE = 1e3
+_MOST_NAMES = 3
+_MODULES = {"torch", "F", "jnp", "jax", "lax", "np", "tf", "ops", "keras", "K", "nn"}
+_DIVISIONS = {"div", "truediv", "itruediv", "divide", "realdiv", "true_divide"}
+_LENGTHS = {"norm", "vector_norm", "std", "reduce_std", "reduce_euclidean_norm"}
+
+
+def has_diverged(observation: Observation) -> bool:
+    """Whether the values rose by orders of magnitude, and then overflowed."""
+    birth = observation.birth
+    is_singular = birth is not None and not birth.is_overflow and not birth.name
+    # Huge values saturate a sigmoid or cancel, so that the last straw may be a `log(0)`.
+    needed = _RISE**3 if is_singular else _RISE
+    return observation.phase != "data" and max(_rises(observation).values(), default=0) > needed
+
+
+def _rises(observation: Observation) -> dict[str, float]:
+    return {
+        name: max(pair[-1] for pair in pairs[-2:]) / max(pairs[0][-1], 1.0)
+        for name, pairs in observation.growth.items()
+        if pairs and all(len(pair) == 2 for pair in pairs)
+    }
+
+
+def growth(observation: Observation) -> str:
+    rises = _rises(observation)
+    name = "loss" if rises.get("loss", 0) > _RISE else max(rises, key=rises.__getitem__)
+    pairs = observation.growth[name]
+    shown = {int(pairs[at][0]): pairs[at][1] for at in (0, len(pairs) // 2, -1)}
+    subject = "the loss" if name == "loss" else f"the norm of the {name}"
+    return f"{subject} was " + _listed([f"{size:.3g} at step {at}" for at, size in shown.items()])
+
+
+def values(birth: Birth, code: Code) -> str:
+    """Say what the operands were, as in "3 of 64 rows of `a - b` are exactly 0"."""
+    spread, operands = birth.spread, birth.operands
+    if birth.name or not birth.operation:
+        return _share(spread, "value", birth.name or "an input", spread.value) + _shape(spread)
+    names = _operand_names(birth, code)
+    if empty := [name for name, each in zip(names, operands, strict=True) if 0 in each.shape]:
+        return f"{empty[0]} is empty"
+    if birth.mask and operands:
+        rows = _whole_rows(spread) if "softmax" in (code.quote() or birth.operation) else None
+        if rows:
+            return _share(rows, "row", names[0], "all -inf")
+    if not operands or (birth.mask and not any(math.isinf(each.low) for each in operands)):
+        subject = "its derivative" if birth.of_derivative else "its result"
+        return _share(spread, "value", subject, spread.value) + _shape(spread)
+    order = sorted(range(len(operands)), key=lambda at: _suspicion(birth, at), reverse=True)
+    first, *others = ((names[at], operands[at]) for at in order)
+    noun = "row" if first[1].by_rows or _called(code) in _LENGTHS else "value"
+    if first[1].by_rows and math.prod(spread.shape) == 1:
+        count = math.prod(first[1].shape)
+        return f"the only value of {first[0]} is {_range(first[1])}" if count == 1 else (
+            f"all {count} values of {first[0]} are {_range(first[1])}"
+        )
+    if birth.of_derivative and _called(code) in _LENGTHS and "std" in _called(code):
+        return _share(spread, noun, first[0], "constant")
+    text = _share(spread, noun, first[0], _range(first[1]))
+    there = " there" if math.prod(spread.shape) > 1 else ""
+    return text + "".join(f", and {name} is {_range(each)}{there}" for name, each in others)
+
+
+def _suspicion(birth: Birth, index: int) -> tuple[bool, bool]:
+    operand = birth.operands[index]
+    is_divisor = birth.operation.lower() in _DIVISIONS and index == 1
+    return math.isinf(operand.low) or math.isinf(operand.high), is_divisor
+
+
+def _whole_rows(spread: Spread) -> Spread | None:
+    if not spread.shape or not spread.shape[-1] or spread.count % spread.shape[-1]:
+        return None
+    count = spread.count // spread.shape[-1]
+    return Spread(spread.value, count, spread.shape[:-1], spread.first[:-1], spread.dtype)
+
+
+def _share(spread: Spread, noun: str, subject: str, state: str) -> str:
+    size = math.prod(spread.shape)
+    if size == 1:
+        return f"{subject} is {state}"
+    if spread.count == size:
+        return f"all {size} {noun}s of {subject} are {state}"
+    indices = [at for at, length in zip(spread.first, spread.shape, strict=False) if length > 1]
+    index = str(indices[0]) if len(indices) == 1 else str(spread.first)
+    verb, first = ("is", "at") if spread.count == 1 else ("are", "first at")
+    return f"{spread.count} of {size} {noun}s of {subject} {verb} {state}, {first} index {index}"
+
+
+def _shape(spread: Spread) -> str:
+    return f" of {spread.shape}" if 0 < spread.count < math.prod(spread.shape) and len(spread.shape) > 1 else ""
+
+
+def _range(operand: Operand) -> str:
+    low, high = operand.low, operand.high
+    if low == high:
+        return f"exactly {low + 0:.0f}" if low in (0, 1, -1) else _number(low)
+    return f"between {_number(low)} and {_number(high)}"
+
+
+def _number(value: float) -> str:
+    """A value just past 1 must not read as 1."""
+    return f"{value:.8g}" if abs(abs(value) - 1) < 1e-2 else f"{value:.3g}"
+
+
+def _called(code: Code) -> str:
+    match code.syntax:
+        case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name)):
+            return name
+    return ""
+
+
+def _operand_names(birth: Birth, code: Code) -> list[str]:
+    """Quote the operands, if the expression is the operation itself and not a call around it."""
+    count, written = len(birth.operands), _written_operands(birth, code)
+    if len(written) != count:  # PyTorch keeps numbers apart from tensors.
+        written = [each for each in written if not _is_number(each)]
+    plain = ["its operand"] if count == 1 else ["its first operand", "its second", "its third"]
+    if len(written) < count or (len(written) > count and not isinstance(code.syntax, ast.Call)):
+        return plain[:count] + ["another"] * (count - len(plain))
+    return [code.quote(each) or name for each, name in zip(written[:count], plain, strict=False)]
+
+
+def _written_operands(birth: Birth, code: Code) -> Sequence[ast.expr]:
+    match code.syntax:
+        case ast.BinOp(left=left, right=right) | ast.AugAssign(target=left, value=right):
+            return [left, right]
+        case ast.Call(func=function, args=arguments):
+            called = _called(code).replace("_", "").lower()
+            operation = birth.operation.replace("_", "").lower()
+            is_part = _called(code) in _LENGTHS or called.endswith("softmax")
+            if not called or not (is_part or called.endswith(operation) or operation.endswith(called)):
+                return []
+            is_method = isinstance(function, ast.Attribute) and not _is_module(function.value)
+            return [function.value, *arguments] if is_method else arguments  # type: ignore[attr-defined]
+    return []
+
+
+def _is_module(syntax: ast.expr) -> bool:
+    while isinstance(syntax, ast.Attribute):
+        syntax = syntax.value
+    return isinstance(syntax, ast.Name) and syntax.id in _MODULES
+
+
+def _is_number(syntax: ast.expr) -> bool:
+    return not any(isinstance(each, ast.Name) for each in ast.walk(syntax))
+
+
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def parameters(untrained: Untrained) -> str:
+    names = [f"`{name}`" for name in untrained.names if name]
+    rest = len(untrained.names) - len(names[:_MOST_NAMES])
+    if not names:
+        return "A parameter"
+    return _listed([*names[:_MOST_NAMES], *[f"{rest} more"] * bool(rest)])

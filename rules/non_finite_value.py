@@ -1,0 +1,30 @@
+from gradlint import Rule
+
+
+class NonFiniteValue(Rule):
+    """A harmful NaN or infinity that a run showed, and that no other rule describes.
+
+    ## Why it matters
+
+    Only [`gradlint run`](running.md) reports it, at the operation that made the value out of finite
+    ones. It is harmful because it reached a loss that was differentiated, a gradient or the weights.
+
+    Where a step cannot be run again, or does not fail again, the finding is at the step. It then
+    says that the operation is unknown.
+
+    ## Example
+
+    ```python
+    import torch
+
+    def loss(prediction, price):
+        return (prediction - torch.log1p(price)).square().mean()  # A refund has a price of -20.
+    ```
+
+    ## Fix
+
+    There is none. The report gives the operands: keep them in the operation's domain.
+    """
+
+    code = "GRD601"
+    name = "non-finite-value"

@@ -1,0 +1,36 @@
+from gradlint import Rule
+
+
+class UntrainedParameter(Rule):
+    """A parameter that a whole run never trained, though the script neither froze nor wrote it.
+
+    ## Why it matters
+
+    Nothing raises, and the loss falls, while a part of the model keeps its random values. Only
+    [`gradlint run`](running.md) reports it, in PyTorch and TensorFlow, after at least three steps.
+    Either the gradient was None or exactly 0 in every step, or no optimizer ever applied it.
+    Parameters with one cause share a finding.
+
+    It is silent on a parameter that the script changes itself, as it does a moving average; on one
+    that no optimizer has and that gets no gradient or is in `eval()` mode; on an unused part of a
+    library's model; and on a bias that cancels out in a layer that learns.
+
+    ## Example
+
+    ```python
+    from torch import nn
+
+    class Stack(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.blocks = [nn.Linear(8, 8) for _ in range(3)]  # `parameters()` leaves these out.
+    ```
+
+    ## Fix
+
+    There is none. If it is meant, freeze the parameter, or write
+    `# gradlint: ignore[untrained-parameter]` where it is made.
+    """
+
+    code = "GRD604"
+    name = "untrained-parameter"
