@@ -240,3 +240,30 @@ def _numbers(array: Array | None, taint: Taint) -> list[int]:
     if isinstance(taint, int):
         return [taint] if bad.any() else []
     return [int(each) for each in np.unique(taint[bad])]
+
+
+class Taints:
+    """The taints of tensors that never change. A copy, even by way of NumPy, finds its original."""
+
+    def __init__(self) -> None:
+        self._by_identity: dict[int, tuple[Any, Taint]] = {}
+        self._by_content: dict[tuple[int, int], Taint] = {}
+
+    def add(self, tensor: Any, array: Array, taint: Taint) -> None:
+        if taint is not None:
+            self._by_identity[id(tensor)] = tensor, taint
+            self._by_content[_content(array)] = taint
+
+    def find(self, tensor: Any, array: Array) -> Taint:
+        if id(tensor) in self._by_identity:
+            return self._by_identity[id(tensor)][1]
+        taint = self._by_content.get(_content(array))
+        return taint.reshape(array.shape) if isinstance(taint, np.ndarray) else taint
+
+
+def _content(array: Array) -> tuple[int, int]:
+    return array.size, hash(array.tobytes())
+
+
+def is_bad(array: Array | None) -> bool:
+    return array is not None and not np.isfinite(array).all()

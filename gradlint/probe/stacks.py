@@ -6,11 +6,11 @@ import dis
 import re
 import sys
 import sysconfig
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from types import CodeType, FrameType
+from types import CodeType, FrameType, TracebackType
 
 from .observation import Frame
 
@@ -31,6 +31,25 @@ def here(until: CodeType | None = None) -> Stack:
         stack.append((code, frame.f_lasti))
         frame = frame.f_back
     return tuple(stack)
+
+
+def stack_of(error: BaseException) -> Stack:
+    return tuple((each.tb_frame.f_code, each.tb_lasti) for each in _entries(error))
+
+
+def locals_of(error: BaseException) -> Iterator[object]:
+    """Yield what the frames of an exception hold: the innermost first, and there the newest."""
+    for entry in _entries(error):
+        for value in reversed(list(entry.tb_frame.f_locals.values())):
+            yield from value if type(value) is tuple else (value,)
+
+
+def _entries(error: BaseException) -> list[TracebackType]:
+    entries, entry = [], error.__traceback__
+    while entry is not None:
+        entries.append(entry)
+        entry = entry.tb_next
+    return entries[::-1]
 
 
 def user_frames(stack: Stack) -> list[Frame]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 import math
-import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -19,7 +18,7 @@ from torch.overrides import TorchFunctionMode
 from .. import untrained
 from ..observation import Observation
 from ..session import Session
-from ..stacks import Stack, here, is_users
+from ..stacks import Stack, here, is_users, locals_of, stack_of
 from ..updates import Failure, Updates, is_about_nan
 from . import private
 from .parameters import Parameters, weights_of
@@ -292,14 +291,14 @@ class Watcher:
     def _last_words(self, error: BaseException | None) -> Observation | None:
         """Diagnose what the script raised about, a loss that it gave up on, or its last update."""
         read = self.tape.last_read
-        suspects = [*(self._in_traceback(error) if is_about_nan(error) else ())]
+        suspects = self._in_traceback(error) if is_about_nan(error) else []
         weights = [each for each in self.parameters.trainable() if self.parameters.last_update(each)]
         spoiled = [each for each in weights if _is_bad(each)]
         if not (suspects or spoiled or (read is not None and read.call and read.call.args)):
             return None
         from .diagnosis import Evaluation, diagnose, diagnose_weight
 
-        taken = _stack_of(error) if error else self._taken
+        taken = stack_of(error) if error else self._taken
         if suspects:
             return diagnose(self, Evaluation(suspects[:1], (), (), True, taken))
         if spoiled:
@@ -309,20 +308,12 @@ class Watcher:
         observation = diagnose(self, Evaluation([read], (), (), True, taken))
         return replace(observation, outcome="last") if observation.birth else None
 
-    def _in_traceback(self, error: Any) -> Iterator[Value]:
-        """Yield the bad tensors that the frames hold: NaN first, then the innermost and newest."""
-        found = []
-        for depth, (frame, _) in enumerate(traceback.walk_tb(error.__traceback__)):
-            held = list(frame.f_locals.values())
-            held += [it for each in held if type(each) is tuple for it in each]
-            for tensor in held:
-                if type(tensor) is Tensor and not tensor.is_inference() and _is_bad(tensor):
-                    value = self.tape.value_of(tensor)
-                    has_nan = bool(tensor.isnan().any())
-                    found.append(((has_nan, depth, value.call.number if value.call else -1), value))
-        for (has_nan, *_), value in sorted(found, key=lambda each: each[0], reverse=True):
-            if has_nan or value.varied:
-                yield value
+    def _in_traceback(self, error: Any) -> list[Value]:
+        """Return the bad tensors that the frames hold, those with a NaN and a gradient first."""
+        plain = (it for it in locals_of(error) if type(it) is Tensor and not it.is_inference())
+        ranked = [(bool(it.isnan().any()), it.requires_grad, it) for it in plain if _is_bad(it)]
+        ranked.sort(key=lambda each: each[:2], reverse=True)
+        return [self.tape.value_of(each[2]) for each in ranked if any(each[:2])]
 
     def _report_untrained(self) -> None:
         self.parameters.audit(self.updates.gradients, is_last=True)
@@ -401,11 +392,3 @@ def _outside(stack: Stack) -> Stack:
     """Return the part of a stack that led to the compiled call."""
     codes = [code for code, _ in stack]
     return stack[codes.index(Watcher.run_opaque.__code__) :]
-
-
-def _stack_of(error: BaseException) -> Stack:
-    entries, entry = [], error.__traceback__
-    while entry is not None:
-        entries.append((entry.tb_frame.f_code, entry.tb_lasti))
-        entry = entry.tb_next
-    return tuple(reversed(entries))
