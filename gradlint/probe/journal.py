@@ -56,5 +56,12 @@ class Journal:
         self._page = _Page()
         self._later.append(self._page)
 
+    def until(self, count: int) -> Journal:
+        """Return a copy as it was when `count` operations had run."""
+        copy = Journal()
+        copy.count = self.count
+        copy._first.entries.extend(each for each in self if each.number <= count)
+        return copy
+
     def __iter__(self) -> Iterator[Entry]:
         return chain(self._first.entries, *(page.entries for page in self._later))

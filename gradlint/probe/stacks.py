@@ -80,7 +80,8 @@ def is_installed(file: str) -> bool:
 def name_of(value: object, frames: Iterable[FrameType]) -> str:
     """Return what the user's code calls an object."""
     for frame in frames:
-        if is_users(frame.f_code.co_filename):
+        # That of Keras calls the parts of a batch `x`, `y` and `sample_weight`.
+        if is_users(frame.f_code.co_filename) or frame.f_code.co_name == "train_step":
             for name, held in frame.f_locals.items():
                 if held is value:
                     return name

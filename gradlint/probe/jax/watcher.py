@@ -217,7 +217,7 @@ class Watcher:
         is_skipped = self.has_guard and not _bad(state)
         if is_skipped and self._has_mentioned:
             return False
-        earlier = [each for each in self.journal if each.number <= journal_count]
+        earlier = self.journal.until(journal_count)
         suspect = Suspect(run, stack, _bad(losses), _bad(state), self._evaluations, keys, earlier)
         self.is_replaying = True
         try:

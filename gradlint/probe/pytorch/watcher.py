@@ -256,7 +256,7 @@ class Watcher:
             self._stepping = []
             raise
 
-    def keras_optimizer_made(self, *, scales_loss: bool) -> None:
+    def keras_optimizer_made(self, optimizer: Any, *, scales_loss: bool) -> None:
         self._has_keras_optimizer = True
         self.scales_loss |= scales_loss
 
