@@ -13,7 +13,7 @@ class UntrainedParameter(Rule):
 
     It is silent on a parameter that the script changes itself, as it does a moving average; on one
     that no optimizer has and that gets no gradient or is in `eval()` mode; on an unused part of a
-    library's model; and on a bias that cancels out in a layer that learns.
+    library's model; and on a bias that cancels out.
 
     ## Example
 

@@ -173,7 +173,12 @@ class _Report:
             colour = self._is_for_people and out is sys.stderr and wants_colour(out)
             sources = self._program.source
             write_report(
-                options.output_format, findings, out, sources=sources, rules=load_rules, colour=colour
+                options.output_format,
+                findings,
+                out,
+                sources=sources,
+                rules=load_rules,
+                colour=colour,
             )
 
     def _fix(self, findings: Sequence[Finding]) -> list[str]:
@@ -207,7 +212,10 @@ class _Report:
             if each.fix
         ]
         if any(needs_unsafe) or (needs_unsafe and not options.fix):
-            flags = ["--fix", *["--unsafe-fixes"] * (any(needs_unsafe) or bool(options.unsafe_fixes))]
+            flags = [
+                "--fix",
+                *["--unsafe-fixes"] * (any(needs_unsafe) or bool(options.unsafe_fixes)),
+            ]
             flags += ["--python", options.python] if options.python else []
             flags += ["--keep-going"] * options.keep_going
             command = shlex.join(["gradlint", "run", *flags, *options.arguments])

@@ -15,8 +15,7 @@ _MOST_OPERANDS = 3
 def spread(array: Any, bad: Any, dtype: str) -> Spread:
     values = array[bad]
     worst = "NaN" if np.isnan(values).any() else "inf" if (values.real > 0).any() else "-inf"
-    first = [int(each) for each in np.unravel_index(np.argmax(bad), bad.shape)]
-    return Spread(worst, int(bad.sum()), list(bad.shape), first, dtype)
+    return Spread(worst, int(bad.sum()), list(bad.shape), _first(bad), dtype)
 
 
 def operands(arrays: Iterable[Any], bad: Any) -> list[Operand]:
@@ -33,17 +32,22 @@ def looks_like_mask(array: Any) -> bool:
 
 
 def _operand(array: Any, bad: Any) -> Operand | None:
-    shape = list(array.shape)
     array = np.abs(array) if np.iscomplexobj(array) else array
     if array.size == 0:
-        return Operand(0.0, 0.0, shape, by_rows=False)
-    if _broadcasts(array.shape, bad.shape):
-        values, by_rows = np.broadcast_to(array, bad.shape)[bad], False
-    elif (rows := _rows(array, bad)) is not None:
-        values, by_rows = rows, True
-    else:
+        return Operand(0.0, 0.0, list(array.shape), 0, [], by_rows=False)
+    by_rows = not _broadcasts(array.shape, bad.shape)
+    if not by_rows:
+        bad = bad.any(axis=tuple(range(bad.ndim - array.ndim)))
+        bad = bad.any(axis=tuple(at for at, it in enumerate(array.shape) if it == 1), keepdims=True)
+    values = _rows(array, bad) if by_rows else array[bad]
+    if values is None:
         return None
-    return Operand(float(values.min()), float(values.max()), shape, by_rows)
+    low, high = float(values.min()), float(values.max())
+    return Operand(low, high, list(bad.shape), int(bad.sum()), _first(bad), by_rows)
+
+
+def _first(bad: Any) -> list[int]:
+    return [int(each) for each in np.unravel_index(np.argmax(bad), bad.shape)]
 
 
 def _broadcasts(shape: tuple[int, ...], onto: tuple[int, ...]) -> bool:

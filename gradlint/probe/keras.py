@@ -25,7 +25,9 @@ def _watched_init(optimizer: Any, *args: Any, **kwargs: Any) -> None:
     _init(optimizer, *args, **kwargs)
     if watcher := _watcher():
         with watcher.session:
-            watcher.keras_optimizer_made(optimizer, scales_loss=hasattr(optimizer, "inner_optimizer"))
+            watcher.keras_optimizer_made(
+                optimizer, scales_loss=hasattr(optimizer, "inner_optimizer")
+            )
 
 
 @wraps(_apply)

@@ -38,6 +38,10 @@ class Operand:
     low: float
     high: float
     shape: list[int]
+    """Of its values, or of its rows."""
+    count: int
+    first: list[int]
+    """How many of its own values or rows those are, and the index of the first."""
     by_rows: bool
     """Whether each of those results was made from a whole row."""
 

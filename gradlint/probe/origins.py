@@ -55,7 +55,9 @@ class Origin:
     uses: dict[object, Stack] = field(default_factory=dict)
 
     def birth(self, name: str = "") -> Birth:
-        uses: list[Frame] = [each for stack in self.uses.values() for each in user_frames(stack)[:1]]
+        uses: list[Frame] = [
+            each for stack in self.uses.values() for each in user_frames(stack)[:1]
+        ]
         return Birth(
             user_frames(self.where.stack),
             self.where.name,

@@ -21,8 +21,6 @@ class Weight:
 
     name: str
     made: Stack
-    layer: object = None
-    """The same for the parameters of one layer."""
     is_used: bool = False
     has_gradient: bool = False
     has_slope: bool = False
@@ -53,16 +51,16 @@ class Weight:
 
 
 def observations(weights: Iterable[Weight], steps: int, taken: Stack) -> Iterator[Observation]:
-    weights = list(weights)
-    # A bias that cancels out, as in a difference of two scores, is no fault.
-    learning = {weight.layer for weight in weights if weight.is_trained} - {None}
     groups: dict[tuple[Cause, object], list[Weight]] = {}
     for weight in weights:
-        cause = weight.cause
-        if cause and not (cause == "zero gradient" and weight.layer in learning):
+        if cause := weight.cause:
             cut = None if weight.has_slope else site(weight.cut)
             groups.setdefault((cause, cut), []).append(weight)
     for (cause, cut), group in groups.items():
+        # A bias that cancels out, as in a difference of two scores, is no fault.
+        if cause == "zero gradient" and all("bias" in each.name for each in group):
+            continue
+        group.sort(key=lambda each: [frame.line for frame in user_frames(each.made)[:1]])
         made = dict.fromkeys(frame for each in group for frame in user_frames(each.made)[:1])
         names = list(dict.fromkeys(each.name for each in group))
         untrained = Untrained(cause, names, list(made), user_frames(group[0].cut) if cut else [])

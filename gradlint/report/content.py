@@ -22,7 +22,7 @@ _PHASES = {
     "update": "in the update of step {}",
     "data": "in the data of step {}",
     "diverges": "at step {}",
-    "untrained": "over {} updates",
+    "untrained": "in the whole run, of {} updates",
 }
 
 

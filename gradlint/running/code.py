@@ -43,7 +43,11 @@ class Program:
 
     def code(self, frame: Frame) -> Code:
         source, tree = self._read(frame.file)
-        if source is None or tree is None or not 0 < frame.line <= frame.end_line <= source.line_count():
+        if (
+            source is None
+            or tree is None
+            or not 0 < frame.line <= frame.end_line <= source.line_count()
+        ):
             start = Position(max(frame.line, 1), 1)
             return Code(Place(display_name(absolute(frame.file)), None, start, start))
         if frame.column < 0:
@@ -88,4 +92,7 @@ def _running(tree: ast.Module, frame: Frame) -> ast.AST | None:
 
 def contains(outer: Place, inner: Place) -> bool:
     is_same_file = (outer.filename, outer.cell) == (inner.filename, inner.cell)
-    return is_same_file and outer.location <= inner.location <= inner.end_location <= outer.end_location
+    return (
+        is_same_file
+        and outer.location <= inner.location <= inner.end_location <= outer.end_location
+    )

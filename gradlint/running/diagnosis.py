@@ -29,7 +29,7 @@ _REACHES = {
 _CAUSES = {
     "no gradient": ("no gradient reached {}", "Connect {} to the loss, or freeze {}."),
     "zero gradient": (
-        "the gradient of {} was exactly 0",
+        "the gradient that reached {} was exactly 0",
         "Look for a factor of 0, a dead activation or a saturated clamp behind {}.",
     ),
     "no optimizer": (
@@ -52,7 +52,11 @@ class Diagnoser:
         explained = {each.step for each in observations if each.birth and each.rank is not None}
         merged: dict[tuple[str, Place], Finding] = {}
         for observation in observations:
-            if observation.unknown and observation.rank is not None and observation.step in explained:
+            if (
+                observation.unknown
+                and observation.rank is not None
+                and observation.step in explained
+            ):
                 continue
             finding = self.finding(observation)
             if observation.untrained and self._is_silenced(finding):
@@ -68,22 +72,32 @@ class Diagnoser:
             return self._untrained(observation, observation.untrained)
         birth = observation.birth
         calls = self._codes(birth.calls or observation.taken) if birth else []
-        finding = self._explainer.finding(calls, self._codes(birth.uses), observation) if birth else None
+        finding = (
+            self._explainer.finding(calls, self._codes(birth.uses), observation) if birth else None
+        )
         if finding is None and wording.has_diverged(observation):
             return self._divergence(observation, calls)
         if birth is None:
             return self._unknown(observation)
         born = calls[0]
         finding = finding or _undescribed(observation, birth, born)
-        steps = [Step("the infinity is written here", it.place) for it in self._codes(birth.mask[:1]) if birth.mask]
+        steps = [
+            Step("the infinity is written here", it.place)
+            for it in self._codes(birth.mask[:1])
+            if birth.mask
+        ]
         if not contains(finding.place, born.place) and born.syntax:
             steps.append(Step(f"the {birth.spread.value} is born here", born.place))
         return replace(
             finding,
             confidence=CERTAIN,
-            operation=finding.operation if _shares_a_line(finding.operation, born.place) else born.place,
+            operation=finding.operation
+            if _shares_a_line(finding.operation, born.place)
+            else born.place,
             trace=_joined(finding, [*steps, *_callers(calls)]),
-            observed=Observed(observation.phase, observation.step, wording.values(birth, born)),
+            observed=Observed(
+                observation.phase, observation.step, wording.values(observation, birth, born)
+            ),
         )
 
     def _codes(self, frames: Sequence[Frame]) -> list[Code]:
@@ -108,7 +122,9 @@ class Diagnoser:
         )
         observed = Observed("diverges", observation.step, wording.growth(observation))
         label = "the gradient is taken here"
-        return _own(_DIVERGENCE, message, calls[0].place, label, [*steps, *_callers(calls)], observed)
+        return _own(
+            _DIVERGENCE, message, calls[0].place, label, [*steps, *_callers(calls)], observed
+        )
 
     def _untrained(self, observation: Observation, untrained: Untrained) -> Finding:
         made, *others = self._codes(untrained.made or observation.taken[:1])
@@ -116,10 +132,12 @@ class Diagnoser:
         cut = self._codes(untrained.cut)[0].place if untrained.cut else None
         steps += [Step("the gradient is cut here", cut)] if cut else []
         is_one = len(untrained.names) == 1
-        seen, advice = (it.replace("{}", "it" if is_one else "them") for it in _CAUSES[untrained.cause])
+        seen, advice = (
+            it.replace("{}", "it" if is_one else "them") for it in _CAUSES[untrained.cause]
+        )
         subject = f"{wording.parameters(untrained)} {'was' if is_one else 'were'}"
-        message = f"{subject} never trained: {seen}. {advice}"
-        observed = Observed("untrained", observation.step, f"in every step, {seen}")
+        message = f"{subject} never trained. {advice}"
+        observed = Observed("untrained", observation.step, seen)
         label = "made here" if untrained.made else "the gradient is taken here"
         finding = _own(_UNTRAINED, message, made.place, label, steps, observed)
         return replace(finding, operation=cut or made.place)
@@ -150,7 +168,9 @@ def _undescribed(observation: Observation, birth: Birth, born: Code) -> Finding:
             is_half = birth.spread.dtype == "float16"
             message += " In float16 an optimizer's epsilon and squares round to 0." * is_half
             return _own(_VALUE, message, born.place, "the update is made here")
-        message = f"Before any update, {weight} held {value}. Check how it is initialised or loaded."
+        message = (
+            f"Before any update, {weight} held {value}. Check how it is initialised or loaded."
+        )
         return _own(_VALUE, message, born.place, "it gets its values here")
     expression = born.quote() or f"`{birth.operation}`"
     subject = f"The derivative of {expression}" if birth.of_derivative else expression

@@ -20,7 +20,9 @@ class Explainer:
         self._settings_of = settings_of
         self._project = Project({})
 
-    def finding(self, calls: Sequence[Code], uses: Sequence[Code], observation: Observation) -> Finding | None:
+    def finding(
+        self, calls: Sequence[Code], uses: Sequence[Code], observation: Observation
+    ) -> Finding | None:
         """Return the finding for a value that was born in `calls[0]`, and went on to `uses`."""
         sources = {each.source.filename: each.source for each in calls if each.source}
         found = [each for source in sources.values() for each in self._findings(source)]
@@ -30,10 +32,14 @@ class Explainer:
     def _findings(self, source: Source) -> Sequence[Finding]:
         settings = replace(self._settings_of(source), strict=True)
         try:
-            analysed = with_deep_stack(lambda: analyse(source, settings, load_rules(), self._project))
+            analysed = with_deep_stack(
+                lambda: analyse(source, settings, load_rules(), self._project)
+            )
         except (UnreadableSource, RecursionError):
             return []
-        return [it for it in analysed.findings if not it.code.startswith("GRD50") or it.code == "GRD508"]
+        return [
+            it for it in analysed.findings if not it.code.startswith("GRD50") or it.code == "GRD508"
+        ]
 
 
 def _fit(finding: Finding, calls: Sequence[Code], uses: Sequence[Code]) -> int:
@@ -48,9 +54,15 @@ def _fit(finding: Finding, calls: Sequence[Code], uses: Sequence[Code]) -> int:
     named = [finding.place, *(step.place for step in finding.trace)]
     if born.place in named:
         return 2
-    return int(any(operation == each.place for each in uses[:3]) and contains(operation, born.place))
+    return int(
+        any(operation == each.place for each in uses[:3]) and contains(operation, born.place)
+    )
 
 
 def _overlap(first: Place, second: Place) -> bool:
     is_same_file = first.filename == second.filename
-    return is_same_file and first.location < second.end_location and second.location < first.end_location
+    return (
+        is_same_file
+        and first.location < second.end_location
+        and second.location < first.end_location
+    )

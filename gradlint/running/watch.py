@@ -106,7 +106,9 @@ def _fill(watched: Watched, account: Account, *, has_failed: bool) -> None:
     from gradlint.running.outcome import outcome_of
 
     resolver, program = Resolver(load_catalogue()), Program(_cell)
-    diagnoser = Diagnoser(program, lambda it: resolver.resolve(it.path or Path.cwd() / "-").settings)
+    diagnoser = Diagnoser(
+        program, lambda it: resolver.resolve(it.path or Path.cwd() / "-").settings
+    )
     findings, warnings, errors = outcome_of(account, diagnoser, has_failed=has_failed)
     report = io.StringIO()
     write_report("full", findings, report, sources=program.source, rules=load_rules, colour=False)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from gradlint.probe.observation import Birth, Observation, Operand, Spread, Untrained
 from gradlint.running.code import Code
@@ -37,37 +38,35 @@ def growth(observation: Observation) -> str:
     rises = _rises(observation)
     name = "loss" if rises.get("loss", 0) > _RISE else max(rises, key=rises.__getitem__)
     pairs = observation.growth[name]
-    shown = {int(pairs[at][0]): pairs[at][1] for at in (0, len(pairs) // 2, -1)}
+    shown = {int(pairs[at][0]): pairs[at][1] for at in (0, len(pairs) // 3, -1)}
     subject = "the loss" if name == "loss" else f"the norm of the {name}"
     return f"{subject} was " + _listed([f"{size:.3g} at step {at}" for at, size in shown.items()])
 
 
-def values(birth: Birth, code: Code) -> str:
+def values(observation: Observation, birth: Birth, code: Code) -> str:
     """Say what the operands were, as in "3 of 64 rows of `a - b` are exactly 0"."""
     spread, operands = birth.spread, birth.operands
-    if birth.name or not birth.operation:
-        return _share(spread, "value", birth.name or "an input", spread.value) + _shape(spread)
+    if observation.phase == "data" or birth.name or not birth.operation:
+        return _bad_values(spread, birth.name or "an input")
     names = _operand_names(birth, code)
     if empty := [name for name, each in zip(names, operands, strict=True) if 0 in each.shape]:
         return f"{empty[0]} is empty"
-    if birth.mask and operands:
-        rows = _whole_rows(spread) if "softmax" in (code.quote() or birth.operation) else None
-        if rows:
-            return _share(rows, "row", names[0], "all -inf")
     if not operands or (birth.mask and not any(math.isinf(each.low) for each in operands)):
-        subject = "its derivative" if birth.of_derivative else "its result"
-        return _share(spread, "value", subject, spread.value) + _shape(spread)
+        return _bad_values(spread, "its derivative" if birth.of_derivative else "its result")
     order = sorted(range(len(operands)), key=lambda at: _suspicion(birth, at), reverse=True)
-    first, *others = ((names[at], operands[at]) for at in order)
-    noun = "row" if first[1].by_rows or _called(code) in _LENGTHS else "value"
-    if first[1].by_rows and math.prod(spread.shape) == 1:
-        count = math.prod(first[1].shape)
-        return f"the only value of {first[0]} is {_range(first[1])}" if count == 1 else (
-            f"all {count} values of {first[0]} are {_range(first[1])}"
-        )
-    if birth.of_derivative and _called(code) in _LENGTHS and "std" in _called(code):
-        return _share(spread, noun, first[0], "constant")
-    text = _share(spread, noun, first[0], _range(first[1]))
+    (name, operand), *others = ((names[at], operands[at]) for at in order)
+    called = _called(code)
+    if "softmax" in called and operand.high == -math.inf and (rows := _whole_rows(operand)):
+        return _share(rows, "row", name, "all -inf")
+    if operand.by_rows and math.prod(operand.shape) == 1:
+        is_lone = called.endswith(("std", "var")) and not birth.of_derivative
+        state = "has one value" if is_lone else f"is {_range(operand)} throughout"
+        text = f"{name} {state}"
+    elif called.endswith("std") and birth.of_derivative:
+        text = _share(operand, "row", name, "constant")
+    else:
+        noun = "row" if operand.by_rows or called in _LENGTHS else "value"
+        text = _share(operand, noun, name, _range(operand))
     there = " there" if math.prod(spread.shape) > 1 else ""
     return text + "".join(f", and {name} is {_range(each)}{there}" for name, each in others)
 
@@ -78,27 +77,30 @@ def _suspicion(birth: Birth, index: int) -> tuple[bool, bool]:
     return math.isinf(operand.low) or math.isinf(operand.high), is_divisor
 
 
-def _whole_rows(spread: Spread) -> Spread | None:
-    if not spread.shape or not spread.shape[-1] or spread.count % spread.shape[-1]:
+def _whole_rows(operand: Operand) -> Operand | None:
+    if operand.by_rows:
+        return operand
+    if not operand.shape or operand.count % operand.shape[-1]:
         return None
-    count = spread.count // spread.shape[-1]
-    return Spread(spread.value, count, spread.shape[:-1], spread.first[:-1], spread.dtype)
+    count = operand.count // operand.shape[-1]
+    return replace(operand, count=count, shape=operand.shape[:-1], first=operand.first[:-1])
 
 
-def _share(spread: Spread, noun: str, subject: str, state: str) -> str:
-    size = math.prod(spread.shape)
+def _bad_values(spread: Spread, subject: str) -> str:
+    is_partial = spread.count < math.prod(spread.shape) and len(spread.shape) > 1
+    return _share(spread, "value", subject, spread.value) + f" of {spread.shape}" * is_partial
+
+
+def _share(part: Spread | Operand, noun: str, subject: str, state: str) -> str:
+    size = math.prod(part.shape)
     if size == 1:
         return f"{subject} is {state}"
-    if spread.count == size:
+    if part.count == size:
         return f"all {size} {noun}s of {subject} are {state}"
-    indices = [at for at, length in zip(spread.first, spread.shape, strict=False) if length > 1]
-    index = str(indices[0]) if len(indices) == 1 else str(spread.first)
-    verb, first = ("is", "at") if spread.count == 1 else ("are", "first at")
-    return f"{spread.count} of {size} {noun}s of {subject} {verb} {state}, {first} index {index}"
-
-
-def _shape(spread: Spread) -> str:
-    return f" of {spread.shape}" if 0 < spread.count < math.prod(spread.shape) and len(spread.shape) > 1 else ""
+    indices = [at for at, length in zip(part.first, part.shape, strict=False) if length > 1]
+    index = str(indices[0]) if len(indices) == 1 else str(part.first)
+    verb, first = ("is", "at") if part.count == 1 else ("are", "first at")
+    return f"{part.count} of {size} {noun}s of {subject} {verb} {state}, {first} index {index}"
 
 
 def _range(operand: Operand) -> str:
@@ -123,6 +125,8 @@ def _called(code: Code) -> str:
 def _operand_names(birth: Birth, code: Code) -> list[str]:
     """Quote the operands, if the expression is the operation itself and not a call around it."""
     count, written = len(birth.operands), _written_operands(birth, code)
+    if len(written) > count and birth.operation == "reciprocal":  # `1 / x` in PyTorch
+        written = written[-1:]
     if len(written) != count:  # PyTorch keeps numbers apart from tensors.
         written = [each for each in written if not _is_number(each)]
     plain = ["its operand"] if count == 1 else ["its first operand", "its second", "its third"]
@@ -136,10 +140,12 @@ def _written_operands(birth: Birth, code: Code) -> Sequence[ast.expr]:
         case ast.BinOp(left=left, right=right) | ast.AugAssign(target=left, value=right):
             return [left, right]
         case ast.Call(func=function, args=arguments):
-            called = _called(code).replace("_", "").lower()
+            called = _called(code).replace("_", "").replace("arc", "a").lower()
             operation = birth.operation.replace("_", "").lower()
             is_part = _called(code) in _LENGTHS or called.endswith("softmax")
-            if not called or not (is_part or called.endswith(operation) or operation.endswith(called)):
+            if not called or not (
+                is_part or called.endswith(operation) or operation.endswith(called)
+            ):
                 return []
             is_method = isinstance(function, ast.Attribute) and not _is_module(function.value)
             return [function.value, *arguments] if is_method else arguments  # type: ignore[attr-defined]

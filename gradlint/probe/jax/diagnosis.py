@@ -121,7 +121,11 @@ def _explained(
 ) -> Observation:
     is_weight = any(each is origin for each in interpreter.in_weights)
     if origin.holder is not None:
-        name = origin.holder if isinstance(origin.holder, str) else name_of(origin.holder, live_frames())
+        name = (
+            origin.holder
+            if isinstance(origin.holder, str)
+            else name_of(origin.holder, live_frames())
+        )
         return replace(observation, phase="data", birth=origin.birth(name and f"`{name}`"))
     birth = origin.birth()
     if is_earlier and is_weight and observation.step:
@@ -146,14 +150,18 @@ def _explain_earlier(interpreter: Interpreter, entries: Iterable[Entry]) -> None
                 args, kwargs = entry.inputs
                 closed, inputs = jax.make_jaxpr(lambda: entry.operation(*args, **kwargs))(), []  # noqa: B023
             interpreter.visits.clear()
-            for output, again in zip(outputs, of_jaxpr(closed, inputs, (), entry.stack)(interpreter)):
+            for output, again in zip(
+                outputs, of_jaxpr(closed, inputs, (), entry.stack)(interpreter)
+            ):
                 if is_bad(values := array(output)):
                     interpreter.taints.add(output, values, again.taint)
     interpreter.visits.clear()
     interpreter.stops_at_marks = True
 
 
-def diagnose_array(value: Any, earlier: Iterable[Entry], step: int, stack: Stack) -> Observation | None:
+def diagnose_array(
+    value: Any, earlier: Iterable[Entry], step: int, stack: Stack
+) -> Observation | None:
     """Explain an array that the script raised about."""
     interpreter = Interpreter()
     with quietly():

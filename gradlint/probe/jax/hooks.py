@@ -43,6 +43,7 @@ def install() -> None:
     for primitive in private.LOOPS:
         primitive.impl = partial(_loop, primitive, primitive.impl)
     private.after_first_calls(_first_call)
+    private.after_each_call(_later_call)
 
 
 def _watcher() -> Any:
@@ -54,6 +55,11 @@ def _watcher() -> Any:
 def _first_call(jaxpr: Any, inputs: Any, outputs: Any) -> None:
     if watcher := _watcher():
         watcher.note(jaxpr, list(inputs), list(outputs))
+
+
+def _later_call(function: Any, args: Any, kwargs: Any, outputs: Any) -> None:
+    if (watcher := active("jax")) and not watcher.is_busy:
+        watcher.note(function, (args, kwargs), outputs)
 
 
 def _watched_jit(fun: Any = None, **options: Any) -> Any:
@@ -68,7 +74,9 @@ class _Jitted:
         self.__wrapped__ = getattr(jitted, "__wrapped__", jitted)
         self.jitted = jitted
         self._static = private.static_arguments(jitted, options)
-        self._donates = any(options.get(it) not in (None, ()) for it in ("donate_argnums", "donate_argnames"))
+        self._donates = any(
+            options.get(it) not in (None, ()) for it in ("donate_argnums", "donate_argnames")
+        )
         self._keys: set[int] = set()
         """The gradients that it has been seen to take."""
         self._is_new = True
@@ -125,7 +133,10 @@ class _Jitted:
     def _prepare(self, watcher: Any, args: Any, kwargs: Any) -> tuple[Program | None, list[Any]]:
         leaves, structure = tree_flatten((args, kwargs))
         shapes = tuple([getattr(each, "shape", None) for each in leaves])
-        static = [*(args[it] for it in self._static[0] if it < len(args)), *map(kwargs.get, self._static[1])]
+        static = [
+            *(args[it] for it in self._static[0] if it < len(args)),
+            *map(kwargs.get, self._static[1]),
+        ]
         try:
             key = structure, shapes, tuple(static)
             program = self._programs.get(key)
@@ -146,7 +157,9 @@ class _Jitted:
             watcher.is_busy = False
 
 
-def _watched_value_and_grad(fun: Function, argnums: Any = 0, has_aux: bool = False, *rest: Any, **options: Any) -> Function:
+def _watched_value_and_grad(
+    fun: Function, argnums: Any = 0, has_aux: bool = False, *rest: Any, **options: Any
+) -> Function:
     evaluate = _value_and_grad(fun, argnums, has_aux, *rest, **options)
 
     def differentiated(args: Any, kwargs: Any) -> Any:
@@ -187,7 +200,9 @@ def _watched_value_and_grad(fun: Function, argnums: Any = 0, has_aux: bool = Fal
     return watched
 
 
-def _watched_grad(fun: Function, argnums: Any = 0, has_aux: bool = False, *rest: Any, **options: Any) -> Function:
+def _watched_grad(
+    fun: Function, argnums: Any = 0, has_aux: bool = False, *rest: Any, **options: Any
+) -> Function:
     evaluate = _watched_value_and_grad(fun, argnums, has_aux, *rest, **options)
 
     @wraps(evaluate)
@@ -213,7 +228,11 @@ def _mapping(transform: Function, vmap: Function) -> Function:
         def again(args: Any, kwargs: Any) -> Any:
             if transform is vmap:
                 return mapped(*args, **kwargs)
-            axes = {name: options[name] for name in ("in_axes", "out_axes", "axis_name") if name in options}
+            axes = {
+                name: options[name]
+                for name in ("in_axes", "out_axes", "axis_name")
+                if name in options
+            }
             axes.update({"axis_name": rest[0]} if rest else {})
             return vmap(fun, **axes)(*jax.device_get(args), **kwargs)
 

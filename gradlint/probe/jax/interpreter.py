@@ -25,7 +25,7 @@ class Value(NamedTuple):
     taint: Taint = None
 
 
-class BadMark(Exception):  # noqa: N818
+class BadMark(Exception):
     def __init__(self, role: str, key: int, origin: Origin | None) -> None:
         self.role, self.key, self.origin = role, key, origin
 
@@ -122,7 +122,11 @@ class Interpreter:
             return self._marked(*found, values[0])
         was_transposed = self._is_transposed
         self._is_transposed |= private.is_transposed(equation)
-        name = params.get("name", primitive.name) if primitive.name in private.CALLS else primitive.name
+        name = (
+            params.get("name", primitive.name)
+            if primitive.name in private.CALLS
+            else primitive.name
+        )
         where, is_first = self._where(name, [each.value for each in values], stack)
         results = self._evaluate(primitive, values, params, where, equation)
         self._is_transposed = was_transposed
@@ -139,7 +143,9 @@ class Interpreter:
             return self.run(inner[0], values, stack)
         if name == "cond":
             branches = params["branches"]
-            return self.run(branches[int(np.clip(plain[0], 0, len(branches) - 1))], values[1:], stack)
+            return self.run(
+                branches[int(np.clip(plain[0], 0, len(branches) - 1))], values[1:], stack
+            )
         if name == "scan":
             return self._scan(values, params, stack)
         if name == "while" and not params["cond_jaxpr"].out_avals[0].shape:  # Not under `vmap`.
@@ -190,7 +196,9 @@ class Interpreter:
             self.evaluations[key] -= role == marks.GRADIENT
             raise BadMark(role, key, self.blame([value]))
         elif role == marks.LOSS:
-            self.sizes.append((key, self.evaluations[key], float(np.abs(array(value.value)).mean())))
+            self.sizes.append(
+                (key, self.evaluations[key], float(np.abs(array(value.value)).mean()))
+            )
             self.evaluations[key] += 1
         return [value]
 
@@ -239,7 +247,11 @@ class _Turns:
         interpreter = self._interpreter
         results = interpreter.compiled(self._body)(*(each.value for each in inputs))
         bad = [is_bad(array(each)) for each in results]
-        origins = {each.taint if isinstance(each.taint, int) else -1 for each in inputs if each.taint is not None}
+        origins = {
+            each.taint if isinstance(each.taint, int) else -1
+            for each in inputs
+            if each.taint is not None
+        }
         if not any(bad):
             for key in self._evaluations if self._losses else ():
                 size = float(np.abs(array(results[self._losses[0]])).mean())
@@ -252,7 +264,9 @@ class _Turns:
         outer, interpreter.visits = interpreter.visits, {}
         outputs = interpreter.run(self._body, inputs, self._stack)
         interpreter.visits = outer
-        is_old = all(it.taint is None or isinstance(it.taint, int) and it.taint in origins for it in outputs)
+        is_old = all(
+            it.taint is None or (isinstance(it.taint, int) and it.taint in origins) for it in outputs
+        )
         is_mask = any(interpreter.tracker.origins[it].kind == "mask" for it in origins if it >= 0)
         self._quiet = self._quiet + 1 if is_old and not is_mask and not self._evaluations else 0
         return outputs
@@ -279,7 +293,9 @@ def _stacked(rows: list[Value], aval: Any) -> Value:
     if not rows:
         return Value(jnp.zeros((0, *aval.shape), aval.dtype))
     values = [_on_host(each.value) for each in rows]
-    whole = jnp.asarray(np.stack(values)) if isinstance(values[0], np.ndarray) else jnp.stack(values)
+    whole = (
+        jnp.asarray(np.stack(values)) if isinstance(values[0], np.ndarray) else jnp.stack(values)
+    )
     if all(each.taint is None for each in rows):
         return Value(whole)
     taints = [np.broadcast_to(0 if it.taint is None else it.taint, aval.shape) for it in rows]

@@ -26,7 +26,11 @@ def key_of(stack: Stack) -> int:
 
 def is_floating(value: Any) -> bool:
     dtype = getattr(value, "dtype", None)
-    return dtype is not None and dtype != jax.dtypes.float0 and jax.dtypes.issubdtype(dtype, jax.numpy.inexact)
+    return (
+        dtype is not None
+        and dtype != jax.dtypes.float0
+        and jax.dtypes.issubdtype(dtype, jax.numpy.inexact)
+    )
 
 
 def mark(values: Any, role: str, key: int) -> Any:
@@ -127,7 +131,8 @@ def _results(equation: Any, inputs: list[Roles], shapes: set[tuple[int, ...]]) -
     if name == "while":
         inner, given = [params["body_jaxpr"].jaxpr], inputs[params["cond_nconsts"] :]
     if inner and all(
-        len(each.invars) == len(given) and len(each.outvars) == len(equation.outvars) for each in inner
+        len(each.invars) == len(given) and len(each.outvars) == len(equation.outvars)
+        for each in inner
     ):
         results = [_roles(each, given, shapes) for each in inner]
         return [frozenset().union(*each) for each in zip(*results)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from types import SimpleNamespace
 from typing import Any
 
 import jax
@@ -44,7 +45,9 @@ def trace(jitted: Any, args: Any, kwargs: Any) -> tuple[Any, list[bool]]:
     return traced.jaxpr, [each.donated for each in jax.tree_util.tree_leaves(traced.args_info)]
 
 
-def static_arguments(jitted: Any, options: dict[str, Any]) -> tuple[tuple[int, ...], tuple[str, ...]]:
+def static_arguments(
+    jitted: Any, options: dict[str, Any]
+) -> tuple[tuple[int, ...], tuple[str, ...]]:
     """Return the positions and the names of the static arguments."""
     if not any(options.get(name) is not None for name in ("static_argnums", "static_argnames")):
         return (), ()
@@ -53,7 +56,9 @@ def static_arguments(jitted: Any, options: dict[str, Any]) -> tuple[tuple[int, .
     signature = api_util.fun_signature(jitted.__wrapped__)
     given = options.get("static_argnums"), options.get("static_argnames")
     if signature is None:
-        return api_util._ensure_index_tuple(given[0] or ()), api_util._ensure_str_tuple(given[1] or ())
+        return api_util._ensure_index_tuple(given[0] or ()), api_util._ensure_str_tuple(
+            given[1] or ()
+        )
     positions, names = api_util.infer_argnums_and_argnames(signature, *given)
     return tuple(positions), tuple(names)
 
@@ -99,14 +104,24 @@ def has_side_effects(equation: Any) -> bool:
     return equation.primitive.name in ("debug_callback", "debug_print")
 
 
-def after_each_call(hook: Callable[..., None] | None) -> None:
-    """Have `hook(function, args, kwargs, outputs)` see each compiled call but the first of a shape."""
-    if jax.config.jax_debug_nans or jax.config.jax_debug_infs:  # They need the same hook.
+def after_each_call(hook: Callable[..., None]) -> None:
+    """Have `hook(function, args, kwargs, outputs)` see each compiled call but the first of a shape.
+
+    While `jax_debug_nans` is on, it has this hook for itself.
+    """
+    if not hasattr(api, "_post_hook_state"):
+        state = api.jax_jit.global_state()
+        state.post_hook = state.post_hook or hook
         return
-    if hasattr(api, "_post_hook_state"):
-        api._post_hook_state.set_global(hook)
-    else:
-        api.jax_jit.global_state().post_hook = hook
+    # Some functions of JAX switch `jax_debug_nans` off for a moment, and that clears the hook.
+    real = api._post_hook_state
+    api._post_hook_state = SimpleNamespace(
+        set_global=lambda other: real.set_global(other or hook),
+        set_local=lambda other: real.set_local(other or hook),
+    )
+    real.set_global(real.value or hook)
+    if real.value is None:
+        real.set_local(hook)
 
 
 def after_first_calls(hook: Callable[[Any, Any, Any], None]) -> None:

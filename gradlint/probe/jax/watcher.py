@@ -22,7 +22,7 @@ from ..replaying import DIFFERS, quietly
 from ..session import Session
 from ..stacks import Stack, here, locals_of, stack_of, user_frames
 from ..updates import is_about_nan
-from . import diagnosis, marks, private
+from . import diagnosis, marks
 from .diagnosis import Suspect
 from .window import Program, Step, Window, is_deleted
 
@@ -30,7 +30,9 @@ from .window import Program, Step, Window, is_deleted
 @jax.jit
 def _mean_magnitudes(arrays: list[Any]) -> Any:
     """The sum of magnitudes keeps a NaN, which a maximum need not."""
-    return jnp.stack([jnp.abs(each).astype(jnp.float32).sum() / max(each.size, 1) for each in arrays])
+    return jnp.stack(
+        [jnp.abs(each).astype(jnp.float32).sum() / max(each.size, 1) for each in arrays]
+    )
 
 
 def _sizes(arrays: Sequence[Any]) -> list[float]:
@@ -50,7 +52,11 @@ def _mean_size(loss: Any) -> float:
     if not getattr(loss, "is_fully_addressable", True):
         return _sizes([loss])[0]
     values = np.asarray(loss)
-    return abs(float(values)) if not values.ndim else float(np.abs(values.astype(float)).sum() / max(values.size, 1))
+    return (
+        abs(float(values))
+        if not values.ndim
+        else float(np.abs(values.astype(float)).sum() / max(values.size, 1))
+    )
 
 
 class Watcher:
@@ -58,7 +64,6 @@ class Watcher:
         self.session = session
         self.is_busy = False
         """Whether the operations that run are no steps of their own, nor worth a record."""
-        self.is_replaying = False
         self.has_guard = False
         """Whether the optimizer skips or repairs bad gradients."""
         self.journal = Journal()
@@ -67,10 +72,9 @@ class Watcher:
         self._evaluations: Counter[int] = Counter()
         self._growth: dict[int, Growth] = {}
         self._has_mentioned = False
-        private.after_each_call(self._called)
 
     def close(self) -> None:
-        private.after_each_call(None)
+        pass
 
     @contextmanager
     def busy(self) -> Iterator[None]:
@@ -80,16 +84,11 @@ class Watcher:
         finally:
             self.is_busy = was_busy
 
-    def _called(self, function: Any, args: Any, kwargs: Any, outputs: Any) -> None:
-        if not self.is_busy:
-            self.note(function, (args, kwargs), outputs)
-
     def note(self, operation: Any, inputs: Any, outputs: Any) -> None:
-        if self.session.is_active:
-            with self.session:
-                arrays = tree_leaves((inputs, outputs))
-                size = 4 * sum([math.prod(getattr(each, "shape", ())) for each in arrays])
-                self.journal.add(self.journal.entry(here(), operation, inputs, outputs, size))
+        with self.session:
+            arrays = tree_leaves((inputs, outputs))
+            size = 4 * sum([math.prod(getattr(each, "shape", ())) for each in arrays])
+            self.journal.add(self.journal.entry(here(), operation, inputs, outputs, size))
 
     def inputs(self, program: Program, leaves: list[Any]) -> list[Any]:
         return self._window.inputs(program, leaves)
@@ -120,7 +119,9 @@ class Watcher:
                 self._search(window, losses)
                 window.steps = []
             for step, loss in zip(window.steps, losses):
-                self._count(step.program, loss, state[step.program] if step is window.steps[-1] else {})
+                self._count(
+                    step.program, loss, state[step.program] if step is window.steps[-1] else {}
+                )
         self.journal.turn()
         self._pace.checked()
 
@@ -174,14 +175,22 @@ class Watcher:
             place = next((at for at, each in enumerate(first_losses) if _bad(each)), None)
             steps = window.steps[: None if place is None else place + 1]
             key = min(steps[-1].program.plan.evaluations) if steps[-1].program.plan else 0
-            count = before[key] + sum(it.program.plan.evaluations[key] for it in steps[:-1] if it.program.plan)
+            count = before[key] + sum(
+                it.program.plan.evaluations[key] for it in steps[:-1] if it.program.plan
+            )
             frames = user_frames(steps[-1].stack)
             self.session.report(
-                Observation("backward" if place is None else "forward", count, frames, unknown=DIFFERS)
+                Observation(
+                    "backward" if place is None else "forward", count, frames, unknown=DIFFERS
+                )
             )
 
     def evaluated(
-        self, again: Callable[[], Any], losses: Sequence[Any], state: Sequence[Any], counts: Counter[int]
+        self,
+        again: Callable[[], Any],
+        losses: Sequence[Any],
+        state: Sequence[Any],
+        counts: Counter[int],
     ) -> None:
         """Check a call that was not compiled. `again` returns the losses, and then the state."""
         self.check()
@@ -219,11 +228,7 @@ class Watcher:
             return False
         earlier = self.journal.until(journal_count)
         suspect = Suspect(run, stack, _bad(losses), _bad(state), self._evaluations, keys, earlier)
-        self.is_replaying = True
-        try:
-            observation, sizes = diagnosis.diagnose(suspect)
-        finally:
-            self.is_replaying = False
+        observation, sizes = diagnosis.diagnose(suspect)
         if observation is None:
             return False
         key = sizes[-1][0] if sizes else min(keys)
@@ -246,7 +251,12 @@ class Watcher:
         with self.busy():
             for value in locals_of(error):
                 is_array = isinstance(value, jax.Array) and not isinstance(value, jax.core.Tracer)
-                if is_array and marks.is_floating(value) and not is_deleted(value) and jnp.isnan(value).any():
+                if (
+                    is_array
+                    and marks.is_floating(value)
+                    and not is_deleted(value)
+                    and jnp.isnan(value).any()
+                ):
                     step = max(self._evaluations.values(), default=0)
                     found = diagnosis.diagnose_array(value, self.journal, step, stack_of(error))
                     if found:

@@ -31,7 +31,9 @@ class Program:
         leaves, self.structure = tree_flatten((args, kwargs))
         gone = {id(it) for it, is_gone in zip(self.inputs(leaves), donated) if is_gone}
         self.donated = [index for index, each in enumerate(leaves) if id(each) in gone]
-        self.sizes = [getattr(each, "size", 0) * 4 if hasattr(each, "dtype") else 0 for each in leaves]
+        self.sizes = [
+            getattr(each, "size", 0) * 4 if hasattr(each, "dtype") else 0 for each in leaves
+        ]
 
     def inputs(self, leaves: Sequence[Any]) -> list[Any]:
         """Return those of the leaves of a call that are the inputs of its jaxpr."""

@@ -71,8 +71,6 @@ def is_singular(watcher: Watcher, evaluation: Evaluation) -> bool:
     return origin is not None
 
 
-
-
 @contextmanager
 def _replay(watcher: Watcher) -> Iterator[Replay]:
     replay = Replay(hooks.run_backward.__code__)
@@ -84,7 +82,9 @@ def _replay(watcher: Watcher) -> Iterator[Replay]:
         watcher.is_replaying = watcher.replays_step = False
 
 
-def _origin(watcher: Watcher, replay: Replay, evaluation: Evaluation, scale: float = 1.0) -> Origin | None:
+def _origin(
+    watcher: Watcher, replay: Replay, evaluation: Evaluation, scale: float = 1.0
+) -> Origin | None:
     roots = _roots_of_step(watcher, replay, evaluation.step) if evaluation.step else None
     roots = roots or replay.tensors(evaluation.roots)
     if evaluation.has_bad_loss:
@@ -152,7 +152,9 @@ def _of_data(replay: Replay, origin: Origin, entered: Any) -> Birth:
     return replace(birth, calls=user_frames(stack), spread=spread, name=name)
 
 
-def _of_weight(watcher: Watcher, weight: Any, birth: Birth, observation: Observation) -> Observation:
+def _of_weight(
+    watcher: Watcher, weight: Any, birth: Birth, observation: Observation
+) -> Observation:
     name, made = watcher.parameters.describe(weight)
     birth = replace(birth, name=_quoted(name or name_of(weight, live_frames())), uses=[])
     writer = watcher.tape.writers.get(id(weight))

@@ -73,7 +73,9 @@ class Elements(private.TorchDispatchMode):  # type: ignore[misc]
         for tensor, before in reversed(self._overwritten):
             tensor.data.copy_(before)
 
-    def __torch_dispatch__(self, operator: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_dispatch__(
+        self, operator: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
         kwargs = kwargs or {}
         if "c10d" in operator.namespace:
             raise CannotReplay("the step talks to other ranks, and cannot be run again alone")
@@ -106,9 +108,7 @@ class Elements(private.TorchDispatchMode):  # type: ignore[misc]
             return result
 
         def rerun(arrays: Arrays) -> Arrays:
-            given = [
-                each.clone() if isinstance(each, torch.Tensor) else each for each in old
-            ]
+            given = [each.clone() if isinstance(each, torch.Tensor) else each for each in old]
             for tensor, values in zip(given, arrays):
                 if values is not None:
                     _fill(tensor, values)

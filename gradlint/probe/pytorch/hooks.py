@@ -51,7 +51,9 @@ def _watcher() -> Any:
     return None if watcher is None or watcher.is_replaying else watcher
 
 
-def run_backward(roots: Any, seeds: Any, retain: Any, create: Any, inputs: Any, *rest: Any, **named: Any) -> Any:
+def run_backward(
+    roots: Any, seeds: Any, retain: Any, create: Any, inputs: Any, *rest: Any, **named: Any
+) -> Any:
     watcher = watchers.get("torch")
     accumulates = named.get("accumulate_grad")
     is_nested = private.is_in_backward()
@@ -71,7 +73,10 @@ def _before_step(optimizer: Any, args: Any, kwargs: Any) -> Any:
     if watcher := _watcher():
         with watcher.session:
             if callable(kwargs.get("closure")):
-                return args, {**kwargs, "closure": watcher.before_step(optimizer, kwargs["closure"])}
+                return args, {
+                    **kwargs,
+                    "closure": watcher.before_step(optimizer, kwargs["closure"]),
+                }
             if len(args) > 1 and callable(args[1]):
                 return (args[0], watcher.before_step(optimizer, args[1]), *args[2:]), kwargs
             watcher.before_step(optimizer, None)

@@ -132,8 +132,7 @@ class Parameters:
         weight.is_used |= id(parameter) in self._used
         weight.cut = weight.cut or self._cut_at.get(id(parameter), ())
         if home:
-            weight.name, weight.made, module = home
-            weight.layer = id(module)
+            weight.name, weight.made, _ = home
         # Weight decay changes a parameter whose gradient is 0.
         if parameter.requires_grad and not (weight.is_updated and weight.has_gradient):
             checksum = float(parameter.detach().abs().sum())
@@ -144,10 +143,6 @@ class Parameters:
         is_discarded = not weight.name and not weight.is_used and not weight.has_gradient
         is_frozen = not parameter.requires_grad or is_evaluated
         weight.is_excused = record.is_written or is_frozen or is_discarded
-        siblings = home[2].parameters(recurse=False) if home else ()
-        for each in siblings:
-            if other := self._records.get(id(each)):
-                other.weight.layer = weight.layer
 
     def _record(self, parameter: Any, step: int) -> _Record:
         record = self._records.get(id(parameter))
@@ -159,7 +154,7 @@ class Parameters:
 
     def _retire(self, key: int) -> None:
         record = self._records.pop(key)
-        if _is_judged(record) and record.weight.layer and len(self._finished) < _SMALL:
+        if _is_judged(record) and record.weight.cause and len(self._finished) < _SMALL:
             self._finished.append(record.weight)
 
     def _homes(self) -> Iterator[tuple[Any, str, Stack, Any]]:
@@ -188,7 +183,7 @@ def weights_of(optimizer: Any) -> list[Any]:
 
 
 def _is_judged(record: _Record) -> bool:
-    return record.weight.is_trained or record.until - record.since >= FEWEST_STEPS - 1
+    return record.until - record.since >= FEWEST_STEPS - 1
 
 
 def _children(module: Any) -> Iterator[tuple[str, Any]]:

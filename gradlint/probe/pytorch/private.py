@@ -111,7 +111,10 @@ def operator_name(operator: Any) -> str:
 
 def replayable_apply(function: Any) -> Callable[..., Any] | None:
     """Return what an autograd function of PyTorch's own amounts to, if it cannot be run again."""
-    if function.__module__ == "torch.utils.checkpoint" and function.__name__ == "CheckpointFunction":
+    if (
+        function.__module__ == "torch.utils.checkpoint"
+        and function.__name__ == "CheckpointFunction"
+    ):
         return lambda segment, _keeps_random_state, *args: segment(*args)
     if function.__name__ == "_DDPSink":
         return lambda _module, *outputs: outputs

@@ -60,7 +60,9 @@ class Replay:
             return found
 
         args, kwargs = substituted((call.args, call.kwargs), Value, tensor)
-        given = [self._tensor(each, call) if isinstance(each, Value) else each for each in call.args]
+        given = [
+            self._tensor(each, call) if isinstance(each, Value) else each for each in call.args
+        ]
         operands = None if call.kind.is_opaque else lambda: [array(each) for each in given]
         self.elements.call = Where(call.stack, call.kind.name.strip("_"), operands)
         if call.random:
@@ -91,13 +93,14 @@ class Replay:
 
     def _tensor(self, value: Value, user: Call | None) -> Any:
         if id(value) not in self._tensors:
-            self._tensors[id(value)] = self._find(value, user)
+            with private.unobserved():
+                self._tensors[id(value)] = self._find(value, user)
         self._seen.append((value, user))
         return self._tensors[id(value)]
 
     def _find(self, value: Value, user: Call | None) -> Any:
         known = value.tensor()
-        with private.unobserved(), suppress(KeyError, IndexError):
+        with suppress(KeyError, IndexError):
             again = self._results[id(value.call)][value.index]
             if known is None or not known.is_leaf or (is_bad(known) and is_bad(again)):
                 return again
@@ -109,8 +112,7 @@ class Replay:
             known = known.detach().requires_grad_()
         elif not value.varied:
             known = known.detach()
-        with private.unobserved():
-            self.elements.admit(known, value, Where(user.stack if user else (), ""))
+        self.elements.admit(known, value, Where(user.stack if user else (), ""))
         return known
 
 

@@ -317,7 +317,9 @@ class Tape:
         calls = [call for each in self._calls if (call := each()) and call.args is not None]
         plain = varied = 0
         for age, call in enumerate(reversed(calls)):
-            plain, varied = (plain, varied + call.cost) if call.varied else (plain + call.cost, varied)
+            plain, varied = (
+                (plain, varied + call.cost) if call.varied else (plain + call.cost, varied)
+            )
             if age > _MOST_CALLS or (plain > 2 * _BUDGET and not call.varied):
                 call.release()
             elif varied > _BUDGET_WITH_GRADIENT if call.varied else plain > _BUDGET:

@@ -37,7 +37,9 @@ class _Mode(TorchFunctionMode):  # type: ignore[misc]
     def __init__(self, watcher: Watcher) -> None:
         self._watcher = watcher
 
-    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_function__(
+        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
         kwargs = kwargs or {}
         if is_compiling():
             return function(*args, **kwargs)
@@ -163,7 +165,9 @@ class Watcher:
         else:
             self.updates.sound(sum(losses), math.hypot(*slopes))
 
-    def _failed(self, roots: list[Value], seeds: Any, spoiled: list[Any], has_bad_loss: bool) -> None:
+    def _failed(
+        self, roots: list[Value], seeds: Any, spoiled: list[Any], has_bad_loss: bool
+    ) -> None:
         from .diagnosis import Evaluation, diagnose, is_singular
 
         updates, step = self.updates, self.compiled_step
@@ -292,7 +296,9 @@ class Watcher:
         """Diagnose what the script raised about, a loss that it gave up on, or its last update."""
         read = self.tape.last_read
         suspects = self._in_traceback(error) if is_about_nan(error) else []
-        weights = [each for each in self.parameters.trainable() if self.parameters.last_update(each)]
+        weights = [
+            each for each in self.parameters.trainable() if self.parameters.last_update(each)
+        ]
         spoiled = [each for each in weights if _is_bad(each)]
         if not (suspects or spoiled or (read is not None and read.call and read.call.args)):
             return None

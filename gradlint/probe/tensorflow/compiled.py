@@ -14,7 +14,9 @@ from ..stacks import Stack
 from . import private
 
 WRITING = re.compile("Assign|Resource(Apply|Sparse|Scatter|StridedSliceAssign)|Rng")
-_UNREPEATABLE = re.compile("Random(?!Dataset)|TruncatedNormal|Multinomial|Iterator|PyFunc|Queue|Table")
+_UNREPEATABLE = re.compile(
+    "Random(?!Dataset)|TruncatedNormal|Multinomial|Iterator|PyFunc|Queue|Table"
+)
 _ON_HOST = 1 << 12
 
 
@@ -50,7 +52,9 @@ class Program:
         self.calls = 0
         self.harmless: set[int] = set()
         """What has been not finite while the loss was: variables by index, outputs by its inverse."""
-        sources = [each.op.inputs[0].name if each.op.inputs else "" for each in concrete.graph.outputs]
+        sources = [
+            each.op.inputs[0].name if each.op.inputs else "" for each in concrete.graph.outputs
+        ]
         self.results = {~index for index, name in enumerate(sources) if name in traced}
         """The outputs that are a loss or a gradient itself."""
         self._floating = [at for at, it in enumerate(self.variables) if it.dtype.is_floating]
@@ -117,7 +121,11 @@ def _size(half_square: float, tensor: Any) -> float:
     """A square overflows long before the values do."""
     if math.isfinite(half_square):
         return math.sqrt(2 * half_square)
-    return float(tf.reduce_max(tf.abs(tensor))) if tf.reduce_all(tf.math.is_finite(tensor)) else math.nan
+    return (
+        float(tf.reduce_max(tf.abs(tensor)))
+        if tf.reduce_all(tf.math.is_finite(tensor))
+        else math.nan
+    )
 
 
 def bad(sizes: dict[int, float]) -> list[int]:

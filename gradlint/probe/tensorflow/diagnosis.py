@@ -44,7 +44,9 @@ def diagnose(
         if origin.where.name == COMPILED and origin.holder is None:
             inner = _inside(watcher, calls, phase)
             if inner is None:
-                return replace(observation, taken=user_frames(origin.where.stack), unknown=_COMPILED)
+                return replace(
+                    observation, taken=user_frames(origin.where.stack), unknown=_COMPILED
+                )
             origin = inner
         if isinstance(origin.holder, Read):
             return of_variable(watcher, origin.holder.handle, origin.birth(), observation)
@@ -54,11 +56,17 @@ def diagnose(
         return replace(observation, birth=origin.birth())
 
 
-def of_variable(watcher: Watcher, handle: Any, birth: Birth, observation: Observation) -> Observation:
+def of_variable(
+    watcher: Watcher, handle: Any, birth: Birth, observation: Observation
+) -> Observation:
     name, made = watcher.variables.describe(handle)
     birth = replace(birth, name=name and f"`{name}`", operation="", uses=[])
     if watcher.last_update:
-        return replace(observation, phase="update", birth=replace(birth, calls=user_frames(watcher.last_update)))
+        return replace(
+            observation,
+            phase="update",
+            birth=replace(birth, calls=user_frames(watcher.last_update)),
+        )
     return replace(observation, birth=replace(birth, calls=user_frames(made) or birth.calls))
 
 
@@ -68,7 +76,9 @@ def of_update(watcher: Watcher, variable: Any, stack: Stack) -> Observation | No
         return None
     birth = Birth([], "", facts.spread(values, ~np.isfinite(values), variable.dtype.name))
     observation = Observation("update", 0, user_frames(stack))
-    return of_variable(watcher, variable.handle, replace(birth, calls=observation.taken), observation)
+    return of_variable(
+        watcher, variable.handle, replace(birth, calls=observation.taken), observation
+    )
 
 
 def _inside(
@@ -79,7 +89,9 @@ def _inside(
         values = [each.read_value() for each in variables]
         origin = None
         with suppress(Exception), quietly(), watcher.recording(stack) as entries:
-            inputs = [each for each in tensors_in((call.args, call.kwargs)) if each.dtype.is_floating]
+            inputs = [
+                each for each in tensors_in((call.args, call.kwargs)) if each.dtype.is_floating
+            ]
             with tf.GradientTape() as tape:
                 tape.watch(inputs)
                 found = [each for each in tensors_in(call.run_eagerly()) if each.dtype.is_floating]
@@ -99,7 +111,13 @@ def _array_name(values: Any) -> str:
     """TensorFlow copies a NumPy array as it takes it."""
     for frame in live_frames():
         for held in list(frame.f_locals.values()):
-            if isinstance(held, np.ndarray) and held.dtype.kind == "f" and held.shape == values.shape:
-                if (np.isfinite(held) == np.isfinite(values)).all() and (name := name_of(held, [frame])):
+            if (
+                isinstance(held, np.ndarray)
+                and held.dtype.kind == "f"
+                and held.shape == values.shape
+            ):
+                if (np.isfinite(held) == np.isfinite(values)).all() and (
+                    name := name_of(held, [frame])
+                ):
                     return name
     return ""

@@ -25,7 +25,9 @@ class Read(NamedTuple):
 
 def array(tensor: Any) -> Any:
     tensor = tensor.values if isinstance(tensor, tf.IndexedSlices) else tensor
-    if isinstance(tensor, private.EagerTensor) and (tensor.dtype.is_floating or tensor.dtype.is_complex):
+    if isinstance(tensor, private.EagerTensor) and (
+        tensor.dtype.is_floating or tensor.dtype.is_complex
+    ):
         values = np.asarray(tensor.numpy())
         return values if values.dtype.kind in "fc" else values.astype(np.float32)
     return None
@@ -45,7 +47,9 @@ class Elements:
                     self._forward[name, private.identity(tensor)] = entry
             outputs = [array(each) for each in entry.outputs]
             if any(map(is_bad, outputs)):
-                for tensor, values, taint in zip(entry.outputs, outputs, self._follow(entry, outputs)):
+                for tensor, values, taint in zip(
+                    entry.outputs, outputs, self._follow(entry, outputs)
+                ):
                     self._taints.add(tensor, values, taint)
 
     def blame(self, tensors: Sequence[Any], stack: Stack) -> Origin | None:
@@ -92,7 +96,9 @@ class Elements:
         name, _, forward = entry.operation
         if forward is not None:
             kind, inputs, outputs = forward
-            keys = [private.identity(it) for it in (*(outputs or ()), *(inputs or ())) if it is not None]
+            keys = [
+                private.identity(it) for it in (*(outputs or ()), *(inputs or ())) if it is not None
+            ]
             found = (self._forward.get((kind, key)) for key in (*keys, None))
             origin = next(filter(None, found), entry)
             return Where(origin.stack, kind, lambda: [array(it) for it in origin.inputs], True)

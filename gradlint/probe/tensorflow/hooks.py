@@ -54,7 +54,9 @@ def _differentiating(gradient: Function) -> Function:
 
 
 def _naming_forward(derive: Function) -> Function:
-    def naming(name: Any, attributes: Any, count: Any, inputs: Any, outputs: Any, *rest: Any) -> Any:
+    def naming(
+        name: Any, attributes: Any, count: Any, inputs: Any, outputs: Any, *rest: Any
+    ) -> Any:
         watcher = _watcher()
         if watcher is None:
             return derive(name, attributes, count, inputs, outputs, *rest)

@@ -40,9 +40,8 @@ class Variables:
                 continue
             if key not in self._weights:
                 name = getattr(variable, "path", None) or variable.name.removesuffix(":0")
-                layer = name.rpartition("/")[0] or None
                 made = self._made.get(key, ())
-                self._weights[key] = Weight(name, made, layer, is_in_optimizer=True, is_updated=True)
+                self._weights[key] = Weight(name, made, is_in_optimizer=True, is_updated=True)
                 self._pending[key] = variable, None
             weight = self._weights[key]
             weight.has_gradient |= size is not None

@@ -94,7 +94,15 @@ class Watcher:
     def _stack(self) -> Stack:
         return here(until=PythonCall.run_eagerly.__code__) + (self._outer or ())
 
-    def _record(self, name: Any, inputs: Any, attributes: Any, outputs: Any, op_name: Any = None, graph: Any = None) -> None:
+    def _record(
+        self,
+        name: Any,
+        inputs: Any,
+        attributes: Any,
+        outputs: Any,
+        op_name: Any = None,
+        graph: Any = None,
+    ) -> None:
         if graph is not None or self.is_paused or not self.session.is_active:
             return
         with self.session:
@@ -139,7 +147,9 @@ class Watcher:
         losses = [each for each in tf.nest.flatten(target) if isinstance(each, tf.Tensor)]
         if not tf.executing_eagerly():
             names = self._traced.setdefault(tf.compat.v1.get_default_graph(), set())
-            names.update(it.name for it in (*losses, *present) if type(it) is not private.EagerTensor)
+            names.update(
+                it.name for it in (*losses, *present) if type(it) is not private.EagerTensor
+            )
             self.variables.differentiated(sources, [None if it is None else 1.0 for it in values])
             return
         # A gradient that is differentiated in turn is a value like any other.
@@ -168,7 +178,9 @@ class Watcher:
             for variable, each in zip(sources, values)
             if not math.isfinite(by_identity.get(id(each), 0))
         }
-        failure = Failure(self._diagnosis(suspects, "forward" if has_bad_loss else "backward", stack), weights)
+        failure = Failure(
+            self._diagnosis(suspects, "forward" if has_bad_loss else "backward", stack), weights
+        )
         if not self._scales_loss or self.session.is_spoiled:
             self.updates.failed(failure, is_for_optimizer=self._has_optimizer)
         elif has_bad_loss or self.updates.can_afford(lambda: _is_singular(failure.observation)):
@@ -227,7 +239,10 @@ class Watcher:
         if program.writes:
             self.window.written(inputs)
         if self.python_call:
-            self._calls = [*self._calls[-_MOST_CALLS:], (self.python_call, concrete.variables, here())]
+            self._calls = [
+                *self._calls[-_MOST_CALLS:],
+                (self.python_call, concrete.variables, here()),
+            ]
 
     def replayed(self, step: Step, weights: Sequence[Any]) -> tuple[Observation | None, str]:
         """Run a compiled step eagerly. Return what went wrong, or else why that is not known."""
@@ -261,11 +276,15 @@ class Watcher:
             return None
         with self.paused():
             tensors = [each for each in locals_of(error) if array(each) is not None]
-            found = next((it for it in tensors if bool(tf.reduce_any(tf.math.is_nan(tf.abs(it))))), None)
+            found = next(
+                (it for it in tensors if bool(tf.reduce_any(tf.math.is_nan(tf.abs(it))))), None
+            )
         if found is None:
             return None
         observation = self._diagnosis([found], "forward", stack_of(error))()
-        return self.updates.dated(observation, self.step_or(max(self._evaluations.values(), default=0)))
+        return self.updates.dated(
+            observation, self.step_or(max(self._evaluations.values(), default=0))
+        )
 
     def finish(self, error: BaseException | None) -> None:
         self.window.check()
@@ -279,7 +298,9 @@ class Watcher:
         elif steps >= untrained.FEWEST_STEPS and not self.session.reports:
             with self.paused():
                 self.variables.audit()
-            for each in untrained.observations(self.variables.weights(), self.step_or(steps), self._taken):
+            for each in untrained.observations(
+                self.variables.weights(), self.step_or(steps), self._taken
+            ):
                 self.session.mention(each)
 
 

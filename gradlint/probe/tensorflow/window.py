@@ -41,7 +41,7 @@ class Window:
     def begin(self, program: Program, captured: Sequence[Any]) -> None:
         if self._is_stale:
             self.check()
-            self._after, self._is_stale = {}, False
+            self._before, self._after, self._is_stale = {}, {}, False
         if program not in self._before:
             with self._watcher.paused():
                 self._before[program] = self._after.get(program) or program.read()[0]
@@ -58,14 +58,20 @@ class Window:
         watcher, program = self._watcher, step.program
         if not is_about_nan(error) or step.python is None or program.reads_data:
             return
-        with watcher.session:
-            values = program.read()[0] if self._steps else self._before[program]
-            self.check()
-            found = program.read()[0]
-            program.restore(values)
-            with quietly():
-                self.last_words = watcher.replayed(step, [])[0]
-            program.restore(found)
+        with watcher.session, watcher.paused():
+            found = {each: each.read()[0] for each in self._before}
+            try:  # The step may have made a part of its update.
+                for each, values in reversed(self._before.items()):
+                    each.restore(values)
+                for earlier in self._steps:
+                    earlier.again()
+                self.check()
+                with quietly():
+                    self.last_words = watcher.replayed(step, [])[0]
+            finally:
+                self._is_stale = True
+                for each, values in found.items():
+                    each.restore(values)
 
     def check(self) -> None:
         steps, before = self._steps, self._before
@@ -95,14 +101,21 @@ class Window:
     def _count(self, step: Step, sizes: dict[int, float]) -> None:
         program, growth = step.program, self._watcher.updates.growth
         scalars = [at for at in sizes if at < 0 and not step.outputs[~at].shape.rank]
-        loss = next((at for at in scalars if at in program.results), scalars[0] if len(scalars) == 1 else None)
+        loss = next(
+            (at for at in scalars if at in program.results),
+            scalars[0] if len(scalars) == 1 else None,
+        )
         growth.add(program.calls, "loss", math.nan if loss is None else sizes[loss])
-        weights = [size for at, size in sizes.items() if at >= 0 and program.variables[at].trainable]
+        weights = [
+            size for at, size in sizes.items() if at >= 0 and program.variables[at].trainable
+        ]
         growth.add(program.calls, "weights", max(weights, default=math.nan))
         program.calls += 1
         self._watcher.compiled_steps += 1
 
-    def _search(self, steps: list[Step], before: dict[Program, list[Any]], sizes: dict[int, float]) -> None:
+    def _search(
+        self, steps: list[Step], before: dict[Program, list[Any]], sizes: dict[int, float]
+    ) -> None:
         for program, values in reversed(before.items()):
             program.restore(values)
         is_found = False
@@ -124,7 +137,9 @@ class Window:
 
     def _judge(self, step: Step, values: list[Any], spoiled: list[int]) -> None:
         program, watcher = step.program, self._watcher
-        weights = [program.variables[at] for at in spoiled if at >= 0 and program.variables[at].trainable]
+        weights = [
+            program.variables[at] for at in spoiled if at >= 0 and program.variables[at].trainable
+        ]
         tensors = [program.variables[at] if at >= 0 else step.outputs[~at] for at in spoiled]
         reason = _READS_DATA if program.reads_data else DIFFERS
         for _ in range(1 if program.is_repeatable else _TRIES):
@@ -150,5 +165,9 @@ class Window:
 
     def _report_unknown(self, step: Step, reason: str, *, is_loss: bool) -> None:
         watcher = self._watcher
-        observation = Observation("forward" if is_loss else "backward", 0, user_frames(step.stack), unknown=reason)
-        watcher.session.report(watcher.updates.dated(observation, watcher.step_or(step.program.calls)))
+        observation = Observation(
+            "forward" if is_loss else "backward", 0, user_frames(step.stack), unknown=reason
+        )
+        watcher.session.report(
+            watcher.updates.dated(observation, watcher.step_or(step.program.calls))
+        )

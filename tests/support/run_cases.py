@@ -1,0 +1,109 @@
+"""Reads the `.runs` files that fixtures/README.md describes, and runs them under `watch()`.
+
+As a script it runs some cases in one process, since a framework takes seconds to import:
+
+    python tests/support/run_cases.py torch [NAME...]
+"""
+
+import io
+import json
+import re
+import runpy
+import sys
+import tempfile
+from contextlib import redirect_stdout, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+FOLDER = Path(__file__).parents[2] / "fixtures" / "runs"
+_HEADER = re.compile(r'^## ([\w-]+): (\w+)(?: ([\d*]+) ([\w*-]+))?(?: "(.*)")?\n', re.MULTILINE)
+
+
+class RunCase(NamedTuple):
+    name: str
+    phase: str
+    step: str | None
+    rule: str | None
+    says: str | None
+    text: str
+
+    @property
+    def line(self):
+        lines = enumerate(self.text.splitlines(), 1)
+        return next((number for number, line in lines if line.endswith("# here")), None)
+
+
+def read_runs(kind):
+    prelude, *parts = _HEADER.split((FOLDER / f"{kind}.runs").read_text())
+    return [RunCase(*parts[at : at + 5], prelude + parts[at + 5]) for at in range(0, len(parts), 6)]
+
+
+def faults(case, seen):
+    """Yield how what was seen differs from what a case says."""
+    if case.says and case.says not in seen["text"]:
+        yield f"it does not say {case.says!r}"
+    if case.phase == "sound":
+        if seen["findings"] or (seen["text"] and not case.says):
+            yield "it is not silent"
+        if seen["printed"] != seen["bare"] or not seen["bare"]:
+            yield "the output differs from a bare run's"
+    elif len(seen["findings"]) != 1:
+        yield f"it has {len(seen['findings'])} findings"
+    else:
+        (found,) = seen["findings"]
+        wanted = {"phase": case.phase, "step": case.step, "rule": case.rule}
+        for key, value in wanted.items():
+            if value not in ("*", str(found[key])):
+                yield f"the {key} is not {value}"
+        if case.line and case.line not in found["lines"]:
+            yield f"the line is not {case.line}"
+
+
+def run_watched(path):
+    from gradlint.report.content import observed_sentence
+    from gradlint.running.watch import watching
+
+    printed, errors = io.StringIO(), []
+    try:
+        with redirect_stdout(printed), watching(keep_going=False) as watched:
+            runpy.run_path(str(path), run_name="__main__")
+    except (Exception, SystemExit) as error:
+        errors = [] if watched.findings or isinstance(error, KeyError) else [repr(error)]
+    findings = [
+        {
+            "rule": it.name,
+            "lines": [it.location.row, it.operation.location.row],
+            **it.observed._asdict(),
+        }
+        for it in watched.findings
+    ]
+    said = [f"{each.message} {observed_sentence(each)}" for each in watched.findings]
+    unwatched = [] if watched.saw_gradient or findings else ["nothing was watched"]
+    text = "\n".join([*said, *watched.warnings, *errors, *unwatched])
+    return {"findings": findings, "text": text, "printed": printed.getvalue()}
+
+
+def run_all(cases, folder):
+    """The bare runs come first, while nothing is patched."""
+    paths, bare = {}, {}
+    for case in cases:
+        paths[case.name] = path = folder / f"{case.name.replace('-', '_')}.py"
+        path.write_text(case.text)
+        if case.phase == "sound":
+            with redirect_stdout(io.StringIO()) as printed, suppress(KeyError):
+                runpy.run_path(str(path), run_name="__main__")
+            bare[case.name] = printed.getvalue()
+    for name, path in paths.items():
+        yield name, {**run_watched(path), "bare": bare.get(name)}
+
+
+if __name__ == "__main__":
+    kind, *names = (each for each in sys.argv[1:] if each != "--json")
+    chosen = {case.name: case for case in read_runs(kind) if case.name in names or not names}
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, seen in run_all(chosen.values(), Path(scratch)):
+            if "--json" in sys.argv:
+                print(json.dumps([name, seen]))
+            else:
+                wrong = "; ".join(faults(chosen[name], seen))
+                print(f"{name}: {f'WRONG, {wrong}. ' if wrong else ''}{seen['text']}", flush=True)
