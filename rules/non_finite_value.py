@@ -7,7 +7,7 @@ class NonFiniteValue(Rule):
     ## Why it matters
 
     Only [`gradlint run`](running.md) reports it, at the operation that made the value out of finite
-    ones. It is harmful because it reached a loss that was differentiated, a gradient or the weights.
+    ones. It is harmful because it reached a loss that was differentiated, a gradient or a weight.
 
     Where a step cannot be run again, or does not fail again, the finding is at the step. It then
     says that the operation is unknown.

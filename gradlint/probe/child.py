@@ -46,7 +46,7 @@ class _Records:
                 self._await_other_ranks()
 
     def _await_other_ranks(self) -> None:
-        """The launcher kills all ranks when one exits, and another may be about to name the line."""
+        """The launcher kills all ranks when one exits, and another may be the one that knows."""
         (self._folder / f"{os.getpid()}.stopped").touch()
         ranks = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
         deadline = time.monotonic() + _PATIENCE_FOR_RANKS

@@ -25,9 +25,8 @@ def _watched_init(optimizer: Any, *args: Any, **kwargs: Any) -> None:
     _init(optimizer, *args, **kwargs)
     if watcher := _watcher():
         with watcher.session:
-            watcher.keras_optimizer_made(
-                optimizer, scales_loss=hasattr(optimizer, "inner_optimizer")
-            )
+            scales_loss = any(it.__name__ == "LossScaleOptimizer" for it in type(optimizer).__mro__)
+            watcher.keras_optimizer_made(optimizer, scales_loss=scales_loss)
 
 
 @wraps(_apply)

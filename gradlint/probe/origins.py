@@ -202,9 +202,10 @@ class _Step:
         """Return which elements would be just as bad if every input were finite."""
         open_places = np.ones(output.shape, bool)
         for array, taint in self._pairs:
-            if taint is not None and array is not None and not self.writes_infinity:
-                if array.shape == output.shape or array.size == 1:
-                    open_places &= np.isfinite(array).reshape(array.shape if array.size > 1 else ())
+            if taint is None or array is None or self.writes_infinity:
+                continue
+            if array.shape == output.shape or array.size == 1:
+                open_places &= np.isfinite(array).reshape(array.shape if array.size > 1 else ())
         if not (open_places & ~np.isfinite(output)).any():
             return False
         result = self._with([_replaced(array, True) for array in self.inputs], index, output)

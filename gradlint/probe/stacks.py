@@ -11,11 +11,14 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 from types import CodeType, FrameType, TracebackType
+from typing import Any
 
 from .observation import Frame
 
-Stack = tuple[tuple[CodeType, int], ...]
-"""Code and the offset of its current instruction, innermost first. A frame would keep its locals."""
+Site = tuple[CodeType, int]
+"""Code and the offset of its current instruction. A frame would keep its locals alive."""
+Stack = tuple[Site, ...]
+"""Innermost first."""
 
 _PROBE = str(Path(__file__).parent)
 _INSTALLED = re.compile(r"[\\/](?:site|dist)-packages[\\/]")
@@ -37,7 +40,7 @@ def stack_of(error: BaseException) -> Stack:
     return tuple((each.tb_frame.f_code, each.tb_lasti) for each in _entries(error))
 
 
-def locals_of(error: BaseException) -> Iterator[object]:
+def locals_of(error: BaseException) -> Iterator[Any]:
     """Yield what the frames of an exception hold: the innermost first, and there the newest."""
     for entry in _entries(error):
         for value in reversed(list(entry.tb_frame.f_locals.values())):
@@ -58,7 +61,7 @@ def user_frames(stack: Stack) -> list[Frame]:
     return [_frame(*each) for each in own or _outside_frameworks(stack)]
 
 
-def site(stack: Stack) -> tuple[CodeType, int] | None:
+def site(stack: Stack) -> Site | None:
     """Return the innermost frame of the user's, as a key."""
     return next((each for each in stack if is_users(each[0].co_filename)), None)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from .observation import Observation, Untrained
-from .stacks import Stack, is_called_by_user, site, user_frames
+from .stacks import Site, Stack, is_called_by_user, site, user_frames
 
 FEWEST_STEPS = 3
 """A layer behind one that starts at 0 has no gradient at first."""
@@ -51,7 +51,7 @@ class Weight:
 
 
 def observations(weights: Iterable[Weight], steps: int, taken: Stack) -> Iterator[Observation]:
-    groups: dict[tuple[Cause, object], list[Weight]] = {}
+    groups: dict[tuple[Cause, Site | None], list[Weight]] = {}
     for weight in weights:
         if cause := weight.cause:
             cut = None if weight.has_slope else site(weight.cut)

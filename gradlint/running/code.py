@@ -48,8 +48,8 @@ class Program:
             or tree is None
             or not 0 < frame.line <= frame.end_line <= source.line_count()
         ):
-            start = Position(max(frame.line, 1), 1)
-            return Code(Place(display_name(absolute(frame.file)), None, start, start))
+            position = Position(max(frame.line, 1), 1)
+            return Code(Place(display_name(absolute(frame.file)), None, position, position))
         if frame.column < 0:
             line = source.line(None, frame.line)
             start = source.line_starts[frame.line - 1]

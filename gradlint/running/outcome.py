@@ -32,7 +32,13 @@ def outcome_of(account: Account, diagnoser: Diagnoser, *, has_failed: bool) -> O
 
 
 def _first(observations: list[Observation]) -> list[Observation]:
-    return sorted(observations, key=lambda each: (each.birth is None, each.step))[:1]
+    """A gradient that overflows and is skipped is how loss scaling works."""
+    named = [
+        each
+        for each in observations
+        if each.birth and not (each.birth.is_overflow and each.phase == "backward")
+    ]
+    return sorted(named, key=lambda each: each.step)[:1]
 
 
 def _passing(diagnoser: Diagnoser, observation: Observation) -> str:

@@ -88,9 +88,12 @@ def watching(*, keep_going: bool) -> Iterator[Watched]:
             probe.close()
             _sessions.clear()
         _fill(watched, account, has_failed=error is not None)
-    if any(each.observed and each.observed.phase != "untrained" for each in watched.findings):
-        if not keep_going:
-            raise NonFiniteError(f"\n{watched.report}", watched.findings) from None
+    if isinstance(error, Stop) or not (keep_going or all(map(_is_untrained, watched.findings))):
+        raise NonFiniteError(f"\n{watched.report}", watched.findings) from None
+
+
+def _is_untrained(finding: Finding) -> bool:
+    return finding.observed is not None and finding.observed.phase == "untrained"
 
 
 def _fill(watched: Watched, account: Account, *, has_failed: bool) -> None:

@@ -43,7 +43,7 @@ class Verdict(NamedTuple):
 
 def of_jaxpr(closed: Any, inputs: Sequence[Any], names: Sequence[str], stack: Stack) -> Run:
     def run(interpreter: Interpreter) -> Sequence[Value]:
-        named = zip(inputs, names or [None] * len(inputs))
+        named = zip(inputs, names or [""] * len(inputs))
         values = [interpreter.entered(it, stack, name or it) for it, name in named]
         typed = [
             each._replace(value=jax.numpy.asarray(each.value, aval.dtype))

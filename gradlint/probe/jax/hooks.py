@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import inspect
 import operator
+import sys
 from collections import Counter
 from collections.abc import Callable
 from functools import partial, update_wrapper, wraps
@@ -12,13 +14,14 @@ from typing import Any
 import jax
 from jax.tree_util import tree_flatten, tree_leaves
 
-from ..stacks import here
+from ..stacks import here, is_users
 from ..watching import active
 from . import marks, private
 from .window import Program
 
 Function = Callable[..., Any]
 _jit, _value_and_grad = jax.jit, jax.value_and_grad
+_TRANSFORMS = ("jit", "grad", "value_and_grad", "vmap", "pmap")
 _MOST_PROGRAMS = 256
 
 
@@ -36,6 +39,7 @@ class _Tracing:
 
 
 def install() -> None:
+    originals = {name: getattr(jax, name) for name in _TRANSFORMS}
     jax.jit = wraps(_jit)(_watched_jit)
     jax.value_and_grad = wraps(_value_and_grad)(_watched_value_and_grad)
     jax.grad = wraps(jax.grad)(_watched_grad)
@@ -44,6 +48,25 @@ def install() -> None:
         primitive.impl = partial(_loop, primitive, primitive.impl)
     private.after_first_calls(_first_call)
     private.after_each_call(_later_call)
+    _catch_up(originals)
+
+
+def _catch_up(originals: dict[str, Any]) -> None:
+    """Reach what was imported or jitted before a `watch()`, as in the earlier cells of a notebook."""
+    for module_name, module in list(sys.modules.items()):
+        names = getattr(module, "__dict__", {})
+        if module_name.partition(".")[0] in ("jax", __name__.partition(".")[0]):
+            continue
+        for name, original in originals.items():
+            if names.get(name) is original:
+                names[name] = getattr(jax, name)
+        if module_name == "__main__" or is_users(str(names.get("__file__") or "<none>")):
+            for name, value in list(names.items()):
+                options = private.options_of(value)
+                code = getattr(inspect.unwrap(value), "__code__", None) if options else None
+                if options and code and is_users(code.co_filename):
+                    value.clear_cache()  # It was traced without marks.
+                    names[name] = _Jitted(value, options)
 
 
 def _watcher() -> Any:

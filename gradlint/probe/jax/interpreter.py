@@ -72,7 +72,7 @@ class Interpreter:
 
     def run(self, closed: Any, inputs: Sequence[Value], outer: Stack) -> list[Value]:
         jaxpr, constants = private.opened(closed)
-        known = dict(zip(jaxpr.invars, inputs))
+        known: dict[Any, Value] = dict(zip(jaxpr.invars, inputs))
         waiting = dict(zip(jaxpr.constvars, constants))
 
         def read(atom: Any, stack: Stack) -> Value:

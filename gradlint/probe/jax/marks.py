@@ -77,7 +77,8 @@ class Plan(NamedTuple):
 
 
 def plan(closed: Any) -> Plan:
-    jaxpr, shapes = private.opened(closed)[0], set()
+    jaxpr = private.opened(closed)[0]
+    shapes: set[tuple[int, ...]] = set()
     roles = _roles(jaxpr, [frozenset()] * len(jaxpr.invars), shapes)
     avals = [each.aval for each in jaxpr.outvars]
     floating = [index for index, aval in enumerate(avals) if is_floating(aval)]

@@ -63,6 +63,13 @@ def static_arguments(
     return tuple(positions), tuple(names)
 
 
+def options_of(value: Any) -> dict[str, Any]:
+    """Return the options of a jitted function, and none for anything else."""
+    info = getattr(value, "_jit_info", None) if type(value).__name__ == "PjitFunction" else None
+    names = ("static_argnums", "static_argnames", "donate_argnums", "donate_argnames")
+    return {name: getattr(info, name) for name in names} if info else {}
+
+
 def input_names(jaxpr: Any) -> list[str]:
     names = getattr(jaxpr.jaxpr.debug_info, "arg_names", None) or ()
     return [each or "" for each in names] if len(names) == len(jaxpr.jaxpr.invars) else []

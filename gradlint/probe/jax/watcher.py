@@ -27,9 +27,9 @@ from .diagnosis import Suspect
 from .window import Program, Step, Window, is_deleted
 
 
-@jax.jit
+@jax.jit  # type: ignore[untyped-decorator]
 def _mean_magnitudes(arrays: list[Any]) -> Any:
-    """The sum of magnitudes keeps a NaN, which a maximum need not."""
+    """A sum keeps a NaN, which a maximum need not."""
     return jnp.stack(
         [jnp.abs(each).astype(jnp.float32).sum() / max(each.size, 1) for each in arrays]
     )

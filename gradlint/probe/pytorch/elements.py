@@ -157,7 +157,7 @@ class Elements(private.TorchDispatchMode):  # type: ignore[misc]
         return Where(inner + self.call.stack, name.strip("_"), operands)
 
     def _is_explained(self, tensor: Any) -> bool:
-        taint = self._get(tensor)
+        taint: Any = self._get(tensor)
         return isinstance(taint, int) or bool((taint[~np.isfinite(array(tensor))] >= 0).all())
 
     def _get(self, tensor: Any) -> Taint:

@@ -239,7 +239,7 @@ class Watcher:
 
     def _pause(self, optimizer: Any) -> None:
         """The script's own optimizer is recorded like the rest of its code."""
-        if not _is_users(type(optimizer)):
+        if not _is_users(type(optimizer).step):
             private.remove_mode(self._mode)
 
     def _updating(self, optimizer: Any, stack: Stack) -> None:
@@ -375,8 +375,8 @@ def _can_cut(call: Call, result: Any) -> bool:
 
 
 @cache
-def _is_users(optimizer: Any) -> bool:
-    code = getattr(inspect.unwrap(optimizer.step), "__code__", None)
+def _is_users(step: Any) -> bool:
+    code = getattr(inspect.unwrap(step), "__code__", None)
     return code is not None and is_users(code.co_filename)
 
 

@@ -51,7 +51,7 @@ class Program:
         self.variables = list(concrete.variables) if self.trains else []
         self.calls = 0
         self.harmless: set[int] = set()
-        """What has been not finite while the loss was: variables by index, outputs by its inverse."""
+        """What has been NaN and did no harm: a variable by its index, an output by `~index`."""
         sources = [
             each.op.inputs[0].name if each.op.inputs else "" for each in concrete.graph.outputs
         ]

@@ -109,15 +109,11 @@ def _inside(
 
 def _array_name(values: Any) -> str:
     """TensorFlow copies a NumPy array as it takes it."""
-    for frame in live_frames():
-        for held in list(frame.f_locals.values()):
-            if (
-                isinstance(held, np.ndarray)
-                and held.dtype.kind == "f"
-                and held.shape == values.shape
-            ):
-                if (np.isfinite(held) == np.isfinite(values)).all() and (
-                    name := name_of(held, [frame])
-                ):
-                    return name
-    return ""
+    names = (
+        name_of(held, [frame])
+        for frame in live_frames()
+        for held in list(frame.f_locals.values())
+        if isinstance(held, np.ndarray) and held.dtype.kind == "f"
+        if np.array_equal(np.isfinite(held), np.isfinite(values))
+    )
+    return next(filter(None, names), "")
