@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 
 BATCH, CLASSES = 32, 10
-SHAPES = {"transformer": (32, 64), "convnet": (24, 24, 3), "mlp": (32,)}
+SHAPES = {"transformer": (32, 64), "convnet": (32, 32, 3), "mlp": (32,)}
 
 
 def torch_step(model, with_own_tool):
@@ -22,8 +22,8 @@ def torch_step(model, with_own_tool):
         layer = nn.TransformerEncoderLayer(64, 4, 256, dropout=0.0, batch_first=True)
         layers = [nn.TransformerEncoder(layer, 2), nn.Flatten(), nn.Linear(32 * 64, CLASSES)]
     elif model == "convnet":
-        layers = [nn.Conv2d(3, 16, 3), nn.ReLU(), nn.Conv2d(16, 32, 3, 2), nn.ReLU()]
-        layers += [nn.Flatten(), nn.Linear(32 * 100, CLASSES)]
+        layers = [nn.Conv2d(3, 32, 3), nn.ReLU(), nn.Conv2d(32, 64, 3, 2), nn.ReLU()]
+        layers += [nn.Flatten(), nn.Linear(64 * 14 * 14, CLASSES)]
     else:
         layers = [nn.Linear(32, 32), nn.ReLU(), nn.Linear(32, 32), nn.ReLU(), nn.Linear(32, CLASSES)]
     net = nn.Sequential(*layers)
@@ -56,7 +56,7 @@ def jax_step(model, with_own_tool):
                     x = nn.LayerNorm()(x + nn.MultiHeadDotProductAttention(4)(x))
                     x = nn.LayerNorm()(x + nn.Dense(64)(nn.relu(nn.Dense(256)(x))))
                 elif model == "convnet":
-                    x = nn.relu(nn.Conv(16 << layer, (3, 3), layer + 1, padding="VALID")(x))
+                    x = nn.relu(nn.Conv(32 << layer, (3, 3), layer + 1, padding="VALID")(x))
                 else:
                     x = nn.relu(nn.Dense(32)(x))
             return nn.Dense(CLASSES)(x.reshape(len(x), -1))
@@ -94,7 +94,7 @@ def tensorflow_step(model, with_own_tool):
             x = layers.LayerNormalization()(x + layers.MultiHeadAttention(4, 16)(x, x))
             x = layers.LayerNormalization()(x + layers.Dense(64)(layers.Dense(256, "relu")(x)))
         elif model == "convnet":
-            x = layers.Conv2D(16 << layer, 3, layer + 1, activation="relu")(x)
+            x = layers.Conv2D(32 << layer, 3, layer + 1, activation="relu")(x)
         else:
             x = layers.Dense(32, "relu")(x)
     net = keras.Model(inputs, layers.Dense(CLASSES)(layers.Flatten()(x)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from time import monotonic
 
 _SECONDS = 0.05
-_MOST_STEPS = 64
+MOST_STEPS = 64
 
 
 class Pace:
@@ -23,5 +23,5 @@ class Pace:
         """A check waits for the device, so only now is the time of the steps known."""
         now = monotonic()
         fitting = int(self._steps * _SECONDS / max(now - self._since, 1e-6))
-        self._allowed = max(1, min(fitting, 2 * self._allowed, _MOST_STEPS))
+        self._allowed = max(1, min(fitting, 2 * self._allowed, MOST_STEPS))
         self._steps, self._since = 0, now

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import traceback
 from dataclasses import replace
-from types import TracebackType
 from typing import Protocol
 
 from .observation import Observation
@@ -40,14 +39,16 @@ class Session:
     def __enter__(self) -> None:
         pass
 
-    def __exit__(
-        self, kind: object, error: BaseException | None, trace: TracebackType | None
-    ) -> bool | None:
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool | None:
         if not isinstance(error, Exception):
             return None
-        self.is_active = False
-        self._listener.failed("".join(traceback.format_exception(type(error), error, trace)))
+        self.fail(error)
         return True
+
+    def fail(self, error: Exception) -> None:
+        self.is_active = False
+        details = traceback.format_exception(type(error), error, error.__traceback__)
+        self._listener.failed("".join(details))
 
     def saw_gradient(self) -> None:
         if not self._has_watched:

@@ -26,9 +26,9 @@ _FRAMEWORK = re.compile(r"-packages[\\/](?:torch|jax|jaxlib|tensorflow|keras|tf_
 _GENERATED = re.compile(r"^<(?!ipython-input)|__autograph_generated_file")
 
 
-def here(until: CodeType | None = None) -> Stack:
+def here(until: CodeType | None = None, skip: int = 0) -> Stack:
     """Return the caller's stack, up to the innermost call of `until`."""
-    frame: FrameType | None = sys._getframe(1)
+    frame: FrameType | None = sys._getframe(skip + 1)
     stack = []
     while frame is not None and (code := frame.f_code) is not until:
         stack.append((code, frame.f_lasti))

@@ -52,7 +52,7 @@ def install() -> None:
 
 
 def _catch_up(originals: dict[str, Any]) -> None:
-    """Reach what was imported or jitted before a `watch()`, as in the earlier cells of a notebook."""
+    """Reach what was imported or jitted before a `watch()`, as in a notebook's earlier cells."""
     for module_name, module in list(sys.modules.items()):
         names = getattr(module, "__dict__", {})
         if module_name.partition(".")[0] in ("jax", __name__.partition(".")[0]):
@@ -103,6 +103,7 @@ class _Jitted:
         self._keys: set[int] = set()
         """The gradients that it has been seen to take."""
         self._is_new = True
+        self._last: Program | None = None
         self._programs: dict[object, Program] = {}
 
     def __getattr__(self, name: str) -> Any:
@@ -132,52 +133,58 @@ class _Jitted:
             self._keys.update(_Tracing.marked - marked if _Tracing.total != before else ())
             _Tracing.count(self._keys if _Tracing.total == before else ())
             return result
-        if not (self._keys or self._donates):
-            result = self.jitted(*args, **kwargs)
-            if _Tracing.total == before and not self._is_new:
-                return result
-            self._is_new = False
-            with watcher.session:
-                program, inputs = self._prepare(watcher, args, kwargs)
-        else:
-            with watcher.session:
-                program = None
-                program, inputs = self._prepare(watcher, args, kwargs)
-            watcher.is_busy = program is not None
+        step = None
+        if self._keys or self._donates:
+            step = self._prepare(watcher, args, kwargs)
+            watcher.is_busy = step is not None
             try:
                 result = self.jitted(*args, **kwargs)
             finally:
                 watcher.is_busy = False
-        if watcher.session.is_active and program is not None:
+        else:
+            result = self.jitted(*args, **kwargs)
+            if _Tracing.total != before or self._is_new:
+                self._is_new = False
+                step = self._prepare(watcher, args, kwargs)
+        if step is not None:
             with watcher.session:
-                watcher.stepped(program, inputs, result)
+                watcher.stepped(*step, result)
         return result
 
-    def _prepare(self, watcher: Any, args: Any, kwargs: Any) -> tuple[Program | None, list[Any]]:
-        leaves, structure = tree_flatten((args, kwargs))
-        shapes = tuple([getattr(each, "shape", None) for each in leaves])
-        static = [
-            *(args[it] for it in self._static[0] if it < len(args)),
-            *map(kwargs.get, self._static[1]),
-        ]
+    def _prepare(self, watcher: Any, args: Any, kwargs: Any) -> tuple[Any, ...] | None:
+        """Return the program of a call that takes a gradient, its inputs, and which are fresh."""
         try:
-            key = structure, shapes, tuple(static)
-            program = self._programs.get(key)
-            if program is None:
+            leaves, structure = tree_flatten((args, kwargs))
+            inputs, fresh = watcher.window.inputs(leaves)
+            # What the last program made has the shapes that it had the last time.
+            shapes = [(index, getattr(leaves[index], "shape", None)) for index in fresh]
+            quick = structure, self._last, *shapes, *self._static_values(args, kwargs)
+            if quick not in self._programs:
                 if len(self._programs) > _MOST_PROGRAMS:
                     self._programs.clear()
-                private.trace(self.jitted, args, kwargs)
-        except Exception:  # The call itself is about to raise the same, or `jit` is disabled.
-            return None, []
-        program = program or self._programs.setdefault(key, Program(self, args, kwargs))
-        if program.plan is None:
-            return None, []
+                every = [getattr(each, "shape", None) for each in leaves]
+                key = structure, *every, *self._static_values(args, kwargs)
+                if key not in self._programs:
+                    private.trace(self.jitted, args, kwargs)
+                    with watcher.session:
+                        self._programs[key] = Program(self, args, kwargs)
+                self._programs[quick] = self._programs[key]
+        except Exception:  # The call itself is about to raise the same.
+            return None
+        program = self._last = self._programs[quick]
+        if not program.plan.evaluations:
+            return None
         self._keys.update(program.plan.evaluations)
-        watcher.is_busy = True
-        try:
-            return program, watcher.inputs(program, leaves)
-        finally:
-            watcher.is_busy = False
+        if not program.donated.isdisjoint(fresh):
+            with watcher.busy(), watcher.session:
+                program.protected(inputs, fresh)
+        return program, inputs, fresh
+
+    def _static_values(self, args: Any, kwargs: Any) -> list[Any]:
+        positions, names = self._static
+        if not positions and not names:
+            return []
+        return [*(args[at] for at in positions if at < len(args)), *map(kwargs.get, names)]
 
 
 def _watched_value_and_grad(

@@ -265,7 +265,8 @@ class _Turns:
         outputs = interpreter.run(self._body, inputs, self._stack)
         interpreter.visits = outer
         is_old = all(
-            it.taint is None or (isinstance(it.taint, int) and it.taint in origins) for it in outputs
+            it.taint is None or (isinstance(it.taint, int) and it.taint in origins)
+            for it in outputs
         )
         is_mask = any(interpreter.tracker.origins[it].kind == "mask" for it in origins if it >= 0)
         self._quiet = self._quiet + 1 if is_old and not is_mask and not self._evaluations else 0

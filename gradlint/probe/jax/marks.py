@@ -77,6 +77,9 @@ class Plan(NamedTuple):
 
 
 def plan(closed: Any) -> Plan:
+    counts = evaluations(closed)
+    if not counts:
+        return Plan([], [], [], counts)
     jaxpr = private.opened(closed)[0]
     shapes: set[tuple[int, ...]] = set()
     roles = _roles(jaxpr, [frozenset()] * len(jaxpr.invars), shapes)
@@ -88,7 +91,7 @@ def plan(closed: Any) -> Plan:
     state = [index for index in moved if avals[index].shape in shapes] or moved
     losses = [index for index in floating if "as is" in roles[index] and LOSS in roles[index]]
     raw = [index for index in state if "as is" in roles[index]]
-    return Plan(losses, [it for it in state if it not in losses], raw, evaluations(closed))
+    return Plan(losses, [it for it in state if it not in losses], raw, counts)
 
 
 # These keep a loss what it is, as the mean over the devices or the turns of a loop does.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ from jax.tree_util import tree_leaves
 from ..growth import Growth
 from ..journal import Journal
 from ..observation import Observation
-from ..pace import Pace
+from ..pace import MOST_STEPS, Pace
 from ..replaying import DIFFERS, quietly
 from ..session import Session
 from ..stacks import Stack, here, locals_of, stack_of, user_frames
@@ -48,6 +49,23 @@ def _sizes(arrays: Sequence[Any]) -> list[float]:
     ]
 
 
+@jax.jit  # type: ignore[untyped-decorator]
+def _are_finite(arrays: list[Any]) -> Any:
+    return jnp.isfinite(jnp.stack(arrays)).all()
+
+
+def _has_finite_losses(steps: Sequence[Step]) -> bool:
+    """Check many at once. The list is padded, since each length of it would be compiled anew."""
+    for program in {step.program for step in steps}:
+        for place, index in enumerate(program.plan.losses):
+            losses = [step.losses[place] for step in steps if step.program is program]
+            if index in program.harmless or any(each.is_deleted() for each in losses):
+                continue
+            if not _are_finite(losses + losses[:1] * (MOST_STEPS - len(losses))):
+                return False
+    return True
+
+
 def _mean_size(loss: Any) -> float:
     if not getattr(loss, "is_fully_addressable", True):
         return _sizes([loss])[0]
@@ -67,7 +85,7 @@ class Watcher:
         self.has_guard = False
         """Whether the optimizer skips or repairs bad gradients."""
         self.journal = Journal()
-        self._window = Window()
+        self.window = Window()
         self._pace = Pace()
         self._evaluations: Counter[int] = Counter()
         self._growth: dict[int, Growth] = {}
@@ -90,43 +108,43 @@ class Watcher:
             size = 4 * sum([math.prod(getattr(each, "shape", ())) for each in arrays])
             self.journal.add(self.journal.entry(here(), operation, inputs, outputs, size))
 
-    def inputs(self, program: Program, leaves: list[Any]) -> list[Any]:
-        return self._window.inputs(program, leaves)
-
-    def stepped(self, program: Program, inputs: list[Any], result: Any) -> None:
-        assert program.plan
+    def stepped(self, program: Program, inputs: list[Any], fresh: list[int], result: Any) -> None:
         outputs = tree_leaves(result)
         losses = [outputs[index] for index in program.plan.losses]
-        step = Step(program, inputs, losses, here(), self.journal.count)
-        self._window.add(step, outputs)
-        if self._pace.is_due() or self._window.is_full:
+        caller, stack = sys._getframe(2), program.stack
+        if not self.window.steps or stack[:1] != ((caller.f_code, caller.f_lasti),):
+            stack = program.stack = here(skip=2)
+        step = Step(program, inputs, losses, stack, self.journal.count)
+        self.window.add(step, outputs)
+        if self._pace.is_due() or self.window.is_full:
             self.check()
         else:
-            self._window.keep(step)
+            self.window.keep(step, fresh)
 
     def check(self) -> None:
-        window, self._window = self._window, Window()
+        window, self.window = self.window, Window()
         if not window.steps:
             return
         self.session.saw_gradient()
         with self.busy():
             state = {it: self._state(it, outputs) for it, outputs in window.latest.items()}
-            losses = [self._losses(step.program, step.losses) for step in window.steps]
-            sizes = [size for each in (*state.values(), *losses) for size in each.values()]
-            if all(map(math.isfinite, sizes)):
+            last = window.steps[-1]
+            losses = self._losses(last.program, last.losses)
+            sizes = [size for each in (*state.values(), losses) for size in each.values()]
+            if all(map(math.isfinite, sizes)) and _has_finite_losses(window.steps[:-1]):
                 self.session.is_spoiled = False
             elif not self.session.is_spoiled:
-                self._search(window, losses)
+                self._search(window)
                 window.steps = []
-            for step, loss in zip(window.steps, losses):
-                self._count(
-                    step.program, loss, state[step.program] if step is window.steps[-1] else {}
-                )
+            if window.steps:
+                for program, count in Counter(each.program for each in window.steps[:-1]).items():
+                    for key, each in program.plan.evaluations.items():
+                        self._evaluations[key] += count * each
+                self._count(last.program, losses, state[last.program])
         self.journal.turn()
         self._pace.checked()
 
     def _state(self, program: Program, outputs: list[Any]) -> dict[int, float]:
-        assert program.plan
         left_out = program.harmless.union(program.plan.gradients if self.has_guard else ())
         indices = [
             index
@@ -136,7 +154,6 @@ class Watcher:
         return dict(zip(indices, _sizes([outputs[index] for index in indices])))
 
     def _losses(self, program: Program, losses: list[Any]) -> dict[int, float]:
-        assert program.plan
         return {
             index: _mean_size(loss)
             for index, loss in zip(program.plan.losses, losses)
@@ -144,7 +161,6 @@ class Watcher:
         }
 
     def _count(self, program: Program, losses: dict[int, float], state: dict[int, float]) -> None:
-        assert program.plan
         name = "gradient" if program.plan.gradients else "state"
         for key, count in program.plan.evaluations.items():
             self._grew(key, next(iter(losses.values()), math.nan), name, state)
@@ -155,12 +171,11 @@ class Watcher:
         growth.add(self._evaluations[key], "loss", loss)
         growth.add(self._evaluations[key], name, max(state.values(), default=math.nan))
 
-    def _search(self, window: Window, first_losses: list[dict[int, float]]) -> None:
+    def _search(self, window: Window) -> None:
         """Find the first bad step of some, and count them all."""
         before, is_explained = self._evaluations.copy(), False
         for step, leaves, outputs in window.again():
             program = step.program
-            assert program.plan
             losses = self._losses(program, [outputs[index] for index in program.plan.losses])
             state = self._state(program, outputs)
             if (_bad(losses) or _bad(state)) and not self.session.is_spoiled:
@@ -172,12 +187,11 @@ class Watcher:
                     program.harmless.update(_bad(losses), _bad(state))
             self._count(program, losses, state)
         if not is_explained:  # A callback or the hardware gave other numbers this time.
-            place = next((at for at, each in enumerate(first_losses) if _bad(each)), None)
+            first = (self._losses(each.program, each.losses) for each in window.steps)
+            place = next((at for at, each in enumerate(first) if _bad(each)), None)
             steps = window.steps[: None if place is None else place + 1]
-            key = min(steps[-1].program.plan.evaluations) if steps[-1].program.plan else 0
-            count = before[key] + sum(
-                it.program.plan.evaluations[key] for it in steps[:-1] if it.program.plan
-            )
+            key = min(steps[-1].program.plan.evaluations)
+            count = before[key] + sum(each.program.plan.evaluations[key] for each in steps[:-1])
             frames = user_frames(steps[-1].stack)
             self.session.report(
                 Observation(

@@ -5,7 +5,7 @@ Only the first holds the weights. A later one refers to the outputs of the step 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -25,12 +25,15 @@ class Program:
     def __init__(self, function: Any, args: Any, kwargs: Any) -> None:
         self.function = function
         self.jaxpr, donated = private.trace(function.jitted, args, kwargs)
-        self.plan = marks.plan(self.jaxpr) if marks.evaluations(self.jaxpr) else None
+        self.plan = marks.plan(self.jaxpr)
+        self.stack: Stack = ()
+        """Where it was last called."""
         self.harmless: set[int] = set()
         """The outputs that have been not finite while the loss and the gradients were."""
         leaves, self.structure = tree_flatten((args, kwargs))
         gone = {id(it) for it, is_gone in zip(self.inputs(leaves), donated) if is_gone}
-        self.donated = [index for index, each in enumerate(leaves) if id(each) in gone]
+        self.donated = {index for index, each in enumerate(leaves) if id(each) in gone}
+        self.places = [(self, index) for index in range(len(self.jaxpr.out_avals))]
         self.sizes = [
             getattr(each, "size", 0) * 4 if hasattr(each, "dtype") else 0 for each in leaves
         ]
@@ -44,12 +47,12 @@ class Program:
         return private.input_names(self.jaxpr) or [f"args{keystr(it[1:])}" for it, _ in paths]
 
     def call(self, leaves: Sequence[Any]) -> list[Any]:
-        args, kwargs = self.structure.unflatten(self.protected(list(leaves)))
+        args, kwargs = self.structure.unflatten(self.protected(list(leaves), range(len(leaves))))
         return list(tree_leaves(self.function.jitted(*args, **kwargs)))
 
-    def protected(self, leaves: list[Any]) -> list[Any]:
+    def protected(self, leaves: list[Any], among: Iterable[int]) -> list[Any]:
         """Replace the arrays that a call would delete by copies."""
-        places = [index for index in self.donated if isinstance(leaves[index], jax.Array)]
+        places = [at for at in among if at in self.donated and isinstance(leaves[at], jax.Array)]
         for index, copy in zip(places, _copied([leaves[at] for at in places]) if places else ()):
             leaves[index] = copy
         return leaves
@@ -58,7 +61,7 @@ class Program:
 class Step(NamedTuple):
     program: Program
     inputs: list[Any]
-    """Each is a leaf, or the number of an earlier step's output in a tuple."""
+    """Each is a leaf, or a tuple of a program and the index of one of its latest outputs."""
     losses: list[Any]
     stack: Stack
     journal_count: int
@@ -69,49 +72,43 @@ class Window:
         self.steps: list[Step] = []
         self.latest: dict[Program, list[Any]] = {}
         """The outputs of each program's last step."""
-        self._places: dict[Program, dict[int, tuple[int, int]]] = {}
-        self._known: dict[int, tuple[int, int]] = {}
-        self._size = 0
+        self.size = 0
+        self._known: dict[int, tuple[Program, int]] = {}
 
     @property
     def is_full(self) -> bool:
-        return self._size > _BUDGET
+        return self.size > _BUDGET
 
-    def inputs(self, program: Program, leaves: list[Any]) -> list[Any]:
-        """Call this before a step that donates its arguments."""
-        known = self._known
-        inputs = [known.get(id(each), each) for each in leaves]
-        return program.protected(inputs) if program.donated else inputs
+    def inputs(self, leaves: list[Any]) -> tuple[list[Any], list[int]]:
+        """Return the inputs of a step, and the indices of those that no earlier step made."""
+        inputs = list(map(self._known.get, map(id, leaves), leaves))
+        return inputs, [index for index, each in enumerate(inputs) if type(each) is not tuple]
 
     def add(self, step: Step, outputs: list[Any]) -> None:
-        number = len(self.steps)
         self.steps.append(step)
         self.latest[step.program] = outputs
-        self._known = self._places[step.program] = {
-            id(each): (number, index) for index, each in enumerate(outputs)
-        }
-        if len(self._places) > 1:
-            self._known = {key: at for each in self._places.values() for key, at in each.items()}
+        self._known = {}
+        for program, latest in self.latest.items():
+            self._known.update(zip(map(id, latest), program.places))
 
-    def keep(self, step: Step) -> None:
+    def keep(self, step: Step, fresh: list[int]) -> None:
         """The script goes on before this step is checked, and may write into its NumPy arrays."""
         inputs, sizes = step.inputs, step.program.sizes
-        for index in [index for index, each in enumerate(inputs) if type(each) is not tuple]:
-            if isinstance(inputs[index], np.ndarray):
+        for index in fresh:
+            if type(inputs[index]) is np.ndarray:
                 inputs[index] = inputs[index].copy()
-            self._size += sizes[index] if len(self.steps) > 1 else 0
+        if len(self.steps) > 1:
+            self.size += sum(map(sizes.__getitem__, fresh))
 
     def again(self) -> Iterator[tuple[Step, list[Any], list[Any]]]:
         """Yield each step with its leaves and its outputs."""
-        outputs: dict[int, list[Any]] = {}
-        last: dict[Program, int] = {}
-        for number, step in enumerate(self.steps):
-            leaves = [outputs[it[0]][it[1]] if type(it) is tuple else it for it in step.inputs]
-            is_only = len(self.steps) == 1 and not any(map(is_deleted, self.latest[step.program]))
-            outputs[number] = self.latest[step.program] if is_only else step.program.call(leaves)
-            outputs.pop(last.get(step.program, -1), None)
-            last[step.program] = number
-            yield step, leaves, outputs[number]
+        latest: dict[Program, list[Any]] = {}
+        for step in self.steps:
+            program = step.program
+            leaves = [latest[it[0]][it[1]] if type(it) is tuple else it for it in step.inputs]
+            is_only = len(self.steps) == 1 and not any(map(is_deleted, self.latest[program]))
+            latest[program] = self.latest[program] if is_only else program.call(leaves)
+            yield step, leaves, latest[program]
 
 
 def is_deleted(value: Any) -> bool:

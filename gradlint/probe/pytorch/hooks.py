@@ -8,12 +8,12 @@ from typing import Any
 
 import torch
 from torch import nn
-from torch.compiler import is_compiling
 from torch.nn.modules import module as modules
 from torch.optim import optimizer as optimizers
 
 from ..watching import active, watchers
 from . import private
+from .private import is_compiling
 
 Function = Callable[..., Any]
 
@@ -23,6 +23,8 @@ def install() -> None:
     private.wrap_loader_worker(_unwatched)
     _patch(private.LoaderIterator, "__next__", _labelling_batches)
     _patch(torch.optim.Optimizer, "__init__", _noting_optimizer)
+    _patch(torch.optim.Optimizer, "zero_grad", _unrecorded)
+    _patch(nn.Module, "zero_grad", _unrecorded)
     _patch(torch.amp.GradScaler, "scale", _noting_scaler)
     _patch(torch, "compile", _compiling)
     _patch(torch.jit.ScriptFunction, "__call__", partial(_opaque, "script"))
@@ -103,6 +105,18 @@ def _noting_optimizer(init: Function) -> Function:
                 watcher.parameters.add_optimizer(optimizer)
 
     return noting
+
+
+def _unrecorded(function: Function) -> Function:
+    """The mode would be called for each parameter, and learn nothing."""
+
+    def unrecorded(*args: Any, **kwargs: Any) -> Any:
+        if watcher := _watcher():
+            with watcher.aside():
+                return function(*args, **kwargs)
+        return function(*args, **kwargs)
+
+    return unrecorded
 
 
 def _noting_scaler(scale: Function) -> Function:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-import torch
 from torch.nn import Module, Parameter
 
 from ..stacks import Stack, here, site
@@ -18,8 +17,8 @@ _MOST_CUTS = 200
 
 
 class _Record:
-    def __init__(self, parameter: Any, step: int) -> None:
-        self.parameter = weakref.ref(parameter)
+    def __init__(self, parameter: Any, step: int, gone: Callable[[Any], None]) -> None:
+        self.parameter = weakref.ref(parameter, gone)
         self.weight = Weight("", ())
         self.since = self.until = step
         self.checksum: float | None = None
@@ -40,7 +39,9 @@ class Parameters:
         self._cuts: set[object] = set()
         self._used: set[int] = set()
         self._cut_at: dict[int, Stack] = {}
-        self._next_audit = 1
+        self._others: list[weakref.ref[Any]] = []
+        self._sloped: set[int] = set()
+        self._origin = self._next_audit = 0
 
     def registered(self, module: Any, name: str | None = None) -> None:
         if id(module) not in self._modules:
@@ -50,8 +51,10 @@ class Parameters:
             self._made[id(module)].setdefault(name, here())
 
     def add_optimizer(self, optimizer: Any) -> None:
-        self.optimizers.add(optimizer)
-        self.saw_optimizer = True
+        if optimizer not in self.optimizers:
+            self.optimizers.add(optimizer)
+            self.saw_optimizer = True
+            self._next_audit = 0  # Another model may be starting.
 
     def trainable(self) -> list[Any]:
         return [each for optimizer in self.optimizers for each in weights_of(optimizer)]
@@ -86,18 +89,31 @@ class Parameters:
                 for each in tensors_in([earlier.args, earlier.kwargs]):
                     self._cut_at.setdefault(id(each), stack)
 
+    def leaves(self, roots: Sequence[Any], step: int) -> list[Any]:
+        """Return what `backward` may have given a gradient. The graph is searched only at times."""
+        leaves = self.trainable()
+        if not leaves or step + 1 >= self._next_audit:
+            owned = set(map(id, leaves))
+            others = [each for each in _leaves(roots) if id(each) not in owned]
+            self._others = [weakref.ref(each) for each in others]
+        return leaves + [leaf for each in self._others if (leaf := each()) is not None]
+
     def differentiated(self, leaves: Sequence[Any], sizes: Iterable[float], step: int) -> None:
         for leaf, size in zip(leaves, sizes):
-            if type(leaf) is Parameter:
+            if id(leaf) not in self._sloped and type(leaf) is Parameter:
                 weight = self._record(leaf, step).weight
                 weight.has_gradient = True
-                weight.has_slope = weight.has_slope or size != 0
+                if size != 0:
+                    weight.has_slope = True
+                    self._sloped.add(id(leaf))
 
     def updating(self, optimizer: Any, weights: Sequence[Any], step: int, stack: Stack) -> None:
+        if step >= self._next_audit or optimizer not in self._updates:
+            for each in weights:
+                weight = self._record(each, step).weight
+                weight.is_in_optimizer = weight.is_updated = True
         self._updates[optimizer] = stack
-        for each in weights:
-            weight = self._record(each, step).weight
-            weight.is_in_optimizer = weight.is_updated = True
+        for each in weights if self._tape.has_written else ():
             # A gradient that `backward` wrote is unknown to the tape.
             value = self._tape.known(each.grad)
             if value is not None and value.call is not None and each.numel() <= _SMALL:
@@ -108,7 +124,8 @@ class Parameters:
         """Look at the parameters that are not trained so far. They may be gone at the exit."""
         if step < self._next_audit and not is_last:
             return
-        self._next_audit = step + 1 + step // 4
+        self._origin = self._origin if self._next_audit else step
+        self._next_audit = step + 1 + (step - self._origin) // 4
         for key, record in list(self._records.items()):
             if record.parameter() is None:
                 self._retire(key)
@@ -149,7 +166,10 @@ class Parameters:
         if record is None or record.parameter() is not parameter:
             if record is not None:
                 self._retire(id(parameter))
-            record = self._records[id(parameter)] = _Record(parameter, step)
+            key = id(parameter)
+            record = self._records[key] = _Record(
+                parameter, step, lambda _: self._sloped.discard(key)
+            )
         return record
 
     def _retire(self, key: int) -> None:
@@ -178,8 +198,21 @@ class Parameters:
 
 
 def weights_of(optimizer: Any) -> list[Any]:
-    groups = getattr(optimizer, "param_groups", ())
-    return [each for group in groups for each in group["params"] if torch.is_tensor(each)]
+    return [each for group in getattr(optimizer, "param_groups", ()) for each in group["params"]]
+
+
+def _leaves(roots: Sequence[Any]) -> Iterator[Any]:
+    pending = [each.grad_fn for each in roots if each.grad_fn is not None]
+    seen = set(pending)
+    while pending:
+        node = pending.pop()
+        following = node.next_functions
+        if not following and hasattr(node, "variable"):
+            yield node.variable
+        for each, _ in following:
+            if each is not None and each not in seen:
+                seen.add(each)
+                pending.append(each)
 
 
 def _is_judged(record: _Record) -> bool:

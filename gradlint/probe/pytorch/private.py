@@ -17,6 +17,7 @@ __all__ = ["StorageWeakRef", "TorchDispatchMode", "tree_flatten", "tree_unflatte
 run_backward = torch.autograd._engine_run_backward
 """Both `backward` and `grad` end here: roots, seeds, retain_graph, create_graph, inputs."""
 LoaderIterator = dataloader._BaseDataLoaderIter
+is_compiling = torch.compiler.is_dynamo_compiling
 unobserved = _disable_current_modes
 norms = torch._foreach_norm
 is_any_autocast_enabled = torch._C._is_any_autocast_enabled
@@ -53,11 +54,14 @@ def is_in_backward() -> bool:
 
 
 def has_mode(mode: Any) -> bool:
-    return any(_mode_at(index) is mode for index in range(_mode_count()))
+    return mode in map(_mode_at, range(_mode_count()))
 
 
 def add_mode(mode: Any) -> None:
     """Put a mode under the script's own, so that each `with` of theirs pops its own mode."""
+    if not _mode_count():
+        _push_mode(mode)
+        return
     others = [_pop_mode() for _ in range(_mode_count())]
     # `set_default_device` insists on the bottom.
     bottom = [each for each in others[-1:] if each is _default_device_mode()]
@@ -66,7 +70,13 @@ def add_mode(mode: Any) -> None:
 
 
 def remove_mode(mode: Any) -> bool:
-    modes = [_pop_mode() for _ in range(_mode_count())]
+    count = _mode_count()
+    if not count:
+        return False
+    if _mode_at(count - 1) is mode:
+        _pop_mode()
+        return True
+    modes = [_pop_mode() for _ in range(count)]
     for each in reversed(modes):
         if each is not mode:
             _push_mode(each)

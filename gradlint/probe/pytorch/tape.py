@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -30,6 +30,7 @@ _LONGEST_SPAN = 2
 _LONGEST_LIST = 32
 _SHARED_COPY = 1 << 20
 
+_ATOMS = {Parameter, type(None), bool, int, float, str, slice, torch.dtype, torch.device}
 _RANDOM = re.compile("drop|rand|normal_?$|bernoulli|uniform|attention|gumbel|rrelu|gamma$|lstm|gru")
 _FACTORY = re.compile("_like$|^new_")
 _AUGMENTED = re.compile("__i(add|sub|mul|truediv|div|floordiv|pow|mod|and|or|xor)__|__setitem__")
@@ -78,9 +79,11 @@ def kind_of(function: Any) -> Kind:
 class Value(weakref.ref):  # type: ignore[type-arg]
     """A tensor at one time. It refers to the tensor weakly."""
 
-    __slots__ = ("call", "index", "kept", "key", "label", "owner", "varied", "version")
+    __slots__ = ("call", "index", "is_copy", "kept", "key", "label", "owner", "varied", "version")
     call: Call | None
     index: int
+    is_copy: bool
+    """Whether `kept` has memory of its own."""
     kept: Any
     key: int
     label: tuple[str, Stack] | None
@@ -92,7 +95,7 @@ class Value(weakref.ref):  # type: ignore[type-arg]
 
     def tensor(self) -> Any:
         """Return it as it was, if it is still there."""
-        if self.version < 0:
+        if self.is_copy and self.kept is not None:
             return self.kept
         for tensor in (self(), self.kept):
             if tensor is not None and tensor._version == self.version:
@@ -173,6 +176,7 @@ class Tape:
         self.generation = 0
         self.writers: dict[int, Call] = {}
         """The call that last changed each parameter, by its identity."""
+        self.has_written = False
         self.last_read: Value | None = None
         """The last loss that the script looked at."""
         self._values: dict[int, Value] = {}
@@ -204,33 +208,55 @@ class Tape:
     def begin(self, function: Any, kind: Kind, args: Any, kwargs: Any) -> Call:
         """Note the arguments of a call that is about to run."""
         call = Call()
+        call.function, call.kind, call.kwargs = function, kind, kwargs
         inputs = call.inputs = []
-
-        def note(tensor: Any) -> Any:
-            if type(tensor) is Parameter or tensor.is_inference():
-                return tensor
-            inputs.append(value := self.value_of(tensor))
-            return value
-
-        call.function, call.kind = function, kind
-        call.args = [substituted(each, Tensor, note) for each in args]
-        call.kwargs = substituted(kwargs, Tensor, note) if kwargs else kwargs
+        noted = call.args = list(args)
+        # This runs for every operation, so the common arguments come first.
+        for index, each in enumerate(args):
+            if type(each) is Tensor:
+                noted[index] = self._note(inputs, each)
+            elif type(each) not in _ATOMS:
+                noted[index] = substituted(each, Tensor, partial(self._note, inputs))
+        if kwargs and not _ATOMS.issuperset(map(type, kwargs.values())):
+            call.kwargs = substituted(kwargs, Tensor, partial(self._note, inputs))
         call.random = random_state(kwargs.get("generator")) if kind.is_random else None
-        call.target = kwargs.get("out")
-        if args and (kind.is_in_place or kwargs.get("inplace")):
-            call.target = args[0]
-        if isinstance(call.target, Tensor) and not call.target.is_inference():
-            call.target = self._before_writing(call.target)
-        else:
-            call.target = None
+        call.target = None
+        if kind.is_in_place or kwargs:
+            is_in_place = args and (kind.is_in_place or kwargs.get("inplace"))
+            target = args[0] if is_in_place else kwargs.get("out")
+            if isinstance(target, Tensor) and not target.is_inference():
+                call.target = self._before_writing(target)
         if kind.is_read and inputs and inputs[0].varied and args[0].numel() == 1:
             self.last_read = inputs[0]
         return call
+
+    def _note(self, inputs: list[Value], tensor: Any) -> Any:
+        value = self._values.get(id(tensor))
+        if value is None and (type(tensor) is Parameter or tensor.is_inference()):
+            return tensor
+        if (
+            value is None
+            or value.version != tensor._version
+            or value.varied != tensor.requires_grad
+        ):
+            value = self.value_of(tensor)
+        inputs.append(value)
+        return value
 
     def end(self, call: Call, args: Any, result: Any) -> bool:
         """Note what a call made. Return whether any of it has a gradient."""
         if call.target is not None:
             return self._written(call)
+        if (
+            type(result) is Tensor
+            and result.requires_grad
+            and call.inputs
+            and not call.kind.is_factory
+        ):
+            if id(result) not in self._values:
+                self._complete(call, True)
+                self._new(result, call, 0)
+            return True
         made = [result] if type(result) is Tensor else list(tensors_in(result))
         is_varied = is_used = False
         for index, tensor in enumerate(made):
@@ -258,12 +284,13 @@ class Tape:
         values = [self.value_of(each) for each in (tensor, base) if each is not None]
         for value, each in zip(values, (tensor, base)):
             if each.numel() <= _SMALL and (value.call is None or not value.varied):
-                value.kept, value.version = each.detach().clone(), -1
+                value.kept, value.is_copy = each.detach().clone(), True
                 self._spent += each.numel() * each.element_size()
         return tensor, values[0], None if base is None else values[1]
 
     def _written(self, call: Call) -> bool:
         tensor, old, old_base = call.target
+        self.has_written = True
         call.target = old
         self._complete(call, tensor.requires_grad and torch.is_grad_enabled())
         if old is None or old.owner or tensor.is_leaf and tensor.requires_grad:  # noqa: RUF021
@@ -288,11 +315,11 @@ class Tape:
         value.key, value.version, value.varied = id(tensor), tensor._version, tensor.requires_grad
         value.call, value.index = call, index
         value.kept = value.label = None
-        value.owner = 0
+        value.owner, value.is_copy = 0, False
         return value
 
     def _complete(self, call: Call, is_varied: bool) -> None:
-        call.stack, call.number, call.varied = here(), next(self._numbers), is_varied
+        call.stack, call.number, call.varied = here(None, 3), next(self._numbers), is_varied
         call.generation, call.span, call.cost = self.generation, 0, _CALL_BYTES
         call.autocast = _autocast() if private.is_any_autocast_enabled() else _NO_AUTOCAST
         for value in call.inputs:
@@ -351,13 +378,16 @@ def _keep(value: Value, *, is_needed: bool) -> int:
     size = tensor.numel()
     if size > _SMALL and not is_needed:
         return 0
-    value.kept = tensor.detach()
+    value.kept, value.is_copy = tensor.detach(), False
     # A batch from a loader's worker holds a file descriptor, of which there are few.
-    if size <= _SHARED_COPY and tensor.is_cpu and tensor.layout is torch.strided:  # noqa: SIM102
-        if not tensor.is_nested and tensor.is_shared():
-            value.kept = value.kept.clone()
-            value.version = -1 if value.kept._version != value.version else value.version
+    if value.call is None and size <= _SHARED_COPY and _is_shared(tensor):
+        value.kept, value.is_copy = value.kept.clone(), True
     return int(size * tensor.element_size())
+
+
+def _is_shared(tensor: Any) -> bool:
+    is_dense = tensor.layout is torch.strided and not tensor.is_nested
+    return bool(is_dense and tensor.is_cpu and tensor.is_shared())
 
 
 def _geometry(view: Any, base: Any) -> tuple[Any, Any, int]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,7 +13,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.compiler import is_compiling
 from torch.overrides import TorchFunctionMode
 
 from .. import untrained
@@ -22,6 +22,7 @@ from ..stacks import Stack, here, is_users, locals_of, stack_of
 from ..updates import Failure, Updates, is_about_nan
 from . import private
 from .parameters import Parameters, weights_of
+from .private import is_compiling
 from .tape import Call, Kind, Tape, Value, ancestry, kind_of
 
 _EARLY = 2
@@ -44,15 +45,29 @@ class _Mode(TorchFunctionMode):  # type: ignore[misc]
         if is_compiling():
             return function(*args, **kwargs)
         kind = kind_of(function)
-        if not kind.is_recorded or (types and not _PLAIN_TYPES.issuperset(types)):
-            return function(*args, **kwargs)
-        if kind.name == "grad" and not kwargs.get("create_graph"):
+        is_plain = kind.is_recorded and (not types or _PLAIN_TYPES.issuperset(types))
+        if not is_plain or (kind.name == "grad" and not kwargs.get("create_graph")):
             return function(*args, **kwargs)
         call = self._watcher.begin(function, kind, args, kwargs)
         result = function(*args, **kwargs)
         if call is not None:
             self._watcher.end(call, args, result)
         return result
+
+
+class _Aside:
+    """Stops the recording for a while. It gives whether there was one."""
+
+    def __init__(self, mode: _Mode) -> None:
+        self._mode = mode
+
+    def __enter__(self) -> bool:
+        self._was_recording = private.remove_mode(self._mode)
+        return self._was_recording
+
+    def __exit__(self, *_: object) -> None:
+        if self._was_recording:
+            private.add_mode(self._mode)
 
 
 class Watcher:
@@ -67,6 +82,7 @@ class Watcher:
         self.compiled_step: Call | None = None
         self._mode = _Mode(self)
         self._stepping: list[Any] = []
+        self._threads = {threading.get_ident()}
         self._has_keras_optimizer = False
         self._unused: Failure | None = None
         self._taken: Stack = ()
@@ -75,27 +91,24 @@ class Watcher:
     def close(self) -> None:
         private.remove_mode(self._mode)
 
-    @contextmanager
-    def aside(self) -> Iterator[bool]:
-        """Stop recording for a while. Yield whether it was recording."""
-        was_recording = private.remove_mode(self._mode)
-        try:
-            yield was_recording
-        finally:
-            if was_recording:
-                private.add_mode(self._mode)
+    def aside(self) -> _Aside:
+        return _Aside(self._mode)
 
     def begin(self, function: Any, kind: Kind, args: Any, kwargs: Any) -> Call | None:
         if self.session.is_active and private.is_plain() and not torch.is_inference_mode_enabled():
-            with self.session:
+            try:
                 return self.tape.begin(function, kind, args, kwargs)
+            except Exception as error:
+                self.session.fail(error)
         return None
 
     def end(self, call: Call, args: Any, result: Any) -> None:
-        with self.session:
+        try:
             is_varied = self.tape.end(call, args, result)
             if self.tape.generation < _EARLY:
                 self.parameters.used(call, args, is_cut=not is_varied and _can_cut(call, result))
+        except Exception as error:
+            self.session.fail(error)
 
     def run_opaque(self, name: str, function: Any, again: Any, args: Any, kwargs: Any) -> Any:
         """Call something that must not see the mode. A replay calls `again` in its place."""
@@ -129,21 +142,24 @@ class Watcher:
         self, roots: Sequence[Any], seeds: Any, inputs: Any, results: Any, *, is_retained: bool
     ) -> None:
         """`results` are those of `grad`, and None after `backward`."""
-        self._stepping = []  # A step that raised has not come to its end.
-        self._record_this_thread()
+        if self._stepping or threading.get_ident() not in self._threads:
+            self._stepping = []  # A step that raised has not come to its end.
+            self._threads.add(threading.get_ident())
+            self._record_this_thread()
         with self.aside():
             roots = [each for each in roots if isinstance(each, Tensor)]
             values = [self.tape.value_of(each) for each in roots]
             if results is None:
-                inputs = inputs or [*_leaves(roots), *self.parameters.trainable()]
-                inputs = list({id(it): it for it in inputs if isinstance(it, Tensor)}.values())
-                results = [each.grad if each.is_leaf else None for each in inputs]
+                inputs = [it for it in inputs if isinstance(it, Tensor) and it.is_leaf]
+                inputs = inputs or self.parameters.leaves(roots, self.updates.gradients)
+                results = [each.grad for each in inputs]
             pairs = [pair for pair in zip(inputs, results) if pair[1] is not None]
             self._judge(roots, values, seeds, pairs)
             if not is_retained and self.updates.held is None:
                 for call in ancestry(values):
                     call.release()
         self.tape.generation += 1
+        self.tape.has_written = False
 
     def _judge(
         self, roots: list[Any], values: list[Value], seeds: Any, pairs: list[tuple[Any, Any]]
@@ -156,8 +172,10 @@ class Watcher:
         if not self.updates.has_optimizer:
             self.parameters.audit(self.updates.gradients)
         # A norm overflows long before the values do.
-        has_bad_loss = any(map(_is_bad, roots, losses))
-        spoiled = [leaf for (leaf, it), size in zip(pairs, slopes) if _is_bad(it, size)]
+        is_doubtful = not math.isfinite(sum(sizes))
+        has_bad_loss = is_doubtful and any(map(_is_bad, roots, losses))
+        doubtful = zip(pairs, slopes) if is_doubtful else ()
+        spoiled = [leaf for (leaf, it), size in doubtful if _is_bad(it, size)]
         if has_bad_loss or spoiled:
             self._failed(values, seeds, spoiled, has_bad_loss)
         elif self.scales_loss:
@@ -331,12 +349,13 @@ class Watcher:
 
 def _norms(tensors: list[Any]) -> list[float]:
     """Return the size of each tensor. This is the one place that waits for the device."""
-    with torch.no_grad():
-        tensors = [it if type(it) is Tensor and not it.is_sparse else _local(it) for it in tensors]
-        if not tensors or tensors[0].is_meta:
-            return [0.0] * len(tensors)
-        norms, device = private.norms(tensors), tensors[0].device
-        sizes: list[float] = torch.stack([each.to(device) for each in norms]).tolist()
+    tensors = [it if type(it) is Tensor and not it.is_sparse else _local(it) for it in tensors]
+    if not tensors or tensors[0].is_meta:
+        return [0.0] * len(tensors)
+    norms = private.norms([it.detach() if it.requires_grad else it for it in tensors])
+    if not tensors[0].is_cpu:  # A model may be spread over devices.
+        norms = [each.to(tensors[0].device) for each in norms]
+    sizes: list[float] = torch.stack(norms).tolist()
     return sizes
 
 
@@ -351,20 +370,6 @@ def _is_bad(tensor: Any, size: float = math.nan) -> bool:
     if tensor is None or math.isfinite(size) or tensor.is_meta or tensor.is_nested:
         return False
     return not _local(tensor.detach()).isfinite().all().item()
-
-
-def _leaves(roots: list[Any]) -> Iterator[Any]:
-    pending = [each.grad_fn for each in roots if each.grad_fn is not None]
-    seen = set(pending)
-    while pending:
-        node = pending.pop()
-        following = node.next_functions
-        if not following and hasattr(node, "variable"):
-            yield node.variable
-        for each, _ in following:
-            if each is not None and each not in seen:
-                seen.add(each)
-                pending.append(each)
 
 
 def _can_cut(call: Call, result: Any) -> bool:
