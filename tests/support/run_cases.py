@@ -5,6 +5,7 @@ As a script it runs some cases in one process, since a framework takes seconds t
     python tests/support/run_cases.py torch [NAME...]
 """
 
+import ast
 import io
 import json
 import re
@@ -15,7 +16,29 @@ from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-FOLDER = Path(__file__).parents[2] / "fixtures" / "runs"
+from fixture_format import FIXTURES, all_cases, read_cases
+
+FOLDER = FIXTURES / "runs"
+# The rules that describe a NaN, each with a framework in which its hazard breaks today.
+NAN_RULES = {
+    **dict.fromkeys(
+        (
+            *("sqrt-at-zero", "zero-denominator", "log-at-zero", "inverse-trig-at-edge"),
+            *("power-at-zero", "empty-reduction", "scale-underflow", "single-where"),
+            *("mask-after-hazard", "nan-masked-too-late", "misplaced-epsilon", "vanishing-epsilon"),
+            *("log-of-softmax", "exp-overflow", "all-masked-softmax", "degenerate-decomposition"),
+            *("infinite-logit", "unclamped-ratio"),
+        ),
+        "torch",
+    ),
+    **dict.fromkeys(("norm-at-zero", "angle-at-origin", "singular-matrix"), "jax"),
+}
+_DRIVER = """
+from math import inf, nan
+from autodiff import runtime
+from fixture_format import Data
+runtime({framework!r}).differentiator(entry, "eager")(*{arguments!r}, dtype={dtype!r})
+"""
 _HEADER = re.compile(r'^## ([\w-]+): (\w+)(?: ([\d*]+) ([\w*-]+))?(?: "(.*)")?\n', re.MULTILINE)
 
 
@@ -34,8 +57,35 @@ class RunCase(NamedTuple):
 
 
 def read_runs(kind):
+    if kind == "rules":
+        return [_observing(case) for case in map(_first_hazard, NAN_RULES)]
+    if kind.startswith("hazards-"):
+        hazards = (case for case in all_cases() if _is_runnable(case))
+        return [_observing(case) for case in hazards if kind == f"hazards-{case.framework}"]
     prelude, *parts = _HEADER.split((FOLDER / f"{kind}.runs").read_text())
     return [RunCase(*parts[at : at + 5], prelude + parts[at + 5]) for at in range(0, len(parts), 6)]
+
+
+def _is_runnable(case):
+    options = case.options
+    is_plain = not (options.probe or options.strict or options.settings or case.other_files)
+    is_one = case.kind == "hazard" and len(case.expected) == 1 and case.expected[0].rule in NAN_RULES
+    return is_plain and is_one and options.arguments and not options.only and not options.says
+
+
+def _first_hazard(rule):
+    cases = filter(_is_runnable, read_cases(FIXTURES / f"{rule}.cases"))
+    return next(it for it in cases if it.framework == NAN_RULES[rule] and it.expected[0].rule == rule)
+
+
+def _observing(case):
+    """Turn a rule's fixture into a program that takes its gradient at the header's arguments."""
+    last = [each for each in ast.parse(case.source).body if hasattr(each, "name")][-1]
+    entry = f"{last.name}()" if isinstance(last, ast.ClassDef) else last.name
+    text = f"{case.source}entry = {entry}\n{case.driver}" + _DRIVER.format(
+        framework=case.framework, arguments=case.options.arguments, dtype=case.options.dtype
+    )
+    return RunCase(case.id.replace(":", "-"), "*", "*", case.expected[0].rule, None, text)
 
 
 def faults(case, seen):

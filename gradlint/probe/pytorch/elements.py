@@ -18,9 +18,22 @@ from .tape import tensors_in
 
 
 def is_floating(value: Any) -> bool:
-    if not isinstance(value, torch.Tensor) or value.layout is not torch.strided or value.is_nested:
-        return False
-    return bool(value.is_floating_point() or value.is_complex()) and not value.is_meta
+    """Whether it is a tensor of floating numbers that lie in memory in the usual way."""
+    return _is_dense(value) and (value.is_floating_point() or value.is_complex()) and _has_memory(value)
+
+
+def _is_dense(value: Any) -> bool:
+    is_plain = type(value) in (torch.Tensor, torch.nn.Parameter)
+    return is_plain and value.layout is torch.strided and not value.is_nested
+
+
+def _has_memory(tensor: Any) -> bool:
+    """Autograd has zeros without any, and to read them crashes."""
+    return not (private.is_symbolic_zero(tensor) or tensor.is_meta or _is_freed(tensor))
+
+
+def _is_freed(tensor: Any) -> bool:
+    return bool(tensor.numel() and not tensor.untyped_storage().nbytes())
 
 
 def is_bad(tensor: Any) -> bool:
@@ -80,6 +93,8 @@ class Elements(private.TorchDispatchMode):  # type: ignore[misc]
         if "c10d" in operator.namespace:
             raise CannotReplay("the step talks to other ranks, and cannot be run again alone")
         leaves, structure = private.tree_flatten((args, kwargs))
+        if any(_is_dense(it) and _is_freed(it) and not private.is_symbolic_zero(it) for it in leaves):
+            raise CannotReplay("the weights are sharded, and their memory has been freed")
         where = self._where(private.operator_name(operator), leaves)
         for each in leaves:
             self.admit(each, each, where)

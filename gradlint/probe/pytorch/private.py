@@ -101,6 +101,10 @@ def node_number(node: Any) -> int:
     return int(node._sequence_nr())
 
 
+def is_symbolic_zero(tensor: Any) -> bool:
+    return bool(tensor._is_zerotensor())
+
+
 def storage_key(tensor: Any) -> int:
     return int(tensor.untyped_storage()._cdata)
 

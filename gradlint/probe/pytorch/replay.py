@@ -105,7 +105,10 @@ class Replay:
             if known is None or not known.is_leaf or (is_bad(known) and is_bad(again)):
                 return again
         if known is None:
-            raise self._failure or CannotReplay(_LOST)
+            # A running mean has moved on since, but its present value will mostly do.
+            known = value() if value.kept is None else value.kept
+            if known is None or is_bad(known):
+                raise self._failure or CannotReplay(_LOST)
         if value.varied and not (known.is_leaf and known.requires_grad):
             if self._failure and value.call and value.call.args is not None:
                 raise self._failure

@@ -292,9 +292,10 @@ class Tape:
         tensor, old, old_base = call.target
         self.has_written = True
         call.target = old
-        self._complete(call, tensor.requires_grad and torch.is_grad_enabled())
-        if old is None or old.owner or tensor.is_leaf and tensor.requires_grad:  # noqa: RUF021
-            self.writers[(old and old.owner) or id(tensor)] = call
+        self._complete(call, tensor.requires_grad and not _is_weight(tensor))
+        if old is None or old.owner or _is_weight(tensor):
+            whole = tensor if tensor._base is None else tensor._base
+            self.writers[(old and old.owner) or id(whole)] = call
             self._values.pop(id(tensor), None)
             return False
         new = self._new(tensor, call, 0)
@@ -373,7 +374,7 @@ def _has_tensor(call: Call, args: Any) -> bool:
 def _keep(value: Value, *, is_needed: bool) -> int:
     """Hold on to a tensor's memory, but not to its graph. Return how many bytes that is."""
     tensor = value()
-    if tensor is None or tensor._version != value.version:
+    if tensor is None:
         return 0
     size = tensor.numel()
     if size > _SMALL and not is_needed:
@@ -383,6 +384,12 @@ def _keep(value: Value, *, is_needed: bool) -> int:
     if value.call is None and size <= _SHARED_COPY and _is_shared(tensor):
         value.kept, value.is_copy = value.kept.clone(), True
     return int(size * tensor.element_size())
+
+
+def _is_weight(tensor: Any) -> bool:
+    """To ask a view whether it is a leaf can raise."""
+    whole = tensor if tensor._base is None else tensor._base
+    return type(whole) is Parameter or bool(whole.requires_grad and whole.is_leaf)
 
 
 def _is_shared(tensor: Any) -> bool:
