@@ -6,9 +6,15 @@ CONDA ?= micromamba
 
 .PHONY: demo test quick corpus benchmark docs extension test-extension
 
-# Lints the shipped example. It has hazards, so a report is the expected outcome.
+# Lints one example, and trains another if a framework is installed. Both have hazards, so a
+# report is the expected outcome.
 demo: $(VENV)/.installed
 	$(BIN)/gradlint check --exit-zero examples/losses.py
+	@for python in $(BIN)/python $(PYTHON); do for framework in torch jax tensorflow; do \
+	  if $$python -c "import importlib.util as u; exit(not u.find_spec('$$framework'))"; then \
+	    echo "gradlint run examples/train_$$framework.py"; \
+	    $(BIN)/gradlint run --python $$python examples/train_$$framework.py; test $$? = 1; exit; \
+	  fi; done; done; echo 'With PyTorch, JAX or TensorFlow installed, this also shows `gradlint run`.'
 
 test: $(VENV)/.frameworks
 	$(BIN)/ruff check

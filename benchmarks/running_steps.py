@@ -25,7 +25,13 @@ def torch_step(model, with_own_tool):
         layers = [nn.Conv2d(3, 32, 3), nn.ReLU(), nn.Conv2d(32, 64, 3, 2), nn.ReLU()]
         layers += [nn.Flatten(), nn.Linear(64 * 14 * 14, CLASSES)]
     else:
-        layers = [nn.Linear(32, 32), nn.ReLU(), nn.Linear(32, 32), nn.ReLU(), nn.Linear(32, CLASSES)]
+        layers = [
+            nn.Linear(32, 32),
+            nn.ReLU(),
+            nn.Linear(32, 32),
+            nn.ReLU(),
+            nn.Linear(32, CLASSES),
+        ]
     net = nn.Sequential(*layers)
     optimizer = torch.optim.Adam(net.parameters(), lr=1e-4)
 

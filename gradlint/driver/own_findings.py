@@ -8,6 +8,8 @@ from gradlint.source.errors import UnreadableSource
 
 UNREADABLE_SOURCE = "GRD001"
 UNUSED_IGNORE = "GRD002"
+OF_RUNS = "GRD6"
+"""The codes that only `gradlint run` reports begin so."""
 
 
 def unreadable_source(filename: str, error: UnreadableSource) -> Finding:

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 
 from gradlint.config.selection import Catalogue
 from gradlint.driver.directives import EVERY_RULE, Directive, has_reason, row_at, stands_alone
-from gradlint.driver.own_findings import UNUSED_IGNORE, unused_ignore
+from gradlint.driver.own_findings import OF_RUNS, UNUSED_IGNORE, unused_ignore
 from gradlint.driver.suppression import Suppressions
 from gradlint.finding import Applicability, Edit, Finding, Fix
 from gradlint.settings import suggestion
@@ -18,7 +18,7 @@ def unused_ignores(
 ) -> Iterator[Finding]:
     """Call this after every finding of the source was offered to `suppressions`."""
     known = {*catalogue, *catalogue.values()}
-    unjudged = [code for code in catalogue if code not in ran or code == UNUSED_IGNORE]
+    unjudged = [it for it in catalogue if it not in ran or it.startswith((UNUSED_IGNORE, OF_RUNS))]
     exempt = {EVERY_RULE, *unjudged, *map(catalogue.get, unjudged)}
     for directive in suppressions.directives:
         idle = [

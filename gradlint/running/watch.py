@@ -100,10 +100,10 @@ def _fill(watched: Watched, account: Account, *, has_failed: bool) -> None:
     watched.saw_gradient = account.has_watched or bool(account.faults)
     if not (account.observations or account.faults or account.warnings):
         return
-    from gradlint.cli.terminal import harmless
     from gradlint.config import Resolver
     from gradlint.driver.registry import load_catalogue, load_rules
     from gradlint.report import write_report
+    from gradlint.report.printable import printable
     from gradlint.running.code import Program
     from gradlint.running.diagnosis import Diagnoser
     from gradlint.running.outcome import outcome_of
@@ -116,7 +116,7 @@ def _fill(watched: Watched, account: Account, *, has_failed: bool) -> None:
     report = io.StringIO()
     write_report("full", findings, report, sources=program.source, rules=load_rules, colour=False)
     watched.findings, watched.report = findings, report.getvalue().rstrip()
-    watched.warnings = [harmless(each) for each in (*warnings, *errors)]
+    watched.warnings = [*map(printable, warnings), *errors]
 
 
 def _cell(file: str) -> Source | None:

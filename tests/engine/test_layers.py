@@ -24,7 +24,8 @@ LAYERS = [
         "driver",
         "report",
     ),
-    *("prove", "explain", "server", "api", "codemod", "cli", "__main__"),
+    *("prove", "explain", "server", "api", "codemod", "probe", "running", "pytest_plugin"),
+    *("cli", "__main__"),
 ]
 SOURCES = sorted(set((ROOT / "gradlint").rglob("*.py")) - {ROOT / "gradlint" / "__init__.py"})
 RULES = sorted((ROOT / "rules").glob("*.py"))

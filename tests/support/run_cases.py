@@ -69,20 +69,26 @@ def read_runs(kind):
 def _is_runnable(case):
     options = case.options
     is_plain = not (options.probe or options.strict or options.settings or case.other_files)
-    is_one = case.kind == "hazard" and len(case.expected) == 1 and case.expected[0].rule in NAN_RULES
+    is_one = (
+        case.kind == "hazard" and len(case.expected) == 1 and case.expected[0].rule in NAN_RULES
+    )
     return is_plain and is_one and options.arguments and not options.only and not options.says
 
 
 def _first_hazard(rule):
     cases = filter(_is_runnable, read_cases(FIXTURES / f"{rule}.cases"))
-    return next(it for it in cases if it.framework == NAN_RULES[rule] and it.expected[0].rule == rule)
+    return next(
+        it for it in cases if it.framework == NAN_RULES[rule] and it.expected[0].rule == rule
+    )
 
 
 def _observing(case):
     """Turn a rule's fixture into a program that takes its gradient at the header's arguments."""
-    last = [each for each in ast.parse(case.source).body if hasattr(each, "name")][-1]
-    entry = f"{last.name}()" if isinstance(last, ast.ClassDef) else last.name
-    text = f"{case.source}entry = {entry}\n{case.driver}" + _DRIVER.format(
+    text = case.source + case.driver
+    if not re.search(r"(?m)^(def )?entry\b", text):
+        last = [each for each in ast.parse(text).body if hasattr(each, "name")][-1]
+        text += f"entry = {last.name}{'()' * isinstance(last, ast.ClassDef)}\n"
+    text += _DRIVER.format(
         framework=case.framework, arguments=case.options.arguments, dtype=case.options.dtype
     )
     return RunCase(case.id.replace(":", "-"), "*", "*", case.expected[0].rule, None, text)

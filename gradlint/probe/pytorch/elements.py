@@ -19,7 +19,11 @@ from .tape import tensors_in
 
 def is_floating(value: Any) -> bool:
     """Whether it is a tensor of floating numbers that lie in memory in the usual way."""
-    return _is_dense(value) and (value.is_floating_point() or value.is_complex()) and _has_memory(value)
+    return (
+        _is_dense(value)
+        and (value.is_floating_point() or value.is_complex())
+        and _has_memory(value)
+    )
 
 
 def _is_dense(value: Any) -> bool:
@@ -93,7 +97,9 @@ class Elements(private.TorchDispatchMode):  # type: ignore[misc]
         if "c10d" in operator.namespace:
             raise CannotReplay("the step talks to other ranks, and cannot be run again alone")
         leaves, structure = private.tree_flatten((args, kwargs))
-        if any(_is_dense(it) and _is_freed(it) and not private.is_symbolic_zero(it) for it in leaves):
+        if any(
+            _is_dense(it) and _is_freed(it) and not private.is_symbolic_zero(it) for it in leaves
+        ):
             raise CannotReplay("the weights are sharded, and their memory has been freed")
         where = self._where(private.operator_name(operator), leaves)
         for each in leaves:
