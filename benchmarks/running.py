@@ -63,10 +63,11 @@ def measure(framework, model, rounds):
         return results[-1][name][1] - results[rounds // 2][name][1]
 
     step = statistics.median(each["bare"][0] for each in results) / steps
+    later = steps * (rounds - 1 - rounds // 2)
     return (
         f"| {framework} | {model} | {step * 1000:.2f} | {ratio('gradlint'):.2f} "
         f"| {ratio('own'):.2f} `{OWN_TOOLS[framework]}` "
-        f"| {rise('gradlint') - rise('bare'):+.0f} MB in {steps * (rounds - 1 - rounds // 2):,} steps |"
+        f"| {rise('gradlint') - rise('bare'):+.0f} MB in {later:,} steps |"
     )
 
 

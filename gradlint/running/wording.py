@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from gradlint.running.code import Code
 _RISE = 1e3
 _MOST_NAMES = 3
 _MODULES = {"torch", "F", "jnp", "jax", "lax", "np", "tf", "ops", "keras", "K", "nn"}
+_QUOTED_NUMBER = re.compile(r"`[-+*/ .\de]+`")
 _DIVISIONS = {"div", "truediv", "itruediv", "divide", "realdiv", "true_divide"}
 _LENGTHS = {"norm", "vector_norm", "std", "reduce_std", "reduce_euclidean_norm"}
 
@@ -67,14 +69,15 @@ def values(observation: Observation, birth: Birth, code: Code) -> str:
     else:
         noun = "row" if operand.by_rows or called in _LENGTHS else "value"
         text = _share(operand, noun, name, _range(operand))
-    there = " there" if math.prod(spread.shape) > 1 else ""
+    others = [(name, each) for name, each in others if not _QUOTED_NUMBER.fullmatch(name)]
+    there = " there" if math.prod(operand.shape) > 1 else ""
     return text + "".join(f", and {name} is {_range(each)}{there}" for name, each in others)
 
 
-def _suspicion(birth: Birth, index: int) -> tuple[bool, bool]:
+def _suspicion(birth: Birth, index: int) -> tuple[bool, ...]:
     operand = birth.operands[index]
     is_divisor = birth.operation.lower() in _DIVISIONS and index == 1
-    return math.isinf(operand.low) or math.isinf(operand.high), is_divisor
+    return math.isinf(operand.low) or math.isinf(operand.high), is_divisor, operand.high == 0
 
 
 def _whole_rows(operand: Operand) -> Operand | None:

@@ -172,13 +172,13 @@ class _Jitted:
         except Exception:  # The call itself is about to raise the same.
             return None
         program = self._last = self._programs[quick]
-        if not program.plan.evaluations:
-            return None
-        self._keys.update(program.plan.evaluations)
+        trains = bool(program.plan.evaluations)
         if not program.donated.isdisjoint(fresh):
             with watcher.busy(), watcher.session:
-                program.protected(inputs, fresh)
-        return program, inputs, fresh
+                watcher.window.spare(program, leaves)
+                program.protected(inputs, fresh if trains else ())
+        self._keys.update(program.plan.evaluations)
+        return (program, inputs, fresh) if trains else None
 
     def _static_values(self, args: Any, kwargs: Any) -> list[Any]:
         positions, names = self._static
@@ -211,7 +211,7 @@ def _watched_value_and_grad(
     def watched(*args: Any, **kwargs: Any) -> Any:
         if _Tracing.depth:
             return evaluate(*args, **kwargs)
-        key, watcher = marks.key_of(here()), _watcher()
+        key, watcher = marks.key_of(fun, here()), _watcher()
         if watcher is None or _has_tracers((args, kwargs)):
             return marked(key, args, kwargs)
 

@@ -18,8 +18,8 @@ taken: dict[int, Stack] = {}
 """Where each gradient is taken. Each place counts its own steps, as an actor and a critic do."""
 
 
-def key_of(stack: Stack) -> int:
-    key = _keys.setdefault(site(stack), len(_keys))
+def key_of(function: Any, stack: Stack) -> int:
+    key = _keys.setdefault((getattr(function, "__code__", None), site(stack)), len(_keys))
     taken.setdefault(key, stack)
     return key
 

@@ -134,7 +134,8 @@ class Watcher:
             if all(map(math.isfinite, sizes)) and _has_finite_losses(window.steps[:-1]):
                 self.session.is_spoiled = False
             elif not self.session.is_spoiled:
-                self._search(window)
+                with quietly():
+                    self._search(window)
                 window.steps = []
             if window.steps:
                 for program, count in Counter(each.program for each in window.steps[:-1]).items():
@@ -258,8 +259,7 @@ class Watcher:
         return not is_skipped
 
     def finish(self, error: BaseException | None) -> None:
-        with quietly():
-            self.check()
+        self.check()
         if self.session.is_spoiled or error is None or not is_about_nan(error):
             return
         with self.busy():

@@ -73,6 +73,7 @@ class Window:
         self.latest: dict[Program, list[Any]] = {}
         """The outputs of each program's last step."""
         self.size = 0
+        self._held: dict[int, list[tuple[list[Any], int]]] = {}
         self._known: dict[int, tuple[Program, int]] = {}
 
     @property
@@ -97,8 +98,18 @@ class Window:
         for index in fresh:
             if type(inputs[index]) is np.ndarray:
                 inputs[index] = inputs[index].copy()
+            else:
+                self._held.setdefault(id(inputs[index]), []).append((inputs, index))
         if len(self.steps) > 1:
             self.size += sum(map(sizes.__getitem__, fresh))
+
+    def spare(self, program: Program, leaves: list[Any]) -> None:
+        """Copy the inputs of earlier steps that a call is about to donate."""
+        places = [at for at in program.donated if id(leaves[at]) in self._held]
+        copies = program.protected(list(leaves), places)
+        for at in places:
+            for inputs, index in self._held.pop(id(leaves[at]), ()):
+                inputs[index] = copies[at]
 
     def again(self) -> Iterator[tuple[Step, list[Any], list[Any]]]:
         """Yield each step with its leaves and its outputs."""
@@ -107,6 +118,8 @@ class Window:
             program = step.program
             leaves = [latest[it[0]][it[1]] if type(it) is tuple else it for it in step.inputs]
             is_only = len(self.steps) == 1 and not any(map(is_deleted, self.latest[program]))
+            if any(map(is_deleted, leaves)):
+                return
             latest[program] = self.latest[program] if is_only else program.call(leaves)
             yield step, leaves, latest[program]
 

@@ -68,7 +68,7 @@ def is_singular(watcher: Watcher, evaluation: Evaluation) -> bool:
             origin = _origin(watcher, replay, evaluation, scale=0.0)
     except Exception:
         return False
-    return origin is not None
+    return origin is not None and not (origin.is_overflow and origin.spread.dtype == "float16")
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from ..updates import Failure, Updates, is_about_nan
 from . import private
 from .parameters import Parameters, weights_of
 from .private import is_compiling
-from .tape import Call, Kind, Tape, Value, ancestry, kind_of
+from .tape import Call, Kind, Tape, Value, ancestry, kind_of, tensors_in
 
 _EARLY = 2
 """In so many steps, it is noted where gradients are cut."""
@@ -78,6 +78,8 @@ class Watcher:
         self.parameters = Parameters(self.tape)
         self.is_replaying = False
         self.replays_step = False
+        self.has_transformed = False
+        """Whether the opaque call that is running has used `torch.func.grad`."""
         self.scales_loss = False
         self.compiled_step: Call | None = None
         self._mode = _Mode(self)
@@ -116,14 +118,41 @@ class Watcher:
             kind = Kind(name, is_random=True, is_opaque=True)
             call = self.begin(again, kind, args, kwargs) if is_recording else None
             if call is None:
+                self.has_transformed |= name.startswith("grad")
                 return function(*args, **kwargs)
             outer, self.compiled_step = self.compiled_step, call if name == "compile" else None
+            self.has_transformed = False
             try:
                 result = function(*args, **kwargs)
             finally:
                 self.compiled_step = outer
             self.end(call, args, result)
+            if self.has_transformed or name.startswith("grad"):
+                with self.session:
+                    self._transformed(list(tensors_in(result)))
             return result
+
+    def _transformed(self, results: list[Any]) -> None:
+        """Look at what `torch.func.grad` gave, unless that is differentiated in turn."""
+        from .diagnosis import Evaluation, diagnose
+
+        results = [each for each in results if each.is_floating_point()]
+        if any(each.requires_grad for each in results):
+            return
+        self.session.saw_gradient()
+        sizes = _norms(results)
+        spoiled = [self.tape.value_of(it) for it, size in zip(results, sizes) if _is_bad(it, size)]
+        if not spoiled:
+            self.updates.sound(None, math.hypot(*sizes))
+            return
+        evaluation = Evaluation(spoiled, (), (), True, here())
+
+        def observe() -> Observation:
+            found = diagnose(self, evaluation)
+            is_backward = found.phase == "forward" and found.birth and found.birth.of_derivative
+            return replace(found, phase="backward") if is_backward else found
+
+        self.updates.failed(Failure(observe, ()), is_for_optimizer=False)
 
     def in_replay(self, roots: Sequence[Any], *, is_final: bool) -> None:
         """A replay is about to take a gradient. That of a compiled step is the replay's to take."""
@@ -191,7 +220,9 @@ class Watcher:
         updates, step = self.updates, self.compiled_step
         if step is not None:
             step.stack, step.varied, step.autocast = _outside(here()), True, []
-        targets = [it if it.is_leaf else self.tape.value_of(it) for it in spoiled]
+        # A replay may make a tensor anew, or use the one that there is.
+        targets = [each for each in spoiled if each.is_leaf]
+        targets += [self.tape.value_of(each) for each in spoiled if type(each) is Tensor]
         evaluation = Evaluation(roots, seeds, targets, has_bad_loss, here(), step)
         failure = Failure(
             lambda: self._or_earlier(diagnose(self, evaluation)),

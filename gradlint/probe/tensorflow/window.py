@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import tensorflow as tf
+
 from ..observation import Observation
 from ..pace import Pace
 from ..replaying import DIFFERS, quietly
@@ -46,7 +48,7 @@ class Window:
             with self._watcher.paused():
                 self._before[program] = self._after.get(program) or program.read()[0]
             self._after = {}
-            self._handles.update(map(private.identity, captured))
+            self._handles.update(private.identity(it) for it in captured if it.dtype == tf.resource)
 
     def add(self, step: Step) -> None:
         self._steps.append(step)
