@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
@@ -14,11 +15,13 @@ from gradlint.probe.observation import Birth, Frame, Observation, Untrained
 from gradlint.running import wording
 from gradlint.running.code import Code, Program, contains
 from gradlint.running.explaining import Explainer
+from gradlint.running.matching import Sighting
 from gradlint.settings import Settings
 from gradlint.source import Source
 
 _VALUE, _DATA, _DIVERGENCE, _UNTRAINED = "GRD601", "GRD602", "GRD603", "GRD604"
 _MOST_CALLS = 6
+_NEEDS_POSITIVE = re.compile(r"^(r?sqrt|log|log2|log10|pow|power)$", re.IGNORECASE)
 _NOWHERE = Place("-", None, Position(1, 1), Position(1, 1))
 _REACHES = {
     "forward": ", which reaches the loss",
@@ -70,16 +73,18 @@ class Diagnoser:
     def finding(self, observation: Observation) -> Finding:
         if observation.untrained:
             return self._untrained(observation, observation.untrained)
-        birth = observation.birth
-        calls = self._codes(birth.calls or observation.taken) if birth else []
-        finding = (
-            self._explainer.finding(calls, self._codes(birth.uses), observation) if birth else None
-        )
-        if finding is None and wording.has_diverged(observation):
-            return self._divergence(observation, calls)
+        birth, is_divergence = observation.birth, wording.has_diverged(observation)
         if birth is None:
-            return self._unknown(observation)
+            return (
+                self._divergence(observation, []) if is_divergence else self._unknown(observation)
+            )
+        calls = self._codes(birth.calls or observation.taken)
         born = calls[0]
+        values = wording.values(observation, birth, born)
+        sighting = Sighting(observation.phase, birth, calls, self._codes(birth.uses), values)
+        finding = self._explainer.finding(sighting, is_diverging=is_divergence)
+        if finding is None and is_divergence:
+            return self._divergence(observation, calls)
         finding = finding or _undescribed(observation, birth, born)
         steps = [
             Step("the infinity is written here", it.place)
@@ -95,9 +100,7 @@ class Diagnoser:
             if _shares_a_line(finding.operation, born.place)
             else born.place,
             trace=_joined(finding, [*steps, *_callers(calls)]),
-            observed=Observed(
-                observation.phase, observation.step, wording.values(observation, birth, born)
-            ),
+            observed=Observed(observation.phase, observation.step, values),
         )
 
     def _codes(self, frames: Sequence[Frame]) -> list[Code]:
@@ -174,13 +177,18 @@ def _undescribed(observation: Observation, birth: Birth, born: Code) -> Finding:
         return _own(_VALUE, message, born.place, "it gets its values here")
     expression = born.quote() or f"`{birth.operation}`"
     subject = f"The derivative of {expression}" if birth.of_derivative else expression
+    event, advice = f"{'is' if birth.of_derivative else 'gives'} {value}", ""
     if birth.mask:
         event = "turns an infinite mask into NaN"
+        advice = " Leave each row of a softmax one element, and keep the mask out of products."
     elif birth.is_overflow:
         event = f"overflows {birth.spread.dtype}"
-    else:
-        event = f"{'is' if birth.of_derivative else 'gives'} {value}"
-    message = f"{subject} {event}{_REACHES.get(observation.phase, '')}."
+        advice = " Scale or clamp its operands, or compute it in a wider type."
+    elif any(0 in each.shape for each in birth.operands):
+        advice = " Skip it when nothing is selected."
+    elif birth.operands and birth.operands[0].high < 0 and _NEEDS_POSITIVE.search(birth.operation):
+        advice = " Keep the operand positive, with `softplus`, `exp` or a floor."
+    message = f"{subject} {event}{_REACHES.get(observation.phase, '')}.{advice}"
     return _own(_VALUE, message, born.place, f"the {value} is born here")
 
 

@@ -1,18 +1,39 @@
-"""Asks the ordinary analysis which of its rules describes what was observed."""
+"""Hands an observation to the ordinary analysis. Only this module of `run` knows the engine."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
+from gradlint.analysis.exposure import Exposure
 from gradlint.driver.registry import load_rules
-from gradlint.engine import Project, analyse
-from gradlint.finding import Finding, Place
-from gradlint.probe.observation import Observation
-from gradlint.running.code import Code, contains
+from gradlint.engine import Project, hazards, lowering_of
+from gradlint.engine.findings import FindingWriter, place_of
+from gradlint.engine.own_helpers import guarded_roots
+from gradlint.finding import Finding
+from gradlint.frameworks.table import ALWAYS
+from gradlint.ir.nodes import Node
+from gradlint.ir.reasons import Reason
+from gradlint.ops import singular_operations
+from gradlint.ops.singular import Family
+from gradlint.outline.imports import Importer
+from gradlint.rulebook.facts import Facts
+from gradlint.rulebook.hazard import Hazard
+from gradlint.rulebook.rule import Rule
+from gradlint.running.matching import Sighting
 from gradlint.settings import Settings
 from gradlint.source import Source, UnreadableSource
 from gradlint.source.stack import with_deep_stack
+
+# The rule for each family, with its label and its advice.
+_PLAIN = {
+    Family.ROOT: ("GRD101", "the slope of a square root is infinite at 0", "Floor the operand."),
+    Family.NORM: ("GRD102", "a length has no slope at 0", "Add an epsilon under its root."),
+    Family.DIVISION: ("GRD103", "this divides by 0", "Floor the divisor."),
+    Family.LOG: ("GRD104", "the slope of a logarithm is infinite at 0", "Floor the operand."),
+    Family.EDGE: ("GRD105", "its slope is infinite at 1 and -1", "Clamp the operand."),
+    Family.POWER: ("GRD106", "the slope of a power below 1 is infinite at 0", "Floor the base."),
+}
 
 
 class Explainer:
@@ -20,49 +41,52 @@ class Explainer:
         self._settings_of = settings_of
         self._project = Project({})
 
-    def finding(
-        self, calls: Sequence[Code], uses: Sequence[Code], observation: Observation
-    ) -> Finding | None:
-        """Return the finding for a value that was born in `calls[0]`, and went on to `uses`."""
-        sources = {each.source.filename: each.source for each in calls if each.source}
-        found = [each for source in sources.values() for each in self._findings(source)]
-        ranked = [(rank, each) for each in found if (rank := _fit(each, calls, uses))]
-        return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
+    def finding(self, sighting: Sighting, *, is_diverging: bool) -> Finding | None:
+        """Return what `check` would say of the birth, if it knew that the value occurs."""
+        plain = [] if is_diverging else [_Observed(family, sighting) for family in _PLAIN]
+        for rules in (load_rules(), plain):
+            found = [it for each in sighting.sources for it in self._fitting(each, rules, sighting)]
+            if found:
+                return max(found, key=sighting.fit)
+        return None
 
-    def _findings(self, source: Source) -> Sequence[Finding]:
-        settings = replace(self._settings_of(source), strict=True)
+    def _fitting(self, source: Source, rules: Sequence[Rule], sighting: Sighting) -> list[Finding]:
         try:
-            analysed = with_deep_stack(
-                lambda: analyse(source, settings, load_rules(), self._project)
-            )
+            found = with_deep_stack(lambda: self._findings(source, rules, sighting))
         except (UnreadableSource, RecursionError):
             return []
+        return [each for each in found if sighting.is_explained_by(each)]
+
+    def _findings(self, source: Source, rules: Sequence[Rule], sighting: Sighting) -> list[Finding]:
+        settings, module = self._settings_of(source), self._project.outline(source)
+        importer = Importer(self._project, module)
+        writer = FindingWriter(
+            cache(lambda: guarded_roots(lowering_of(module, importer, settings)))
+        )
         return [
-            it for it in analysed.findings if not it.code.startswith("GRD50") or it.code == "GRD508"
+            writer.finding(each, with_fix=True)
+            for each in hazards(module, importer, settings, rules)
+            if sighting.fit(writer.finding(each, with_fix=False))
         ]
 
 
-def _fit(finding: Finding, calls: Sequence[Code], uses: Sequence[Code]) -> int:
-    born, operation = calls[0], finding.operation
-    if not any(_overlap(finding.place, each.place) for each in (*calls, *uses)):
-        if finding.place.filename != born.place.filename:
-            return 0
-    if operation == born.place:
-        return 4
-    if born.syntax is None and _overlap(operation, born.place):
-        return 3
-    named = [finding.place, *(step.place for step in finding.trace)]
-    if born.place in named:
-        return 2
-    return int(
-        any(operation == each.place for each in uses[:3]) and contains(operation, born.place)
-    )
+class _Observed(Rule):
+    """A family's own rule, for an operand that no reading of the source shows to be singular."""
 
+    def __init__(self, family: Family, sighting: Sighting) -> None:
+        code, self._label, self._advice = _PLAIN[family]
+        name = next(rule.name for rule in load_rules() if rule.code == code)
+        vars(self).update(code=code, name=name, operations=singular_operations(family))
+        self._family, self._sighting = family, sighting
 
-def _overlap(first: Place, second: Place) -> bool:
-    is_same_file = first.filename == second.filename
-    return (
-        is_same_file
-        and first.location < second.end_location
-        and second.location < first.end_location
-    )
+    def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
+        if not self._sighting.is_born_at(place_of(node.frame.module, node.syntax)):
+            return
+        singularity = facts.singularity(node)
+        if singularity is None or singularity.family is not self._family:
+            return
+        if self._sighting.has_operand_at(singularity.points):
+            bounds = facts.operand(node, singularity.position)
+            found = Exposure(singularity, bounds, facts.witness(singularity), ALWAYS, None)
+            reason = Reason.made(node, self._sighting.values)
+            yield facts.describe(found, label=self._label, advice=self._advice, reason=reason)

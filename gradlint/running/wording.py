@@ -77,7 +77,12 @@ def values(observation: Observation, birth: Birth, code: Code) -> str:
 def _suspicion(birth: Birth, index: int) -> tuple[bool, ...]:
     operand = birth.operands[index]
     is_divisor = birth.operation.lower() in _DIVISIONS and index == 1
-    return math.isinf(operand.low) or math.isinf(operand.high), is_divisor, operand.high == 0
+    return (
+        math.isinf(operand.low) or math.isinf(operand.high),
+        is_divisor,
+        operand.high == 0,
+        operand.low == operand.high,
+    )
 
 
 def _whole_rows(operand: Operand) -> Operand | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -50,6 +49,12 @@ def array(tensor: Any) -> Any:
         return None
     tensor = tensor.detach()
     return (tensor.float() if tensor.dtype is torch.bfloat16 else tensor).numpy(force=True)
+
+
+def operand(value: Any) -> Any:
+    """A divisor may be a count, and a target a class."""
+    is_whole = _is_dense(value) and value.dtype in (torch.int32, torch.int64) and not value.is_meta
+    return array(value.double() if is_whole else value)
 
 
 def dtype_name(tensor: Any) -> str:
@@ -173,9 +178,8 @@ class Elements(private.TorchDispatchMode):  # type: ignore[misc]
     def _in_forward(self, inner: Stack, name: str, leaves: list[Any]) -> Where:
         if self.call.operands is not None:
             return self.call
-        tensors = [each.detach() for each in leaves if is_floating(each)]
-        operands: Callable[[], Arrays] = lambda: [array(each) for each in tensors]  # noqa: E731
-        return Where(inner + self.call.stack, name.strip("_"), operands)
+        tensors = [each.detach() for each in leaves if _is_dense(each)]
+        return Where(inner + self.call.stack, name.strip("_"), lambda: list(map(operand, tensors)))
 
     def _is_explained(self, tensor: Any) -> bool:
         taint: Any = self._get(tensor)

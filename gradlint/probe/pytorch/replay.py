@@ -11,7 +11,7 @@ import torch
 from ..origins import Origin, Where
 from ..replaying import CannotReplay, quietly
 from . import private
-from .elements import Elements, array, is_bad
+from .elements import Elements, is_bad, operand
 from .tape import Call, Value, random_state, substituted, tensors_in
 
 _LOST = "the step was not recorded in full"
@@ -63,7 +63,7 @@ class Replay:
         given = [
             self._tensor(each, call) if isinstance(each, Value) else each for each in call.args
         ]
-        operands = None if call.kind.is_opaque else lambda: [array(each) for each in given]
+        operands = None if call.kind.is_opaque else lambda: list(map(operand, given))
         self.elements.call = Where(call.stack, call.kind.name.strip("_"), operands)
         if call.random:
             _set_random_state(call.random)
