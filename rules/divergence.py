@@ -16,8 +16,13 @@ class Divergence(Rule):
     ```python
     import torch
 
-    model = torch.nn.Linear(6, 1)  # Its inputs are prices, of the order of 100,000.
-    optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+    prices = torch.tensor([[120_000.0], [340_000.0]])  # Nobody scaled them.
+    model = torch.nn.Linear(1, 1)
+    optimizer = torch.optim.SGD(model.parameters(), lr=1e-8)
+    for _ in range(100):
+        optimizer.zero_grad()
+        (model(prices) - 2 * prices).square().mean().backward()
+        optimizer.step()
     ```
 
     ## Fix

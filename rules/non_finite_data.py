@@ -16,8 +16,9 @@ class NonFiniteData(Rule):
     import numpy as np
     import torch
 
-    table = np.genfromtxt("readings.csv", delimiter=",")  # An empty field becomes NaN.
-    features = torch.from_numpy(table)
+    table = np.genfromtxt(["1.5,2", "3,"], delimiter=",")  # The empty field becomes NaN.
+    model = torch.nn.Linear(2, 1, dtype=torch.float64)
+    model(torch.from_numpy(table)).mean().backward()
     ```
 
     ## Fix

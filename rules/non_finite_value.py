@@ -17,8 +17,9 @@ class NonFiniteValue(Rule):
     ```python
     import torch
 
-    def loss(prediction, price):
-        return (prediction - torch.log1p(price)).square().mean()  # A refund has a price of -20.
+    weight = torch.ones(1, dtype=torch.float16, requires_grad=True)
+    error = weight * 300
+    error.square().backward()  # 90,000 is more than float16 holds.
     ```
 
     ## Fix

@@ -18,12 +18,15 @@ class UntrainedParameter(Rule):
     ## Example
 
     ```python
-    from torch import nn
+    import torch
 
-    class Stack(nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.blocks = [nn.Linear(8, 8) for _ in range(3)]  # `parameters()` leaves these out.
+    model = torch.nn.Linear(8, 8)
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
+    head = torch.nn.Linear(8, 1)  # It is made after the optimizer, which never gets it.
+    for _ in range(10):
+        optimizer.zero_grad()
+        head(model(torch.rand(8))).square().backward()
+        optimizer.step()
     ```
 
     ## Fix

@@ -56,7 +56,7 @@ def test_fixture_ids_are_unique():
 def test_manual_page_is_true(rule):
     headings = re.findall(r"^## (.*)", rule.explanation(), re.MULTILINE)
     assert headings == ["Why it matters", "Example", "Fix"]
-    is_of_runs = rule.code.startswith(OF_RUNS)  # No reading of its example shows the fault.
+    is_of_runs = rule.code.startswith(OF_RUNS)  # tests/running runs its example.
     wrong, *right = examples(rule)
     found = check_source(wrong, EVERYTHING)
     assert {finding.code for finding in found} == (set() if is_of_runs else {rule.code})

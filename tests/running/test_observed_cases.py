@@ -8,9 +8,7 @@ from functools import cache
 
 import pytest
 import run_cases
-from run_cases import NAN_RULES, faults, read_runs
-
-from gradlint.driver.registry import load_rules
+from run_cases import faults, read_runs
 
 # Each runs in a process of its own, since the probe's patches stay.
 SUITES = [
@@ -46,8 +44,3 @@ def seen_in(kind, backend):
 def test_a_run_shows_what_its_case_says(kind, backend, case):
     seen = seen_in(kind, backend)[case.name]
     assert list(faults(case, seen)) == [], seen["text"]
-
-
-def test_every_rule_about_a_nan_has_a_run():
-    about_nan = {rule.name for rule in load_rules() if "GRD100" < rule.code < "GRD500"}
-    assert about_nan == NAN_RULES.keys()

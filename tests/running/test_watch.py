@@ -30,7 +30,7 @@ with gradlint.watch():
 """)
 (finding,) = error.findings
 print("seen:", finding.name, finding.filename, finding.location.row, finding.observed.step)
-print("after:", run("learn(jnp.ones(2), jnp.zeros(2))"))
+print("after:", run("weight = learn(jnp.ones(2), jnp.zeros(2))"))
 run("with gradlint.watch(): pass")
 '''
 TESTS = """

@@ -18,21 +18,13 @@ from typing import NamedTuple
 
 from fixture_format import FIXTURES, all_cases, read_cases
 
+from gradlint.driver.own_findings import OF_RUNS
+from gradlint.driver.registry import load_rules
+
 FOLDER = FIXTURES / "runs"
-# The rules that describe a NaN, each with a framework in which its hazard breaks today.
-NAN_RULES = {
-    **dict.fromkeys(
-        (
-            *("sqrt-at-zero", "zero-denominator", "log-at-zero", "inverse-trig-at-edge"),
-            *("power-at-zero", "empty-reduction", "scale-underflow", "single-where"),
-            *("mask-after-hazard", "nan-masked-too-late", "misplaced-epsilon", "vanishing-epsilon"),
-            *("log-of-softmax", "exp-overflow", "all-masked-softmax", "degenerate-decomposition"),
-            *("infinite-logit", "unclamped-ratio"),
-        ),
-        "torch",
-    ),
-    **dict.fromkeys(("norm-at-zero", "angle-at-origin", "singular-matrix"), "jax"),
-}
+NAN_RULES = [rule.name for rule in load_rules() if "GRD100" < rule.code < "GRD500"]
+# PyTorch guards against these, or raises. It shows the others, since it is the fastest.
+_IN_JAX = ("norm-at-zero", "angle-at-origin", "singular-matrix")
 _DRIVER = """
 from math import inf, nan
 from autodiff import runtime
@@ -58,7 +50,8 @@ class RunCase(NamedTuple):
 
 def read_runs(kind):
     if kind == "rules":
-        return [_observing(case) for case in map(_first_hazard, NAN_RULES)]
+        examples = [_example(rule) for rule in load_rules() if rule.code.startswith(OF_RUNS)]
+        return [_observing(_first_hazard(rule)) for rule in NAN_RULES] + examples
     if kind.startswith("hazards-"):
         hazards = (case for case in all_cases() if _is_runnable(case))
         return [_observing(case) for case in hazards if kind == f"hazards-{case.framework}"]
@@ -66,20 +59,25 @@ def read_runs(kind):
     return [RunCase(*parts[at : at + 5], prelude + parts[at + 5]) for at in range(0, len(parts), 6)]
 
 
+def _example(rule):
+    text = re.search(r"(?s)```python\n(.*?)```", rule.explanation())[1]
+    return RunCase(f"example-of-{rule.name}", "*", "*", rule.name, None, text)
+
+
 def _is_runnable(case):
     options = case.options
-    is_plain = not (options.probe or options.strict or options.settings or case.other_files)
+    is_plain = not (options.probe or options.settings or case.other_files)
+    is_eager = not options.only or "eager" in options.only
     is_one = (
         case.kind == "hazard" and len(case.expected) == 1 and case.expected[0].rule in NAN_RULES
     )
-    return is_plain and is_one and options.arguments and not options.only and not options.says
+    return is_plain and is_one and options.arguments and is_eager and not options.says
 
 
 def _first_hazard(rule):
     cases = filter(_is_runnable, read_cases(FIXTURES / f"{rule}.cases"))
-    return next(
-        it for it in cases if it.framework == NAN_RULES[rule] and it.expected[0].rule == rule
-    )
+    framework = "jax" if rule in _IN_JAX else "torch"
+    return next(it for it in cases if (it.framework, it.expected[0].rule) == (framework, rule))
 
 
 def _observing(case):
