@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +84,8 @@ def check(**arguments: Any) -> None:
         Baseline.load_or_start(absolute(options.write_baseline))  # Fails before a long run.
     stdin = sys.stdin.buffer.read() if options.reads_stdin and sys.stdin else b""
     tasks = _plan(options, resolver, stdin)
+    if options.reads_stdin:
+        tasks = [replace(task, is_unsaved_work=True) for task in tasks]
     if options.output_file and absolute(options.output_file) in {task.path for task in tasks}:
         raise click.UsageError("--output-file is one of the files to check.")
 

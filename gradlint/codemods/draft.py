@@ -110,7 +110,9 @@ class Draft:
         """Whether a name of the module is bound when the code runs, and is not that code itself."""
         outermost = [*self.frame.function.lineage()][-1] if self.frame.function else None
         is_earlier = getattr(definition, "lineno", 0) < self._spelling.row
-        is_run_later = outermost is not None and not outermost.decorators
+        is_run_later = outermost is not None and not places.may_call_between(
+            self.module, self._spelling.row, getattr(definition, "lineno", 0)
+        )
         is_itself = outermost is not None and outermost.syntax is definition
         if not cells.is_bound_for(self.module, definition, self._spelling.row):
             return False

@@ -7,9 +7,10 @@ import re
 from itertools import pairwise, takewhile
 
 from gradlint.outline.module import Module
-from gradlint.outline.syntax import DEFINITIONS
+from gradlint.outline.syntax import DEFINITIONS, dotted_name
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
+_PLAIN_DECORATORS = frozenset({"staticmethod", "classmethod", "property"})
 _LINE_END = re.compile(r"[ \t]*(#[^\r\n]*)?(?=[\r\n]|\Z)")
 
 
@@ -42,6 +43,22 @@ def preamble_end(module: Module, first_edit: int) -> ast.stmt | None:
     is_at_top = last and not last.col_offset
     is_earlier = last and module.span(last)[1] <= first_edit
     return last if is_first and is_at_top and is_earlier else None
+
+
+def may_call_between(module: Module, first_row: int, last_row: int) -> bool:
+    """Whether loading a module may call a function, from the statement at one row up to another."""
+    body = module.tree.body
+    return any(_may_call(it) for it in body if first_row <= (it.end_lineno or 0) < last_row)
+
+
+def _may_call(syntax: ast.AST) -> bool:
+    # A decorator may compile a function with all that it calls. An import may lead back here.
+    decorators = {*map(dotted_name, getattr(syntax, "decorator_list", ()))}
+    if isinstance(syntax, (ast.Call, *_IMPORTS)) or not decorators <= _PLAIN_DECORATORS:
+        return True
+    if isinstance(syntax, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
+        return _may_call(syntax.args)
+    return any(map(_may_call, ast.iter_child_nodes(syntax)))
 
 
 def parentheses_around(text: str, start: int, end: int) -> tuple[int, int] | None:

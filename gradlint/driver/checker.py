@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from gradlint.config.selection import selected_codes
@@ -13,7 +14,7 @@ from gradlint.driver.own_findings import UNREADABLE_SOURCE, unreadable_source
 from gradlint.driver.registry import load_catalogue
 from gradlint.driver.tasks import Mode, Result, Task, left_alone
 from gradlint.engine import Project
-from gradlint.source import Source, UnreadableSource, UnwritableSource, bytes_source, read_source
+from gradlint.source import Source, UnreadableSource, UnwritableSource
 
 
 class Checker:
@@ -24,7 +25,7 @@ class Checker:
         overlays: dict[Path, Source] = {}
         for task in unsaved:
             if task.path is not None:
-                overlays[task.path] = overlays[task.path.resolve()] = _read(task)
+                overlays[task.path] = overlays[task.path.resolve()] = task.source()
         self._project = Project(overlays)
 
     def __call__(self, task: Task) -> Result:
@@ -40,14 +41,15 @@ class Checker:
     def run(self, task: Task) -> Result:
         self._project.mentions.store = task.cache_folder
         try:
-            source = _read(task)
+            source = task.source()
         except UnreadableSource as error:
             if UNREADABLE_SOURCE not in selected_codes(task.settings, load_catalogue()):
                 return Result()
             return Result([unreadable_source(task.filename, error)])
         if self._mode is Mode.CHECK:
             return self._check(source, task)
-        rewrite = apply_fixes if self._mode is Mode.FIX else add_ignores
+        fix = partial(apply_fixes, is_wanted=task.may_fix)
+        rewrite = fix if self._mode is Mode.FIX else add_ignores
         try:
             new, changes, linted = rewrite(source, task.settings, self._project, task.accepted)
         except (FixError, UnwritableSource) as error:
@@ -58,9 +60,3 @@ class Checker:
     def _check(self, source: Source, task: Task) -> Result:
         linted = lint(source, task.settings, self._project, task.accepted)
         return Result(linted.findings, linted.dependencies, source.digest)
-
-
-def _read(task: Task) -> Source:
-    if task.content is None and task.path is not None:
-        return read_source(task.path)
-    return bytes_source(task.content or b"", task.filename, task.path)

@@ -8,8 +8,10 @@ from enum import Enum, auto
 from pathlib import Path
 
 from gradlint.driver.baseline import Accepted
+from gradlint.driver.own_findings import UNUSED_IGNORE
 from gradlint.finding import Finding
 from gradlint.settings import Settings
+from gradlint.source import Source, UnreadableSource, bytes_source, read_source
 
 
 class Mode(Enum):
@@ -28,6 +30,22 @@ class Task:
     """Stands in for the file: standard input, or the result of earlier fixes."""
     cache_folder: Path | None = None
     """Where the index of its project may be kept."""
+    is_unsaved_work: bool = False
+    """An editor sends it on saving. A comment may then be unused for only a moment."""
+
+    def source(self) -> Source:
+        if self.content is None and self.path is not None:
+            return read_source(self.path)
+        return bytes_source(self.content or b"", self.filename, self.path)
+
+    def source_if_readable(self) -> Source | None:
+        try:
+            return self.source()
+        except UnreadableSource:
+            return None
+
+    def may_fix(self, finding: Finding) -> bool:
+        return not self.is_unsaved_work or finding.code != UNUSED_IGNORE
 
 
 @dataclass(frozen=True, slots=True)

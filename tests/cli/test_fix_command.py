@@ -169,3 +169,11 @@ def test_a_fix_that_does_not_parse_costs_only_itself(project):
     [left] = project.findings("--fix")
     assert (left["code"], left["fix"]) == ("ABC1", None)
     assert "return _safe_sqrt((x * x).sum())" in project.read("m.py")
+
+
+def test_fixing_standard_input_keeps_a_comment_that_is_unused_for_a_moment(project):
+    comment = "# y = torch.sqrt(x)  # gradlint: ignore[sqrt-at-zero]\ny = 1  # noqa: GRD101\n"
+    for name in (["-"], ["--stdin-filename", "a.py"]):
+        done = project.check("--fix", "--unsafe-fixes", *name, stdin=(HAZARD + comment).encode())
+        assert done.stdout == FIXED + comment
+        assert "GRD002" in done.stderr

@@ -17,6 +17,24 @@ def test_the_projects_own_guarded_root_is_called():
     assert fix_source(OWN_ROOT + LENGTH) == OWN_ROOT + LENGTH.replace("torch.sqrt", "guarded_sqrt")
 
 
+@pytest.mark.parametrize(
+    ("between", "is_called"),
+    [
+        ("", True),
+        ("class Shape:\n    @property\n    def size(self):\n        return g()\n", True),
+        ("UNIT = length(START)\n", False),
+        ("class Shape:\n    unit = length(START)\n", False),
+        ("def scaled(x, by=length(START)):\n    return x * by\n", False),
+        ("@torch.jit.script\ndef twice(x):\n    return 2 * length(x)\n", False),
+    ],
+)
+def test_a_later_root_is_called_only_if_nothing_can_run_before_it_exists(between, is_called):
+    later = OWN_ROOT.replace("import torch\n", "")
+    start = "import torch\nSTART = torch.nn.Parameter(torch.zeros(3))\n"
+    fixed = fix_source(f"{start}{LENGTH}{between}{later}def loss(x):\n    return length(x)\n")
+    assert f"return {'guarded' if is_called else '_safe'}_sqrt((x * x).sum())" in fixed
+
+
 def test_a_root_with_an_epsilon_is_not_taken_for_a_guarded_one():
     inexact = "import torch\ndef guarded_sqrt(s):\n    return torch.sqrt(s + 1e-8)\n"
     assert "return _safe_sqrt((x * x).sum())" in fix_source(inexact + LENGTH)
