@@ -11,6 +11,9 @@ inputs:
   args:
     description: More options for `gradlint check`, split at white space. No shell reads them.
     default: ""
+  new-from-rev:
+    description: A branch, tag or commit. Only findings that are new since then are reported.
+    default: ""
   output-format:
     description: One of github, sarif, full, concise, json, gitlab, rdjson and lsp.
     default: github
@@ -62,6 +65,7 @@ runs:
         LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_ARGS: ${{ inputs.args }}
+        INPUT_NEW_FROM_REV: ${{ inputs.new-from-rev }}
         INPUT_OUTPUT_FORMAT: ${{ inputs.output-format }}
         INPUT_OUTPUT_FILE: ${{ inputs.output-file }}
       run: |
@@ -69,4 +73,18 @@ runs:
         read -r -d '' -a options <<< "$INPUT_ARGS" || true
         IFS=$'\r\n' read -r -d '' -a paths <<< "$INPUT_PATHS" || true
         if [[ -n $INPUT_OUTPUT_FILE ]]; then options+=("--output-file=$INPUT_OUTPUT_FILE"); fi
+        if [[ -n $INPUT_NEW_FROM_REV ]]; then
+          revision=$INPUT_NEW_FROM_REV
+          has_base() { git merge-base --end-of-options HEAD "$revision" > /dev/null 2>&1; }
+          fetch() { git fetch --quiet --no-tags --no-recurse-submodules "$@"; }
+          # By default actions/checkout fetches one commit, and no other branch.
+          if ! has_base && [[ $(git rev-parse --is-shallow-repository) == true ]]; then
+            fetch --unshallow origin "$(git rev-parse HEAD)"
+          fi
+          if ! has_base; then
+            fetch --end-of-options origin "${revision#origin/}"
+            revision=FETCH_HEAD
+          fi
+          options+=("--new-from-rev=$revision")
+        fi
         "$GRADLINT" check "--output-format=$INPUT_OUTPUT_FORMAT" "${options[@]}" -- "${paths[@]}"

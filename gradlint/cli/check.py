@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,9 @@ _RULES: dict[str, Any] = {"multiple": True, "metavar": "RULES"}
 @click.option("-o", "--output-file", type=_FILE, help="Write the report to this file.")
 @click.option("--baseline", type=_FILE, help="Do not report the findings recorded in this file.")
 @click.option("--write-baseline", type=_FILE, help="Record the present findings in this file.")
+@click.option(
+    "--new-from-rev", metavar="REV", help="Report only what is new since branching from REV."
+)
 @click.option("--add-ignores", is_flag=True, help="Silence the present findings with comments.")
 @click.option("--exclude", multiple=True, metavar="PATTERNS", help="Also leave out these paths.")
 @click.option("--force-exclude", is_flag=True, help="Apply exclusions to the named paths too.")
@@ -83,17 +87,35 @@ def check(**arguments: Any) -> None:
     if options.write_baseline:
         Baseline.load_or_start(absolute(options.write_baseline))  # Fails before a long run.
     stdin = sys.stdin.buffer.read() if options.reads_stdin and sys.stdin else b""
-    tasks = _plan(options, resolver, stdin)
+    planner = Planner(resolver, use_baselines=options.write_baseline is None)
+    tasks = _plan(options, resolver, planner, stdin)
     if options.reads_stdin:
         tasks = [replace(task, is_unsaved_work=True) for task in tasks]
     if options.output_file and absolute(options.output_file) in {task.path for task in tasks}:
         raise click.UsageError("--output-file is one of the files to check.")
 
-    run = Run(tasks, options.mode, jobs=options.jobs or usable_cores(), cache=cache)
-    with progress_bar(quiet=options.quiet) as progress:
-        run.analyse(progress)
+    jobs = options.jobs or usable_cores()
+
+    def analysed(tasks: Sequence[Task], mode: Mode) -> Run:
+        run = Run(tasks, mode, jobs=jobs, cache=cache)
+        with progress_bar(quiet=options.quiet) as progress:
+            run.analyse(progress)
+        return run
+
+    old = None
+    if options.new_from_rev:
+        from gradlint.driver.merge_base import MergeBase
+        from gradlint.driver.new_findings import OldFindings
+
+        base = MergeBase.with_revision(options.new_from_rev)
+        old = OldFindings(base, run := analysed(tasks, Mode.CHECK), planner, jobs)
+        tasks = [*map(old.accepted_by, tasks)]
+    if old is None or options.mode is not Mode.CHECK:
+        run = analysed(tasks, options.mode)
     if options.mode is not Mode.CHECK and not options.diff:
         run.write()
+    if old:
+        old.drop_from(run)
     if options.echoes_source:
         # An editor replaces its buffer by this, so it is printed even if nothing was checked.
         rewritten = run.results[0].rewritten if tasks else None
@@ -101,15 +123,14 @@ def check(**arguments: Any) -> None:
 
     errors = [result.error for result in run.results if result.error]
     try:
-        remaining = _present(Output(run, options), options)
+        remaining = _present(Output(run, options, old.count if old else 0), options)
     finally:
         for error in errors:
             print_error(error)
     sys.exit(2 if errors else 1 if remaining and not options.exit_zero else 0)
 
 
-def _plan(options: CheckOptions, resolver: Resolver, stdin: bytes) -> list[Task]:
-    planner = Planner(resolver, use_baselines=options.write_baseline is None)
+def _plan(options: CheckOptions, resolver: Resolver, planner: Planner, stdin: bytes) -> list[Task]:
     if options.stdin_filename:
         path = absolute(options.stdin_filename)
         excluded = options.force_exclude and resolver.is_excluded(path)

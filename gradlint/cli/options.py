@@ -20,6 +20,7 @@ _EXCLUSIVE = (
     ("fix", "add_ignores", "write_baseline"),
     ("diff", "add_ignores", "write_baseline"),
     ("diff", "statistics"),
+    ("new_from_rev", "write_baseline"),
     ("config", "isolated"),
 )
 
@@ -39,6 +40,7 @@ class CheckOptions:
     output_file: Path | None
     baseline: Path | None
     write_baseline: Path | None
+    new_from_rev: str | None
     add_ignores: bool
     exclude: tuple[str, ...]
     force_exclude: bool
@@ -55,12 +57,13 @@ class CheckOptions:
         for group in _EXCLUSIVE:
             for pair in combinations(group, 2):
                 if all(getattr(self, name) for name in pair):
-                    first, second = (f"--{name.replace('_', '-')}" for name in pair)
+                    first, second = map(_flag, pair)
                     raise click.UsageError(f"{first} cannot be used with {second}.")
         if self.reads_stdin and any(path != "-" for path in self.paths):
             raise click.UsageError("Standard input cannot be checked together with other paths.")
-        if self.reads_stdin and self.write_baseline and not self.stdin_filename:
-            raise click.UsageError("--write-baseline needs --stdin-filename to name the input.")
+        for name in ("write_baseline", "new_from_rev"):
+            if self.reads_stdin and getattr(self, name) and not self.stdin_filename:
+                raise click.UsageError(f"{_flag(name)} needs --stdin-filename to name the input.")
         if self.statistics and self.output_format not in (*HUMAN_FORMATS, "json"):
             raise click.UsageError("--statistics needs the output format full, concise or json.")
 
@@ -91,6 +94,10 @@ class CheckOptions:
             exclude=_split(self.exclude),
             baseline=absolute(self.baseline) if self.baseline else None,
         )
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def _split(values: tuple[str, ...]) -> list[str]:

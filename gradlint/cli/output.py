@@ -19,7 +19,8 @@ from gradlint.source import Source, UnreadableSource, bytes_source, display_name
 
 
 class Output:
-    def __init__(self, run: Run, options: CheckOptions) -> None:
+    def __init__(self, run: Run, options: CheckOptions, old_findings: int = 0) -> None:
+        self._old_findings = old_findings
         self._options = options
         self._run = run
         self._pairs = sorted(
@@ -58,6 +59,9 @@ class Output:
             lines = summary.ignores_summary(self._run)
         else:
             lines = summary.check_summary(self._run, fixing=options.fix)
+        if self._old_findings:
+            old = summary.counted(self._old_findings, "older problem")
+            lines.append(f"Not shown: {old} that this branch did not add.")
         # Beside a machine format on standard error, a summary would make that unreadable too.
         if for_people or out is not sys.stderr:
             self._say(lines, sys.stdout if for_people and out is sys.stdout else sys.stderr)

@@ -14,7 +14,7 @@ from gradlint.config.resolver import DEFAULT_EXCLUDE, Resolver
 from gradlint.config.tracked import Repository, Warn
 from gradlint.source.reading import absolute
 
-_SUFFIXES = (".py", ".pyw", ".ipynb")
+SUFFIXES = (".py", ".pyw", ".ipynb")
 _ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 
 
@@ -30,7 +30,7 @@ def discover(
     A path that cannot be read is among them, so that it is reported and not lost.
     """
     found: set[Path] = set()
-    repository_at = cache(lambda root: Repository(root, _SUFFIXES, warn))
+    repository_at = cache(lambda root: Repository(root, SUFFIXES, warn))
     for path in map(absolute, paths):
         if force_exclude and resolver.is_excluded(path):
             continue
@@ -131,7 +131,7 @@ class _Walk:
 
 def _is_source(entry: os.DirEntry[str]) -> bool:
     # macOS leaves binary `._name.py` files beside the real ones on foreign disks.
-    if not entry.name.lower().endswith(_SUFFIXES) or entry.name.startswith("._"):
+    if not entry.name.lower().endswith(SUFFIXES) or entry.name.startswith("._"):
         return False
     try:
         return entry.is_file()

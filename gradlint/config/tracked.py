@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-import os
 import unicodedata
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
+from gradlint.config.git import SUBMODULE_MODE, GitError, git
 from gradlint.source.reading import display_name
 
 Warn = Callable[[str], None]
-
-_SUBMODULE_MODE = "160000"
-# A hook gets these for its own repository, and they are wrong for one inside it.
-_OF_ONE_REPOSITORY = ("GIT_COMMON_DIR", "GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
-# With `core.fsmonitor` a repository's own settings could make git start a program.
-_LIST_INDEX = ("git", "-c", "core.fsmonitor=", "ls-files", "--stage", "-z")
 
 
 class Repository:
@@ -36,7 +30,7 @@ class Repository:
         tracked = set()
         for line in self._index().split("\0"):
             name = line.partition("\t")[2]
-            if name.lower().endswith(self._suffixes) or line.startswith(_SUBMODULE_MODE):
+            if name.lower().endswith(self._suffixes) or line.startswith(SUBMODULE_MODE):
                 name = _composed(name)
                 while name and name not in tracked:
                     tracked.add(name)
@@ -44,27 +38,13 @@ class Repository:
         return tracked
 
     def _index(self) -> str:
-        import subprocess
-
-        variables = {k: v for k, v in os.environ.items() if k not in _OF_ONE_REPOSITORY}
         try:
-            done = subprocess.run(
-                _LIST_INDEX,
-                cwd=self._root,
-                env=variables,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
+            return git(self._root, "ls-files", "--stage", "-z")
+        except GitError as error:
+            self._warn(
+                f"all that git's ignore files match in `{display_name(self._root)}` was skipped, "
+                f"tracked or not, as git could not list its files ({error})."
             )
-        except OSError as error:
-            cause = f"git cannot be run: {error.strerror}"
-        else:
-            if done.returncode == 0:
-                return os.fsdecode(done.stdout)
-            cause = " ".join(done.stderr.decode(errors="replace").split())
-        self._warn(
-            f"all that git's ignore files match in `{display_name(self._root)}` was skipped, "
-            f"tracked or not, as git could not list its files ({cause})."
-        )
         return ""
 
 

@@ -135,3 +135,32 @@ def test_every_action_that_it_uses_is_pinned_to_a_commit():
     used = [step["uses"] for step in ACTION["runs"]["steps"] if "uses" in step]
     assert used
     assert [each for each in used if not re.fullmatch(r"[\w/-]+@[0-9a-f]{40}", each)] == []
+
+
+@pytest.mark.parametrize("revision", ["main", "origin/main", "v1", "HEAD~2", "the commit"])
+def test_only_new_findings_are_reported_in_a_checkout_of_one_commit(
+    tmp_path, run_action, hazard, environment, revision
+):
+    def git(*arguments, folder="origin"):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        command = ["git", *identity, *arguments]
+        return subprocess.check_output(command, cwd=tmp_path / folder, env=environment, text=True)
+
+    def commit(name):
+        (tmp_path / "origin" / name).write_text(hazard if name.endswith(".py") else "")
+        git("add", ".")
+        git("commit", "-qm", name)
+
+    git("init", "-qb", "main", "origin", folder=".")
+    commit("old.py")
+    git("tag", "v1")
+    git("switch", "-qc", "work")
+    commit("new.py")
+    commit("notes.txt")
+    git("switch", "-q", "main")
+    commit("later.txt")
+    git("clone", "-q", "--depth=1", "-b", "work", (tmp_path / "origin").as_uri(), "job", folder=".")
+    revision = git("rev-parse", "main").strip() if revision == "the commit" else revision
+    done = run_action(working_directory="job", new_from_rev=revision, output_format="json")
+    assert done.returncode == 1, done.stderr
+    assert [each["filename"] for each in json.loads(done.stdout)] == ["new.py"]
