@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -36,6 +35,7 @@ _RULES: dict[str, Any] = {"multiple": True, "metavar": "RULES"}
 @click.option(
     "--unsafe-fixes/--no-unsafe-fixes", default=None, help="Include fixes that change values."
 )
+@click.option("-i", "--interactive", is_flag=True, help="With --fix: ask about each fix.")
 @click.option("--diff", is_flag=True, help="Print the fixes as a diff, and write nothing.")
 @click.option("--fix-style", type=click.Choice(FIX_STYLES), help="How fixes guard a value.")
 @click.option("--select", **_RULES, help="Only these rules: names, codes or prefixes, with commas.")
@@ -94,28 +94,7 @@ def check(**arguments: Any) -> None:
     if options.output_file and absolute(options.output_file) in {task.path for task in tasks}:
         raise click.UsageError("--output-file is one of the files to check.")
 
-    jobs = options.jobs or usable_cores()
-
-    def analysed(tasks: Sequence[Task], mode: Mode) -> Run:
-        run = Run(tasks, mode, jobs=jobs, cache=cache)
-        with progress_bar(quiet=options.quiet) as progress:
-            run.analyse(progress)
-        return run
-
-    old = None
-    if options.new_from_rev:
-        from gradlint.driver.merge_base import MergeBase
-        from gradlint.driver.new_findings import OldFindings
-
-        base = MergeBase.with_revision(options.new_from_rev)
-        old = OldFindings(base, run := analysed(tasks, Mode.CHECK), planner, jobs)
-        tasks = [*map(old.accepted_by, tasks)]
-    if old is None or options.mode is not Mode.CHECK:
-        run = analysed(tasks, options.mode)
-    if options.mode is not Mode.CHECK and not options.diff:
-        run.write()
-    if old:
-        old.drop_from(run)
+    run, old_findings = _run(tasks, options, planner, cache)
     if options.echoes_source:
         # An editor replaces its buffer by this, so it is printed even if nothing was checked.
         rewritten = run.results[0].rewritten if tasks else None
@@ -123,7 +102,7 @@ def check(**arguments: Any) -> None:
 
     errors = [result.error for result in run.results if result.error]
     try:
-        remaining = _present(Output(run, options, old.count if old else 0), options)
+        remaining = _present(Output(run, options, old_findings), options)
     finally:
         for error in errors:
             print_error(error)
@@ -143,6 +122,42 @@ def _plan(options: CheckOptions, resolver: Resolver, planner: Planner, stdin: by
     if not paths and not options.force_exclude:
         warn("no Python files or notebooks were found.")
     return [planner.task(path) for path in paths]
+
+
+def _run(
+    tasks: list[Task], options: CheckOptions, planner: Planner, cache: Cache | None
+) -> tuple[Run, int]:
+    """Check and change the files. Also return how many findings were too old to report."""
+    jobs = options.jobs or usable_cores()
+
+    def analysed(mode: Mode) -> Run:
+        run = Run(tasks, mode, jobs=jobs, cache=cache)
+        with progress_bar(quiet=options.quiet) as progress:
+            run.analyse(progress)
+        return run
+
+    old = None
+    if options.new_from_rev:
+        from gradlint.driver.merge_base import MergeBase
+        from gradlint.driver.new_findings import OldFindings
+
+        base = MergeBase.with_revision(options.new_from_rev)
+        old = OldFindings(base, run := analysed(Mode.CHECK), planner, jobs)
+        tasks = [*map(old.accepted_by, tasks)]
+    if old is None or options.mode is not Mode.CHECK:
+        run = analysed(options.mode)
+    if options.interactive:
+        from gradlint.cli.interactive import Dialogue
+
+        dialogue = Dialogue(offers_unsafe=options.unsafe_fixes is not False)
+        dialogue.review(run)
+        cache = cache and Cache(cache.folder)  # The first has seen the files as they were.
+        dialogue.record_in(run := analysed(Mode.CHECK))
+    elif options.mode is not Mode.CHECK and not options.diff:
+        run.write()
+    if old:
+        old.drop_from(run)
+    return run, old.count if old else 0
 
 
 def _present(output: Output, options: CheckOptions) -> bool:

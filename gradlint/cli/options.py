@@ -20,6 +20,7 @@ _EXCLUSIVE = (
     ("fix", "add_ignores", "write_baseline"),
     ("diff", "add_ignores", "write_baseline"),
     ("diff", "statistics"),
+    ("diff", "interactive"),
     ("new_from_rev", "write_baseline"),
     ("config", "isolated"),
 )
@@ -29,6 +30,7 @@ _EXCLUSIVE = (
 class CheckOptions:
     paths: tuple[str, ...]
     fix: bool
+    interactive: bool
     unsafe_fixes: bool | None
     diff: bool
     fix_style: FixStyle | None
@@ -59,6 +61,12 @@ class CheckOptions:
                 if all(getattr(self, name) for name in pair):
                     first, second = map(_flag, pair)
                     raise click.UsageError(f"{first} cannot be used with {second}.")
+        if self.interactive and not self.fix:
+            raise click.UsageError("--interactive needs --fix.")
+        if self.interactive and self.reads_stdin:
+            raise click.UsageError(
+                "--interactive reads your answers from standard input, not code."
+            )
         if self.reads_stdin and any(path != "-" for path in self.paths):
             raise click.UsageError("Standard input cannot be checked together with other paths.")
         for name in ("write_baseline", "new_from_rev"):
@@ -75,7 +83,7 @@ class CheckOptions:
     def mode(self) -> Mode:
         if self.add_ignores:
             return Mode.ADD_IGNORES
-        return Mode.FIX if self.fix or self.diff else Mode.CHECK
+        return Mode.FIX if (self.fix and not self.interactive) or self.diff else Mode.CHECK
 
     @property
     def echoes_source(self) -> bool:

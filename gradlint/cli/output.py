@@ -15,6 +15,7 @@ from gradlint.cli.terminal import harmless, use_utf8, wants_colour
 from gradlint.driver.own_findings import UNREADABLE_SOURCE
 from gradlint.driver.registry import load_rules
 from gradlint.driver.run import Run
+from gradlint.driver.tasks import Mode
 from gradlint.source import Source, UnreadableSource, bytes_source, display_name, read_source
 
 
@@ -58,7 +59,7 @@ class Output:
         if options.add_ignores:
             lines = summary.ignores_summary(self._run)
         else:
-            lines = summary.check_summary(self._run, fixing=options.fix)
+            lines = summary.check_summary(self._run, fixing=options.mode is Mode.FIX)
         if self._old_findings:
             old = summary.counted(self._old_findings, "older problem")
             lines.append(f"Not shown: {old} that this branch did not add.")
@@ -78,7 +79,7 @@ class Output:
                 if result.rewritten is None:
                     continue
                 changed = True
-                old, new = _source_of(task.filename, task.content), self._source(task.filename)
+                old, new = source_of(task.filename, task.content), self._source(task.filename)
                 if old and new:
                     write_diff(old, new, out, colour=colour)
             out.flush()
@@ -122,10 +123,10 @@ class Output:
 
     def _read(self, filename: str) -> Source | None:
         """Return the text that the findings refer to: after the fixes, if there were any."""
-        return _source_of(filename, self._contents.get(filename))
+        return source_of(filename, self._contents.get(filename))
 
 
-def _source_of(filename: str, content: bytes | None) -> Source | None:
+def source_of(filename: str, content: bytes | None) -> Source | None:
     try:
         return read_source(Path(filename)) if content is None else bytes_source(content, filename)
     except UnreadableSource:

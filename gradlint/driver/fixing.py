@@ -65,7 +65,7 @@ def apply_fixes(
             raise FixError(f"the fixes for {codes} never come to an end")
         seen.add(source.digest)
         total += len(fixed)
-        linted = _still_readable(linted, lint(source, settings, project, accepted), codes)
+        linted = still_readable(linted, lint(source, settings, project, accepted), codes)
         dependencies |= linted.dependencies
 
 
@@ -77,11 +77,11 @@ def add_ignores(
     if not replacements:
         return Rewritten(source, 0, before)
     source = source.edited(replacements)
-    after = _still_readable(before, lint(source, settings, project, accepted), "--add-ignores")
+    after = still_readable(before, lint(source, settings, project, accepted), "--add-ignores")
     return Rewritten(source, len(before.findings) - len(after.findings), after)
 
 
-def _still_readable(before: Linted, after: Linted, cause: str) -> Linted:
+def still_readable(before: Linted, after: Linted, cause: str) -> Linted:
     if len(after.unreadable) > len(before.unreadable):
         raise FixError(f"the changes for {cause} would break the code ({after.unreadable[-1]})")
     return after

@@ -13,6 +13,8 @@ from gradlint.outline.declarations import definitions_around, header_rows
 from gradlint.source import Replacement, Source, UnreadableSource, parse
 from gradlint.source.scanning import tokens
 
+_USUAL_LINE_LENGTH = 88
+
 
 class Suppressions:
     """The suppression comments of one source, and which of them have silenced something."""
@@ -89,6 +91,23 @@ def suppression_replacements(source: Source, findings: Iterable[Finding]) -> lis
     ]
 
 
+def suppression_with_reason(
+    source: Source, finding: Finding, reason: str, line_length: int | None
+) -> list[Replacement]:
+    """Return the edits that silence one finding and say why, above its line if that is full."""
+    spots, rows = _Spots(source), _rows(source, finding)
+    for start, end, comment in suppression_replacements(source, [finding]):
+        if directive := spots.comment_on(rows):
+            last = directive.start + len(source.text[directive.start : directive.end].rstrip())
+            gap = " " if source.text[last - 1] == "]" else "; "
+            return [Replacement(start, end, comment), Replacement(last, last, gap + reason)]
+        width = start - source.line_starts[row_at(source, start) - 1] + len(f"{comment} {reason}")
+        if width > (line_length or _USUAL_LINE_LENGTH) and (above := spots.above(rows)):
+            start, comment = above[0], above[1].format(finding.name)
+        return [Replacement(start, start, comment.replace("]", f"] {reason}"))]
+    return []
+
+
 def _rows(source: Source, finding: Finding) -> range:
     start, end = source.span(finding.place)
     return range(row_at(source, start), row_at(source, end) + 1)
@@ -104,14 +123,22 @@ class _Spots:
     def find(self, rows: range) -> tuple[int, str] | None:
         """Return an offset, and a template for the text to insert there."""
         source = self._source
-        for directive in self._existing.on_rows(rows):
-            if directive.kind == "ignore" and directive.names:
-                start, stop = directive.names_span
-                return start + len(source.text[start:stop].rstrip(", \t")), ", {}"
+        if directive := self.comment_on(rows):
+            start, stop = directive.names_span
+            return start + len(source.text[start:stop].rstrip(", \t")), ", {}"
         for row in rows:
             end = self._free_line_ends.get(row)
             if end is not None and source.can_edit(end, end):
                 return end, "  # gradlint: ignore[{}]"
+        return self.above(rows)
+
+    def comment_on(self, rows: range) -> Directive | None:
+        return next(
+            (it for it in self._existing.on_rows(rows) if it.kind == "ignore" and it.names), None
+        )
+
+    def above(self, rows: range) -> tuple[int, str] | None:
+        source = self._source
         start = source.line_starts[rows[0] - 1]
         if (rows[0] == 1 or rows[0] - 1 in self._free_line_ends) and source.can_edit(start, start):
             indent = source.text[start : next(tokens(source.text, start)).start]
