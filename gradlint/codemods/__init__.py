@@ -15,6 +15,7 @@ from gradlint.codemods.code import Unwritable
 from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft, OwnRoots
 from gradlint.codemods.edits import Overlap
+from gradlint.codemods.naming import LocalNames
 from gradlint.codemods.scope import ScopeIndex
 from gradlint.codemods.spelling import Spelling
 from gradlint.finding import Applicability, Fix
@@ -23,14 +24,14 @@ from gradlint.frameworks.table import Framework
 from gradlint.ir.nodes import Frame, Node
 from gradlint.policy.placement import Owned
 from gradlint.policy.safety import cost_of
-from gradlint.rulebook.repairs import Repair
+from gradlint.rulebook.repairs import Effect, Floor, Repair
 
 
 class Codemods:
     """Writes the fixes of one file."""
 
     def __init__(self, own_roots: OwnRoots) -> None:
-        self._scopes: dict[ast.AST, ScopeIndex] = {}
+        self._scopes: dict[ast.AST, tuple[ScopeIndex, LocalNames]] = {}
         self._own_roots = own_roots
         self._spellings: Spellings | None = None
         self._helpers: dict[str, str] = {}
@@ -60,8 +61,9 @@ class Codemods:
                 if not (parts := _next_try(parts, index, obstacle)):
                     return None
         cost = cost_of(parts, draft.unmet, draft.site)
+        draft.names.keep(draft.chosen, is_applied=cost is None or facts.settings.unsafe_fixes)
         if cost is None:
-            return Fix(Applicability.SAFE, parts[0].message, edits)
+            return Fix(Applicability.SAFE, parts[0].message + _caveat(parts[0], facts), edits)
         return Fix(Applicability.UNSAFE, "; ".join(filter(None, (parts[0].message, cost))), edits)
 
     def _draft(
@@ -70,8 +72,9 @@ class Codemods:
         root = [*frame.function.lineage()][-1].syntax if frame.function else frame.module.tree
         root = frame.module.tree if isinstance(root, ast.Lambda) else root
         if root not in self._scopes:
-            self._scopes[root] = ScopeIndex(root)
-        scope = self._scopes[root]
+            scope = ScopeIndex(root)
+            self._scopes[root] = scope, LocalNames(scope, frame.module.bindings)
+        scope, names = self._scopes[root]
         around = (reported, *nearby(repair.node, lambda node: node.inputs))
         calls = [each for each in around if each.frame is frame and each.label]
         call = next((each.call for each in repair.node.frame.stack() if each.caller is frame), None)
@@ -79,7 +82,17 @@ class Codemods:
         spelling = Spelling(frame.module, scope, calls, row, facts.settings.module_aliases)
         self._spellings = self._spellings or Spellings(frame.module)
         site = FixSite(frame, framework, facts, scope, self._spellings)
-        return Draft(site, scope, spelling, self._own_roots, self._helpers)
+        return Draft(site, scope, names, spelling, self._own_roots, self._helpers)
+
+
+def _caveat(repair: Repair, facts: Analysis) -> str:
+    """A zero quaternion gave NaN, and now gives a rotation. An empty mask's 0 misleads nobody."""
+    singularity = facts.singularity(repair.node)
+    is_floor = repair.effect is Effect.EPSILON and singularity and singularity.has_pole
+    is_unit = repair.effect is Effect.UNIT_DIVISOR and not isinstance(repair, Floor)
+    return (
+        "; bad data that gave NaN here then gives a plausible value" if is_floor or is_unit else ""
+    )
 
 
 def _next_try(parts: list[Repair], failed: int, obstacle: Unwritable) -> list[Repair]:

@@ -7,13 +7,13 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import count
 
 from gradlint.analysis.aftermath.site import FixSite
 from gradlint.codemods import cells, code, places
 from gradlint.codemods.code import Code, Unwritable
 from gradlint.codemods.edits import finished, indent_unit
 from gradlint.codemods.layout import customary_limit, wrapped
+from gradlint.codemods.naming import Local, LocalNames
 from gradlint.codemods.scope import ScopeIndex, end_of, start_of
 from gradlint.codemods.spelling import Spelling
 from gradlint.finding import Edit
@@ -22,13 +22,14 @@ from gradlint.frameworks.table import Framework
 from gradlint.ir.nodes import Node, Syntax
 from gradlint.ir.roles import Role
 from gradlint.outline.marimo import is_marimo
-from gradlint.outline.syntax import dotted_name, imported_name, imported_path
+from gradlint.outline.syntax import dotted_name, imported_name, imported_path, last_name
 from gradlint.policy.safety import Requirement, unshown
 from gradlint.rulebook.repairs import Effect, Repair
 from gradlint.source.concrete import source_of
 from gradlint.source.text import Replacement, shared_length
 
 _LONGEST_REPEAT = 20
+_NEAR_STATEMENTS = 8
 _LONGEST_UNBOUND = 60
 """Where no local can be bound. Text that is repeated doubles with each level of nesting."""
 _TARGET = re.compile(r"\w+ *= *")
@@ -45,6 +46,7 @@ class Draft:
         self,
         site: FixSite,
         scope: ScopeIndex,
+        names: LocalNames,
         spelling: Spelling,
         own_roots: OwnRoots,
         helper_names: dict[str, str],
@@ -57,6 +59,8 @@ class Draft:
         """What the other fixes of this file, which may be applied with this one, define."""
         self.unmet: list[Requirement] = []
         """What the fix needs, as it is written so far, and the code does not show."""
+        self.chosen: dict[str, Local] = {}
+        self.names = names
         self._spelling = spelling
         self._own_roots = own_roots
         self._replacements: list[Replacement] = []
@@ -69,6 +73,8 @@ class Draft:
         self._locals: dict[str, ast.stmt] = {}
         """The variables that the fix assigns, each with the statement that it does so before."""
         self._imports: list[str] = []
+        self._copies: dict[ast.expr, Code] = {}
+        """Divisors on later lines that can read one of those variables."""
 
     def begin(self, part: Repair) -> None:
         is_vouched_for = part.safe and part.effect is Effect.OTHER
@@ -220,15 +226,44 @@ class Draft:
         text = self.module.text(syntax)
         pure = self.is_pure(syntax) and "#" not in text
         reduces = not self.facts.graph.reducing_calls.isdisjoint(ast.walk(syntax))
-        is_short = isinstance(syntax, ast.Name) or (len(text) <= _LONGEST_REPEAT and not reduces)
+        is_formula = sum(isinstance(each, ast.BinOp) for each in ast.walk(syntax)) > 1
+        is_short = isinstance(syntax, ast.Name) or (
+            len(text) <= _LONGEST_REPEAT and not reduces and not is_formula
+        )
         if pure and (
             is_short or (len(text) <= _LONGEST_UNBOUND and not self.can_bind_before(syntax))
         ):
             return self.read(syntax)
         self._bound[syntax] = self.bind(self.read(syntax), name, syntax)
+        self._copies |= dict.fromkeys(self._later_divisors(syntax), self._bound[syntax])
         if replace:
             self.replace(syntax, self._bound[syntax])
         return self._bound[syntax]
+
+    def _later_divisors(self, syntax: ast.expr) -> Iterator[ast.expr]:
+        """Yield the same expression wherever a later line of the block divides by it."""
+        # Two PyTorch losses may each have their own backward pass, and can then share only a sum,
+        # which keeps no tensor for it.
+        is_sum = last_name(syntax) == "sum" and all(
+            isinstance(it, ast.Name | ast.Constant | ast.keyword | ast.expr_context)
+            for it in ast.walk(syntax)
+            if it not in (syntax, getattr(syntax, "func", None))
+        )
+        if self.frame.function is None or (self.framework.has_mutable_tensors and not is_sum):
+            return
+        statement, wanted = self.scope.statement(syntax), ast.dump(syntax)
+        block = self.scope.block_of(statement)
+        later = block[block.index(statement) + 1 :][:_NEAR_STATEMENTS]
+        for part in (
+            it for each in later if isinstance(each, _SIMPLE_STATEMENTS) for it in ast.walk(each)
+        ):
+            is_division = isinstance(part, ast.BinOp) and isinstance(part.op, ast.Div)
+            divisor = part.right if isinstance(part, ast.BinOp) and is_division else None
+            is_same = (
+                divisor and ast.dump(divisor) == wanted and "#" not in self.module.text(divisor)
+            )
+            if divisor and is_same and self.holds_at(syntax, divisor):
+                yield divisor
 
     def repeated(self, syntax: ast.expr) -> Code:
         """Return an expression to write a second time, where no local can hold it."""
@@ -333,12 +368,9 @@ class Draft:
         if not self.can_bind_before(before):
             raise Unwritable
         statement, text = self.scope.statement(before), source_of(value)
-        taken = (self.scope.names, self.scope.bound, self.module.bindings)
-        held = text if shared else object()
-        candidates = (name if number == 1 else f"{name}_{number}" for number in count(1))
-        unused = (each for each in candidates if not any(each in names for names in taken))
-        hoisted = self.scope.hoisted[statement]
-        fresh = next(each for each in unused if hoisted.setdefault(each, held) == held)
+        local = Local(statement, text if shared else object())
+        fresh = self.names.choose(name, local, {k for k, v in self.chosen.items() if v != local})
+        self.chosen[fresh] = local
         if not _parses_alone(text):
             text = f"({text})"
         self.insert_line(f"{fresh} = {text}", statement)
@@ -404,6 +436,10 @@ class Draft:
         )
 
     def edits(self) -> tuple[Edit, ...]:
+        for syntax, name in self._copies.items():
+            start, end = self.module.span(syntax)
+            if not any(each.start < end and start < each.end for each in self._replacements):
+                self.replace(syntax, name)
         is_unbound = any(self._is_read_unbound(*each) for each in self._locals.items())
         if is_unbound or not self._replacements:
             raise Unwritable

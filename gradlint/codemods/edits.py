@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from gradlint.codemods.code import Unwritable
 from gradlint.codemods.layout import WIDEST_CUSTOM, joined, wrapped
+from gradlint.codemods.places import rest_of_line
 from gradlint.finding import Edit
 from gradlint.outline.module import Module
 from gradlint.source import Replacement
@@ -97,8 +98,11 @@ def _reflowed(
     # Some styles indent the rest of a statement by more than a block.
     hanging = _HANGING_INDENT.match(source.text, start, end)
     unit = hanging[1].removeprefix(indent) if hanging else ""
-    lines = wrapped(line, limit, unit or indent_unit(module))
-    return Replacement(start, end, source.newline.join(lines)[len(indent) :])
+    # A comment after the statement stays on its last line, and takes room there.
+    ending = rest_of_line(module, statement)
+    comment = ending[0] if ending else ""
+    lines = wrapped(line + comment, limit, unit or indent_unit(module))
+    return Replacement(start, end, source.newline.join(lines)[len(indent) :].removesuffix(comment))
 
 
 def _longest(lines: Iterable[str]) -> int:

@@ -12,7 +12,7 @@ from gradlint.source.scanning import Token, tokens
 
 WIDEST_CUSTOM = 120
 _USUAL_LIMIT = 100
-_NARROWER_CUSTOMS = (80, 88)
+_NARROWER_CUSTOMS = (80, 88, 100)
 _FEWEST_LINES = 100
 """A shorter file may keep to a narrow limit by chance."""
 _LOOSEST_FIRST = (("<", ">"), ("|",), ("&",), ("+", "-"), ("*", "/", "@"))
@@ -25,7 +25,7 @@ def customary_limit(text: str) -> int:
     kept = (
         it for it in _NARROWER_CUSTOMS if sum(each > it for each in widths) <= len(widths) / 100
     )
-    return next(kept, _USUAL_LIMIT) if len(widths) >= _FEWEST_LINES else _USUAL_LIMIT
+    return next(kept, WIDEST_CUSTOM) if len(widths) >= _FEWEST_LINES else _USUAL_LIMIT
 
 
 def joined(statement: str) -> str:

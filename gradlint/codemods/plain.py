@@ -23,10 +23,20 @@ def goes_plain(syntax: ast.expr, node: Node, index: int, draft: Draft) -> bool:
         is_possible = all(each.adds_booleans for each in draft.module.frameworks)
     else:  # the framework's own tensors get a branch in a helper
         is_possible = draft.can_define_for(syntax)
-    if not (is_possible and draft.lacks(Need.TENSOR, node, index)):
+    is_wanted = draft.lacks(Need.TENSOR, node, index) or _has_plain_guard(syntax, draft)
+    if not (is_possible and is_wanted):
         return False
     draft.do_without(Need.TENSOR, node, index)
     return True
+
+
+def _has_plain_guard(syntax: ast.expr, draft: Draft) -> bool:
+    """One variable gets one form of guard, on every line."""
+    if not isinstance(syntax, ast.Name):
+        return False
+    guard, scope = f"{syntax.id} + ({syntax.id} == 0)", draft.scope
+    around = (scope.parents[each] for each in scope.reads[syntax.id])
+    return any(isinstance(it, ast.BinOp) and draft.module.text(it) == guard for it in around)
 
 
 def converted(syntax: ast.expr, node: Node, index: int, name: str, draft: Draft) -> Code | None:

@@ -41,8 +41,6 @@ class ScopeIndex:
         """Names that are declared `global` or `nonlocal`, and so outlive a call."""
         self._effects: list[ast.expr | ast.stmt] = []
         """Calls, and statements that change an object."""
-        self.hoisted: dict[ast.stmt, dict[str, object]] = defaultdict(dict)
-        """The new locals that the fixes put before each statement, with what each holds."""
         pending = [root]
         while pending:
             parent = pending.pop()

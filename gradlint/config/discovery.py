@@ -98,6 +98,7 @@ class _Walk:
                 if self._is_excluded(path, is_folder):
                     continue
                 is_ignored = git.is_ignored or _is_ignored(path, is_folder, git.ignores)
+                is_ignored = is_ignored or (is_folder and self._is_build_output(path))
                 if is_ignored and not (git.repository and git.repository.tracks(path)):
                     continue
                 if is_folder:
@@ -118,6 +119,11 @@ class _Walk:
                 ignores += _read_ignores(root, ".git/info/exclude")
                 return _GitView([each.sparing(top) for each in ignores], self._repository_at(root))
         return _GitView([])
+
+    def _is_build_output(self, folder: Path) -> bool:
+        """`pip install .` copies a package there. It counts only if git tracks it."""
+        is_copy = folder.parent.name == "build" and folder.name.partition(".")[0] == "lib"
+        return is_copy and self._resolver.settings_file(folder.parent).exclude is None
 
     def _is_excluded(self, path: Path, is_folder: bool) -> bool:
         file = self._resolver.settings_file(path.parent)

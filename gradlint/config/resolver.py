@@ -69,7 +69,7 @@ class Resolver:
         self._nearest: dict[Path, SettingsFile] = {}
         self._isolated = isolated
         self._project_files = ProjectFiles()
-        self._effective: dict[tuple[Path | None, Path | None, frozenset[str]], Settings] = {}
+        self._effective: dict[object, Settings] = {}
         self.excluded_by_flag = Patterns.from_setting(
             Path.cwd(), self._overrides.exclude, "--exclude"
         )
@@ -81,9 +81,10 @@ class Resolver:
         file = self.settings_file(path.parent)
         ignored = frozenset(file.ignored_in(path))
         project_file = None if self._isolated else self._project_files.nearest(path.parent)
-        key = (file.path, project_file, ignored)
+        length = None if self._isolated else self._project_files.line_length(path.parent)
+        key = (file.path, project_file, length, ignored)
         if key not in self._effective:
-            settings = following(file.settings, project_file)
+            settings = following(file.settings, project_file, length)
             self._effective[key] = self._apply_overrides(settings, ignored)
         return FileConfig(self._effective[key], self._overrides.baseline or file.baseline)
 

@@ -130,3 +130,15 @@ def test_a_git_that_cannot_answer_is_named(tree, tmp_path, monkeypatch, fault):
     warnings = []
     assert found(resolver, ".", warn=warnings.append) == ["m.py"]
     assert [fault in each for each in warnings] == [True]
+
+
+def test_what_pip_builds_is_left_out_unless_it_is_tracked_or_named(tree):
+    copies = ["build/lib.linux-x86_64/a.py", "build/lib/pkg/a.py", "build/lib/pkg/b.py"]
+    own = ["build/library/a.py", "build/make.py", "lib/a.py"]
+    resolver = tree(dict.fromkeys(copies + own, ""))
+    assert found(resolver, ".") == own
+    assert found(resolver, "build/lib") == copies[1:]
+    git(".", "init")
+    git(".", "add", copies[1])
+    assert found(resolver, ".") == [copies[1], *own]
+    assert found(tree({"gradlint.toml": "exclude = []"}), ".") == copies + own

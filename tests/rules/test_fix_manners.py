@@ -3,6 +3,8 @@
 import pytest
 
 from gradlint import Settings, check_paths, check_source, fix_source
+from gradlint.config import Resolver
+from gradlint.driver.registry import load_catalogue
 
 OWN_ROOT = """
 import torch
@@ -70,6 +72,91 @@ def test_no_line_grows_past_the_projects_limit(tmp_path, project_file, limit):
     [edit] = finding.fix.edits
     assert ("\n" in edit.content) == (limit == 72)
     assert max(map(len, edit.content.splitlines())) <= limit
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "limit"),
+    [
+        ("ruff.toml", "line-length = 72", 72),
+        (".flake8", "\ufeff[flake8]\r\nmax-line-length = 72  # as Black\r\n", 72),
+        ("setup.cfg", "[metadata]\nname = 100%\n[flake8]\nmax_line_length = 72", 72),
+        ("pyproject.toml", "[tool.black]", 88),
+        ("tox.ini", "[flake8]\nmax-line-length = wide", None),
+        ("setup.cfg", "no section", None),
+    ],
+)
+def test_the_limit_is_read_where_projects_state_it(tmp_path, name, text, limit):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    assert Resolver(load_catalogue()).resolve(tmp_path / "a/m.py").settings.line_length == limit
+
+
+def test_a_comment_counts_when_a_statement_is_laid_out_afresh():
+    comment = "  # the signed distance from the surface of the ellipsoid"
+    lines = ("return ((points / size) ** 2).sum(", "    dim=-1, keepdim=True", f").sqrt(){comment}")
+    body = fixed_body("points, size", *lines)
+    assert body[0] == "return _safe_sqrt("
+    assert body[-1] == f"){comment}"
+
+
+def test_twin_lines_get_twin_names():
+    lines = [f"u{it} = {it} / torch.sqrt({it}**2 + z**2 + w**2)" for it in "xy"]
+    body = fixed_body("x, y, z, w", *lines, "return ux, uy")
+    assert [each.split()[0] for each in body[:-1]] == ["ux_squares", "ux", "uy_squares", "uy"]
+
+
+def test_the_branches_of_an_if_use_one_name():
+    line = "    y = torch.where(d > 0, x / d, 0)"
+    body = fixed_body("x, d, flag", "if flag:", line, "else:", f"{line} + 1", "return y")
+    assert body.count("positive = d > 0") == 2
+
+
+def test_twin_lines_share_a_sum_and_the_form_of_its_guard():
+    lines = [f"{it} = (weights * {it}).sum() / weights.sum()" for it in ("real", "fake")]
+    guard = "(weights_total + (weights_total == 0))"
+    assert fixed_body("real, fake, weights", *lines, "return real + fake")[:-1] == [
+        "weights_total = weights.sum()",
+        *(each.replace("weights.sum()", guard) for each in lines),
+    ]
+    body = fixed_body(
+        "real, fake, weights, step", lines[0], "step()", lines[1], "return real + fake"
+    )
+    assert len({each for each in body if each.endswith("= weights.sum()")}) == 2
+
+
+@pytest.mark.parametrize(
+    ("imports", "length"),
+    [
+        ("import torch", "v.norm()"),
+        ("import jax.numpy as jnp", "jnp.sum(jnp.abs(v))"),
+        ("import tensorflow as tf", "tf.reduce_sum(tf.abs(v))"),
+    ],
+)
+def test_the_fix_of_one_line_leaves_that_of_its_twin_safe(imports, length):
+    text = f"{imports}\ndef f(v):\n    n = {length}\n    a = v / n\n    return a\n"
+    fixed = fix_source(text)
+    assert fixed != text
+    [finding] = check_source(fixed.replace("return a", "return a, v[::-1] / n"))
+    assert finding.fix.applicability == "safe"
+
+
+def test_losses_that_may_each_be_differentiated_share_no_norm():
+    body = fixed_body("v", "a = v / v.norm()", "b = v.flip(0) / v.norm()", "return a, b")
+    assert sum(each.endswith("= v.norm()") for each in body) == 2
+
+
+@pytest.mark.parametrize(
+    ("value", "says_so"),
+    [
+        ("q / q.norm(dim=-1, keepdim=True)", True),
+        ("(q - q.mean()) / q.std()", True),
+        ("torch.sqrt((q * q).sum())", False),
+        ("(q * (q > 0)).sum() / (q > 0).sum()", False),
+    ],
+)
+def test_a_fix_that_gives_bad_data_a_plausible_value_says_so(value, says_so):
+    [finding] = check_source(f"import torch\ndef f(q):\n    return {value}\n")
+    assert finding.fix.applicability == "safe"
+    assert ("plausible value" in finding.fix.message) == says_so
 
 
 def test_nesting_does_not_multiply_the_text():
@@ -180,7 +267,7 @@ def test_masks_that_spell_one_condition_share_its_name():
 def test_a_condition_is_not_shared_across_a_change():
     first, second = (f"{each} = torch.where(d > 0, {each} / d, 0)" for each in "xy")
     body = fixed_body("x, y, d, step", first, "step(d)", second, "return x, y")
-    assert body.count("positive = d > 0") == 2
+    assert (body[0], body[3]) == ("positive = d > 0", "positive_2 = d > 0")
 
 
 def test_different_conditions_get_different_names():

@@ -154,7 +154,7 @@ def is_also_an_angle(divisor: Node, facts: Analysis) -> bool:
         facts.flow.is_live(user) and facts.flow.passes_gradient(user)
         for view in views
         for user in facts.users(view)
-        if user.op not in VIEWS and not _divides(user, view)
+        if not _passes_on(user, view) and not _divides(user, view)
     )
 
 
@@ -167,4 +167,13 @@ def _divides(user: Node, value: Node) -> bool:
 
 
 def _views(node: Node, facts: Analysis) -> Iterator[Node]:
-    return (user for user in facts.users(node) if user.op in VIEWS)
+    return (user for user in facts.users(node) if _passes_on(user, node))
+
+
+def _passes_on(user: Node, value: Node) -> bool:
+    """A view does, and so does a twin line's guard: `where(n != 0, n, 1)` or `n + (n == 0)`."""
+    tests = map(patterns.unwrap, user.inputs) if user.op in (Op.WHERE, Op.ADD) else ()
+    return user.op in VIEWS or any(
+        it.op in (Op.EQ, Op.NE) and it.inputs[0] is value and patterns.number(it.inputs[1]) == 0
+        for it in tests
+    )
