@@ -52,12 +52,23 @@ class Edit(NamedTuple):
     place: Place
 
 
+class Helper(NamedTuple):
+    """A function that belongs in the module of the `helpers` setting."""
+
+    path: str
+    imports: tuple[str, ...]
+    definition: str
+    """Indented with tabs."""
+
+
 class Fix(NamedTuple):
     """Edits to the finding's own file. They do not overlap, and apply together or not at all."""
 
     applicability: Applicability
     message: str
     edits: tuple[Edit, ...]
+    helpers: tuple[Helper, ...] = ()
+    """What the edits define only because that module lacks it. Once it is there, they import it."""
 
 
 class Observed(NamedTuple):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from keyword import iskeyword
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -35,8 +36,9 @@ class Settings:
     module_aliases: Mapping[str, str] = field(default_factory=dict)
     assume: Sequence[str] = ()
     no_grad: Sequence[str] = ()
+    helpers: str | None = None
     root: Path | None = field(default=None, compare=False)
-    """Where the patterns of `no_grad` start. It is no key: by default, the working directory."""
+    """Where `helpers` and `no_grad` start. It is no key: by default, the working directory."""
     line_length: int | None = None
     """The longest line that a fix may write. It is no key, but that of the project's formatter."""
 
@@ -57,11 +59,18 @@ class Settings:
         if not isinstance(self.epsilon, float) or not 0 < self.epsilon < 1:
             raise wrong_value("epsilon", "a number between 0 and 1", self.epsilon)
         object.__setattr__(self, "epsilon", float(self.epsilon))
+        if self.helpers is not None and not _is_module_name(self.helpers):
+            raise wrong_value("helpers", 'a module\'s name, such as "pkg.safe_math"', self.helpers)
         for framework, version in self.target_versions.items():
             _check_target(framework, version)
         for module in (*self.module_aliases, *self.module_aliases.values()):
             if not all(part.isidentifier() for part in module.split(".")):
                 raise wrong_value("module-aliases", "a table of dotted module names", module)
+
+
+def _is_module_name(name: object) -> bool:
+    parts = name.split(".") if isinstance(name, str) and not name.endswith(".py") else [""]
+    return all(part.isidentifier() and not iskeyword(part) for part in parts)
 
 
 def wrong_value(key: str, expected: str, value: object) -> ConfigError:

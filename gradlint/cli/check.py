@@ -12,6 +12,7 @@ import click
 from gradlint.cli.options import FORMATS, CheckOptions
 from gradlint.cli.output import Output
 from gradlint.cli.progress import progress_bar
+from gradlint.cli.summary import old_summary, pruned_summary, stale_summary
 from gradlint.cli.terminal import print_error, print_warning
 from gradlint.cli.wildcards import expand_wildcards
 from gradlint.config import Resolver
@@ -48,6 +49,7 @@ _RULES: dict[str, Any] = {"multiple": True, "metavar": "RULES"}
 @click.option("-o", "--output-file", type=_FILE, help="Write the report to this file.")
 @click.option("--baseline", type=_FILE, help="Do not report the findings recorded in this file.")
 @click.option("--write-baseline", type=_FILE, help="Record the present findings in this file.")
+@click.option("--prune-baseline", is_flag=True, help="Drop the entries that match no finding.")
 @click.option(
     "--new-from-rev", metavar="REV", help="Report only what is new since branching from REV."
 )
@@ -94,15 +96,19 @@ def check(**arguments: Any) -> None:
     if options.output_file and absolute(options.output_file) in {task.path for task in tasks}:
         raise click.UsageError("--output-file is one of the files to check.")
 
+    if options.prune_baseline and not planner.baselines:
+        raise click.UsageError("--prune-baseline needs --baseline, or the `baseline` setting.")
+
     run, old_findings = _run(tasks, options, planner, cache)
     if options.echoes_source:
         # An editor replaces its buffer by this, so it is printed even if nothing was checked.
         rewritten = run.results[0].rewritten if tasks else None
         sys.stdout.buffer.write(stdin if rewritten is None else rewritten)
 
+    notes = [*old_summary(old_findings), *_baseline_notes(run, planner, options)]
     errors = [result.error for result in run.results if result.error]
     try:
-        remaining = _present(Output(run, options, old_findings), options)
+        remaining = _present(Output(run, options, notes), options)
     finally:
         for error in errors:
             print_error(error)
@@ -158,6 +164,24 @@ def _run(
     if old:
         old.drop_from(run)
     return run, old.count if old else 0
+
+
+def _baseline_notes(run: Run, planner: Planner, options: CheckOptions) -> list[str]:
+    if options.prune_baseline:
+        from gradlint.driver.recording import prune
+
+        pairs = [*zip(run.tasks, run.results, strict=True)]
+        return pruned_summary(
+            sum(
+                prune(path, [each for each in pairs if planner.baseline_of(each[0]) == path])
+                for path in planner.baselines
+            )
+        )
+    stale = sum(sum(result.stale.values()) for result in run.results)
+    stale += sum(each.count_in_missing_files() for each in planner.baselines.values())
+    flags = ["--config", str(options.config)] if options.config else []
+    flags += ["--baseline", str(options.baseline)] if options.baseline else []
+    return [] if options.reads_stdin else stale_summary(stale, flags)
 
 
 def _present(output: Output, options: CheckOptions) -> bool:

@@ -17,9 +17,9 @@ from gradlint.source.matching import LineMatcher
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def write_diff(old: Source, new: Source, out: TextIO, *, colour: bool) -> None:
+def write_diff(old: Source | None, new: Source, out: TextIO, *, colour: bool) -> None:
     """A pipe or file gets the exact bytes, for `patch`. A terminal gets harmless text."""
-    lines = _notebook_diff(old, new) if old.cells is not None else _file_diff(old, new)
+    lines = _notebook_diff(old, new) if old and old.cells is not None else _file_diff(old, new)
     if not colour and not out.isatty():
         out.flush()
         out.buffer.writelines(lines)
@@ -29,8 +29,8 @@ def write_diff(old: Source, new: Source, out: TextIO, *, colour: bool) -> None:
         print(click.style(text, fg=_COLOURS.get(text[:1])) if colour else text, file=out)
 
 
-def _file_diff(old: Source, new: Source) -> Iterator[bytes]:
-    return _diff(old.to_bytes(), new.to_bytes(), old.filename)
+def _file_diff(old: Source | None, new: Source) -> Iterator[bytes]:
+    return _diff(old.to_bytes() if old else None, new.to_bytes(), new.filename)
 
 
 def _notebook_diff(old: Source, new: Source) -> Iterator[bytes]:
@@ -39,12 +39,12 @@ def _notebook_diff(old: Source, new: Source) -> Iterator[bytes]:
         yield from _diff(before, after, f"{old.filename}:cell {number}")
 
 
-def _diff(old: bytes, new: bytes, name: str) -> Iterator[bytes]:
+def _diff(old: bytes | None, new: bytes, name: str) -> Iterator[bytes]:
     label = _quoted(os.fsencode(name))
     # For `patch` and git, only a line feed ends a line.
-    before, after = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()
+    before, after = io.BytesIO(old or b"").readlines(), io.BytesIO(new).readlines()
     if before != after:
-        yield from (b"--- %s\n" % label, b"+++ %s\n" % label)
+        yield from (b"--- %s\n" % (b"/dev/null" if old is None else label), b"+++ %s\n" % label)
     for hunk in LineMatcher(before, after).get_grouped_opcodes():
         yield b"@@ -%s +%s @@\n" % (_rows(hunk[0][1], hunk[-1][2]), _rows(hunk[0][3], hunk[-1][4]))
         for tag, start, end, first, last in hunk:

@@ -22,6 +22,8 @@ _EXCLUSIVE = (
     ("diff", "statistics"),
     ("diff", "interactive"),
     ("new_from_rev", "write_baseline"),
+    ("prune_baseline", "write_baseline"),
+    ("prune_baseline", "diff"),
     ("config", "isolated"),
 )
 
@@ -42,6 +44,7 @@ class CheckOptions:
     output_file: Path | None
     baseline: Path | None
     write_baseline: Path | None
+    prune_baseline: bool
     new_from_rev: str | None
     add_ignores: bool
     exclude: tuple[str, ...]
@@ -67,6 +70,8 @@ class CheckOptions:
             raise click.UsageError(
                 "--interactive reads your answers from standard input, not code."
             )
+        if self.prune_baseline and self.reads_stdin:
+            raise click.UsageError("--prune-baseline goes by the saved files, not standard input.")
         if self.reads_stdin and any(path != "-" for path in self.paths):
             raise click.UsageError("Standard input cannot be checked together with other paths.")
         for name in ("write_baseline", "new_from_rev"):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -20,8 +20,8 @@ from gradlint.source import Source, UnreadableSource, bytes_source, display_name
 
 
 class Output:
-    def __init__(self, run: Run, options: CheckOptions, old_findings: int = 0) -> None:
-        self._old_findings = old_findings
+    def __init__(self, run: Run, options: CheckOptions, notes: Sequence[str]) -> None:
+        self._notes = notes
         self._options = options
         self._run = run
         self._pairs = sorted(
@@ -60,9 +60,7 @@ class Output:
             lines = summary.ignores_summary(self._run)
         else:
             lines = summary.check_summary(self._run, fixing=options.mode is Mode.FIX)
-        if self._old_findings:
-            old = summary.counted(self._old_findings, "older problem")
-            lines.append(f"Not shown: {old} that this branch did not add.")
+        lines += self._notes
         # Beside a machine format on standard error, a summary would make that unreadable too.
         if for_people or out is not sys.stderr:
             self._say(lines, sys.stdout if for_people and out is sys.stdout else sys.stderr)
@@ -80,7 +78,9 @@ class Output:
                     continue
                 changed = True
                 old, new = source_of(task.filename, task.content), self._source(task.filename)
-                if old and new:
+                if new and task.path and not result.is_checked and not task.path.exists():
+                    write_diff(None, new, out, colour=colour)
+                elif old and new:
                     write_diff(old, new, out, colour=colour)
             out.flush()
         self._name_unreadable_code()

@@ -25,7 +25,7 @@ from gradlint.probe.stacks import is_installed
 from gradlint.running.account import Account
 from gradlint.running.code import Program
 from gradlint.running.diagnosis import Diagnoser
-from gradlint.running.fixing import changes
+from gradlint.running.fixing import changes, with_shared_helpers
 from gradlint.running.launch import launch
 from gradlint.running.outcome import outcome_of
 from gradlint.settings import ConfigError, Settings
@@ -142,7 +142,7 @@ class _Report:
             print_warning(each)
         self._write_findings(findings)
         if self._options.fix or self._options.diff:
-            errors += self._fix(findings)
+            errors += self._fix(findings, account)
         self._offer_fixes(findings)
         for each in errors:
             print_error(each.rstrip())
@@ -181,26 +181,31 @@ class _Report:
                 colour=colour,
             )
 
-    def _fix(self, findings: Sequence[Finding]) -> list[str]:
+    def _fix(self, findings: Sequence[Finding], account: Account) -> list[str]:
         """Return the errors."""
         from gradlint.cli.diff import write_diff
         from gradlint.cli.summary import counted
-        from gradlint.source.writing import write_file
+        from gradlint.driver.helper_modules import save
 
-        made = list(changes(findings, self._program, self._settings_of))
+        modules, findings = with_shared_helpers(findings, account, self._program, self._settings_of)
+        made = [*modules, *changes(findings, self._program, self._settings_of)]
         if self._options.diff:
             with self._destination(self._options.output_file, sys.stdout) as out:
                 for old, new, _ in made:
-                    write_diff(old, new, out, colour=out is sys.stdout and wants_colour(out))
+                    colour = out is sys.stdout and wants_colour(out)
+                    write_diff(old if old.is_from_disk else None, new, out, colour=colour)
             return []
         errors = []
         for old, new, fixed in made:
             try:
-                write_file(Path(old.path or ""), new.to_bytes(), expected_digest=old.digest)
+                save(old, new)
             except UnwritableSource as error:
                 errors.append(f"{old.filename} was left as it is: {error}.")
+                if not fixed:  # The other files would import the helpers that it lacks.
+                    break
             else:
-                self._say(f"Fixed {counted(fixed, 'problem')} in {old.filename}.")
+                done = f"Fixed {counted(fixed, 'problem')} in" if fixed else "Added a helper to"
+                self._say(f"{done} {old.filename}.")
         return errors
 
     def _offer_fixes(self, findings: Sequence[Finding]) -> None:

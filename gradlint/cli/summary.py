@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+
 from gradlint.driver.run import Run
 from gradlint.finding import Applicability
 
@@ -49,9 +51,23 @@ def baseline_summary(run: Run, recorded: int, name: str) -> list[str]:
     return [f"{_checked(run)} Recorded {counted(recorded, 'problem')} in {name}."]
 
 
+def old_summary(old: int) -> list[str]:
+    return [f"Not shown: {counted(old, 'older problem')} that this branch did not add."] * (old > 0)
+
+
+def stale_summary(stale: int, flags: list[str]) -> list[str]:
+    command = shlex.join(["gradlint", "check", *flags, "--prune-baseline"])
+    found = f"{counted(stale, 'problem')} in the baseline {'is' if stale == 1 else 'are'} gone"
+    return [f"{found}. To drop {'it' if stale == 1 else 'them'}: {command}"] * (stale > 0)
+
+
+def pruned_summary(dropped: int) -> list[str]:
+    return [f"Dropped {counted(dropped, 'problem')} from the baseline."]
+
+
 def _checked(run: Run) -> str:
     """A pass over too few files is how a wrong exclusion shows."""
-    return f"Checked {counted(sum(not result.error for result in run.results), 'file')}."
+    return f"Checked {counted(sum(it.is_checked and not it.error for it in run.results), 'file')}."
 
 
 def _fix_counts(run: Run) -> tuple[int, int]:

@@ -13,9 +13,10 @@ from gradlint.codemods import rewrites, roots, selections, writers  # noqa: F401
 from gradlint.codemods.cells import check_stays_in_cell
 from gradlint.codemods.code import Unwritable
 from gradlint.codemods.dispatch import write
-from gradlint.codemods.draft import Draft, OwnRoots
+from gradlint.codemods.draft import Draft
 from gradlint.codemods.edits import Overlap
 from gradlint.codemods.naming import LocalNames
+from gradlint.codemods.neighbours import Neighbours
 from gradlint.codemods.scope import ScopeIndex
 from gradlint.codemods.spelling import Spelling
 from gradlint.finding import Applicability, Fix
@@ -30,9 +31,9 @@ from gradlint.rulebook.repairs import Effect, Floor, Repair
 class Codemods:
     """Writes the fixes of one file."""
 
-    def __init__(self, own_roots: OwnRoots) -> None:
+    def __init__(self, neighbours: Neighbours | None) -> None:
         self._scopes: dict[ast.AST, tuple[ScopeIndex, LocalNames]] = {}
-        self._own_roots = own_roots
+        self._neighbours = neighbours
         self._spellings: Spellings | None = None
         self._helpers: dict[str, str] = {}
 
@@ -62,9 +63,14 @@ class Codemods:
                     return None
         cost = cost_of(parts, draft.unmet, draft.site)
         draft.names.keep(draft.chosen, is_applied=cost is None or facts.settings.unsafe_fixes)
-        if cost is None:
-            return Fix(Applicability.SAFE, parts[0].message + _caveat(parts[0], facts), edits)
-        return Fix(Applicability.UNSAFE, "; ".join(filter(None, (parts[0].message, cost))), edits)
+        note = _caveat(parts[0], facts) if cost is None else cost
+        home = f"`--fix` puts the helper in `{facts.settings.helpers}`" if draft.to_share else ""
+        return Fix(
+            Applicability.SAFE if cost is None else Applicability.UNSAFE,
+            "; ".join(filter(None, (parts[0].message, note, home))),
+            edits,
+            tuple(dict.fromkeys(draft.to_share)),
+        )
 
     def _draft(
         self, repair: Repair, reported: Node, frame: Frame, facts: Analysis, framework: Framework
@@ -82,7 +88,7 @@ class Codemods:
         spelling = Spelling(frame.module, scope, calls, row, facts.settings.module_aliases)
         self._spellings = self._spellings or Spellings(frame.module)
         site = FixSite(frame, framework, facts, scope, self._spellings)
-        return Draft(site, scope, names, spelling, self._own_roots, self._helpers)
+        return Draft(site, scope, names, spelling, self._neighbours, self._helpers)
 
 
 def _caveat(repair: Repair, facts: Analysis) -> str:
@@ -90,9 +96,7 @@ def _caveat(repair: Repair, facts: Analysis) -> str:
     singularity = facts.singularity(repair.node)
     is_floor = repair.effect is Effect.EPSILON and singularity and singularity.has_pole
     is_unit = repair.effect is Effect.UNIT_DIVISOR and not isinstance(repair, Floor)
-    return (
-        "; bad data that gave NaN here then gives a plausible value" if is_floor or is_unit else ""
-    )
+    return "bad data that gave NaN here then gives a plausible value" if is_floor or is_unit else ""
 
 
 def _next_try(parts: list[Repair], failed: int, obstacle: Unwritable) -> list[Repair]:

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
 from gradlint.analysis.aftermath.site import FixSite
-from gradlint.codemods import cells, code, places
+from gradlint.codemods import cells, code, imports, places
 from gradlint.codemods.code import Code, Unwritable
 from gradlint.codemods.edits import finished, indent_unit
 from gradlint.codemods.layout import customary_limit, wrapped
 from gradlint.codemods.naming import Local, LocalNames
+from gradlint.codemods.neighbours import Neighbours
 from gradlint.codemods.scope import ScopeIndex, end_of, start_of
 from gradlint.codemods.spelling import Spelling
-from gradlint.finding import Edit
+from gradlint.finding import Edit, Helper
 from gradlint.frameworks.needs import Need
-from gradlint.frameworks.table import Framework
 from gradlint.ir.nodes import Node, Syntax
 from gradlint.ir.roles import Role
 from gradlint.outline.marimo import is_marimo
@@ -37,10 +37,6 @@ _SIMPLE_STATEMENTS = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.
 _TAKES_ANY_EXPRESSION = (ast.stmt, ast.keyword, ast.Tuple, ast.List, ast.Lambda, ast.Dict)
 
 
-OwnRoots = Callable[[], Mapping[str, Framework]]
-"""Gives the file's names for guarded square roots, each with its framework."""
-
-
 class Draft:
     def __init__(
         self,
@@ -48,7 +44,7 @@ class Draft:
         scope: ScopeIndex,
         names: LocalNames,
         spelling: Spelling,
-        own_roots: OwnRoots,
+        neighbours: Neighbours | None,
         helper_names: dict[str, str],
     ) -> None:
         self.site = site
@@ -61,8 +57,11 @@ class Draft:
         """What the fix needs, as it is written so far, and the code does not show."""
         self.chosen: dict[str, Local] = {}
         self.names = names
-        self._spelling = spelling
-        self._own_roots = own_roots
+        self.spelling = spelling
+        self.neighbours = neighbours
+        self.borrowed: dict[str, set[str]] = {}
+        """The helpers that the fix imports from each of the project's modules."""
+        self.to_share: list[Helper] = []
         self._replacements: list[Replacement] = []
         self._statements: dict[ast.stmt, None] = {}
         self._helpers: dict[str, None] = {}
@@ -94,33 +93,27 @@ class Draft:
         return code.fill(
             self.framework.templates[template],
             values,
-            lambda path: code.parse(self._spelling.of(path, self.framework)),
+            lambda path: code.parse(self.spelling.of(path, self.framework)),
         )
 
     @contextmanager
     def at_top_level(self) -> Iterator[None]:
         """Write only with the names that the whole file has."""
-        self._spelling.is_global = True
+        self.spelling.is_global = True
         try:
             yield
         finally:
-            self._spelling.is_global = False
-
-    def own_root(self) -> str | None:
-        """Return the name of the project's own exact, guarded square root, if it is at hand."""
-        own = (name for name, it in self._own_roots().items() if it.name == self.framework.name)
-        names = (each for each in own if each not in self.scope.bound)
-        return next((it for it in names if self.is_at_hand(self.module.bindings[it][-1])), None)
+            self.spelling.is_global = False
 
     def is_at_hand(self, definition: ast.AST) -> bool:
         """Whether a name of the module is bound when the code runs, and is not that code itself."""
         outermost = [*self.frame.function.lineage()][-1] if self.frame.function else None
-        is_earlier = getattr(definition, "lineno", 0) < self._spelling.row
+        is_earlier = getattr(definition, "lineno", 0) < self.spelling.row
         is_run_later = outermost is not None and not places.may_call_between(
-            self.module, self._spelling.row, getattr(definition, "lineno", 0)
+            self.module, self.spelling.row, getattr(definition, "lineno", 0)
         )
         is_itself = outermost is not None and outermost.syntax is definition
-        if not cells.is_bound_for(self.module, definition, self._spelling.row):
+        if not cells.is_bound_for(self.module, definition, self.spelling.row):
             return False
         return (
             definition in self.module.tree.body and not is_itself and (is_earlier or is_run_later)
@@ -128,7 +121,7 @@ class Draft:
 
     def has_run(self, statement: ast.AST) -> bool:
         """Whether a statement of the module comes before the code, and leaves its names to it."""
-        row = self._spelling.row
+        row = self.spelling.row
         return getattr(statement, "lineno", 0) < row and cells.is_bound_for(
             self.module, statement, row
         )
@@ -139,6 +132,7 @@ class Draft:
 
     def define(self, lines: Sequence[str]) -> None:
         self._helpers[self.module.source.newline.join(lines)] = None
+        self.spelling.new_imports |= self.spelling.helper_imports
 
     def own_epsilon(self) -> str | None:
         """Return the name of an epsilon that the code has at hand."""
@@ -444,17 +438,31 @@ class Draft:
         if is_unbound or not self._replacements:
             raise Unwritable
         first_edit = min(each.start for each in self._replacements)
+        for source, names in self.borrowed.items():
+            self._borrow(source, names, first_edit)
         if self.module.source.cells is None:
             self._add_to_file(first_edit)
         else:
             self._add_to_cell(first_edit)
         return finished(self.module, self._replacements, self._statements, self.line_limit)
 
+    def _borrow(self, source: str, names: set[str], first_edit: int) -> None:
+        module, limit = self.module, self.line_limit
+        if longer := imports.extended(module, source, names, first_edit, limit):
+            self._replacements.append(longer)
+            return
+        last = places.last_import(module, first_edit)
+        own = [it for it, _ in self.neighbours.imported] if self.neighbours else []
+        # The project's own imports stand apart from those of libraries.
+        is_apart = last not in own and module.source.cells is None
+        line = imports.from_import(module, source, sorted(names), limit)
+        self._imports.append(module.source.newline * is_apart + line)
+
     def _add_to_cell(self, first_edit: int) -> None:
         module, missing = self.module, []
         last = places.last_import(module, first_edit)
         for line, beside in (
-            dict.fromkeys(self._imports, last) | self._spelling.new_imports
+            dict.fromkeys(self._imports, last) | self.spelling.new_imports
         ).items():
             near = (it for it in (beside, last) if it)
             here = [
@@ -470,7 +478,7 @@ class Draft:
 
     def _add_to_file(self, first_edit: int) -> None:
         newline = self.module.source.newline
-        for line, beside in self._spelling.new_imports.items():
+        for line, beside in self.spelling.new_imports.items():
             if self._is_in_marimo_cell(beside):
                 raise Unwritable
             self._append_to(beside, f"{newline}{self.indentation(beside)}{line}")

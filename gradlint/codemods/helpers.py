@@ -6,11 +6,12 @@ import ast
 import re
 from itertools import count, takewhile
 
-from gradlint.codemods import code
+from gradlint.codemods import code, reuse
 from gradlint.codemods.code import Code, number
 from gradlint.codemods.draft import Draft
 from gradlint.codemods.edits import indent_unit
 from gradlint.codemods.layout import wrapped
+from gradlint.codemods.sharing import meaning
 from gradlint.outline.syntax import DEFINITIONS
 from gradlint.source.concrete import source_of
 
@@ -36,7 +37,7 @@ def substituted(
 
 
 def safe_sqrt(draft: Draft) -> Code:
-    if own := draft.own_root():
+    if own := reuse.own_root(draft):
         return code.parse(own)
     return _define("_safe_sqrt", "x", _ROOT_SUMMARY, _guarded_root(draft), draft)
 
@@ -127,7 +128,7 @@ def safe_atan2(draft: Draft) -> Code:
 
 
 def is_call(guarded: Code) -> bool:
-    return source_of(guarded).startswith("_safe_")
+    return re.match(r"_?safe_\w+\(", source_of(guarded)) is not None
 
 
 def safe_norm(draft: Draft, *, has_order: bool, as_divisor: bool) -> Code:
@@ -185,13 +186,26 @@ def _define(
         f"{unit}{it} {source_of(value)}{':' * (it == 'if')}" for it, value in body.items()
     )
     lines = [line for each in statements for line in wrapped(each, limit, unit)]
-    is_plain = not is_for_tensors and len(body) == 1  # it names no framework
-    if len({each.name for each in module.frameworks} - {"keras"}) > 1 and not is_plain:
-        name += f"_{draft.framework.name}"
     wanted = "\n".join((f"def helper({parameters}):", *lines))
+    if own := reuse.own_function(wanted, draft):
+        return code.parse(own)
     signature = f"({parameters})"
     if is_for_tensors and (tensor := _tensor_annotation(draft)):
         signature = _TENSOR_PARAMETER.sub(rf"\g<0>: {tensor}", signature) + f" -> {tensor}"
+
+    def definition(called: str) -> list[str]:
+        return [
+            *wrapped(f"def {called}{signature}:", limit, unit),
+            f'{unit}"""{summary}"""',
+            *lines,
+        ]
+
+    public = name.removeprefix("_")
+    reuse.offer_to_share(definition(public), draft)
+    name = public if draft.neighbours and draft.neighbours.is_home else name
+    is_plain = not is_for_tensors and len(body) == 1  # it names no framework
+    if len({each.name for each in module.frameworks} - {"keras"}) > 1 and not is_plain:
+        name += f"_{draft.framework.name}"
     for fresh in (name if at == 1 else f"{name}_{at}" for at in count(1)):
         binders = module.bindings.get(fresh, ())
         # The scope of code outside functions holds the helper itself.
@@ -204,8 +218,7 @@ def _define(
             break
         # A notebook's cell may define again what another keeps to itself, or runs later.
         if not binders or module.source.cells is not None:
-            header = wrapped(f"def {fresh}{signature}:", limit, unit)
-            draft.define([*header, f'{unit}"""{summary}"""', *lines])
+            draft.define(definition(fresh))
             break
     return code.parse(fresh)
 
@@ -226,10 +239,4 @@ def _is_same(found: ast.AST, text: str) -> bool:
     wanted = ast.parse(text).body[0]
     if not isinstance(found, ast.FunctionDef) or not isinstance(wanted, ast.FunctionDef):
         return False
-    body = found.body[ast.get_docstring(found) is not None :]
-    return _meaning(found.args, body) == _meaning(wanted.args, wanted.body)
-
-
-def _meaning(signature: ast.arguments, body: list[ast.stmt]) -> list[str]:
-    """Return a function as text to compare, without its annotations."""
-    return [each.arg for each in signature.args] + [*map(ast.dump, (*signature.defaults, *body))]
+    return meaning(found, {}) == meaning(wanted, {})

@@ -9,7 +9,7 @@ import libcst as cst
 
 from gradlint.analysis import patterns
 from gradlint.analysis.singularities import EUCLIDEAN, norm_order
-from gradlint.codemods import code, helpers
+from gradlint.codemods import code, helpers, reuse
 from gradlint.codemods.code import Code, Unwritable, fill, number
 from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
@@ -62,7 +62,7 @@ def _root(node: Node, whole: ast.expr, draft: Draft) -> None:
         if may_be_scripted_number(node, 0, draft):
             raise Unwritable  # it is written in place instead
         _called_instead(node, whole, helpers.root_of_any(draft), draft)
-    elif not draft.own_root() and (primitive := _primitive(node, draft)):
+    elif not reuse.own_root(draft) and (primitive := _primitive(node, draft)):
         draft.replace(whole, primitive)
     else:
         _called_instead(node, whole, helpers.safe_sqrt(draft), draft)

@@ -41,6 +41,8 @@ class Spelling:
         self._calls = list(calls)
         self.new_imports: dict[str, ast.stmt] = {}
         """Each statement, with the framework's own import that it goes beside."""
+        self.helper_imports: dict[str, ast.stmt] = {}
+        """The same for a helper's body. They count only if the helper goes into this file."""
 
     def of(self, path: str, framework: Framework) -> str:
         """Return the shortest way to write `path` here; the nearest call's way on a tie."""
@@ -131,7 +133,8 @@ class Spelling:
             taken = name in self._module.bindings or name in self._scope.names | self._scope.bound
             if path.startswith(f"{prefix}.") and not taken:
                 line = statement.format(package=self._real_package(prefix))
-                self.new_imports[line] = self._beside(framework)
+                imports = self.helper_imports if self.is_global else self.new_imports
+                imports[line] = self._beside(framework)
                 return prefix, name
         raise Unwritable
 

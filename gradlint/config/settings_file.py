@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -131,6 +133,7 @@ def _interpret(table: Mapping[str, Any], path: Path, catalogue: Catalogue) -> Se
 
         declared_in(settings)
     selected_codes(settings, catalogue)
+    _check_package(settings.helpers or "", path.parent)
     baseline = table.get("baseline")
     if baseline is not None and (not isinstance(baseline, str) or not baseline or "\0" in baseline):
         raise wrong_value("baseline", "the path of a file", baseline)
@@ -144,6 +147,15 @@ def _interpret(table: Mapping[str, Any], path: Path, catalogue: Catalogue) -> Se
         extend_exclude=string_list("extend-exclude", table.get("extend-exclude", [])),
         baseline=absolute(root / baseline) if baseline else None,
     )
+
+
+def _check_package(helpers: str, root: Path) -> None:
+    """gradlint makes the module, but no package: one that is missing is a typing mistake."""
+    package = helpers.rpartition(".")[0]
+    folder = package.replace(".", "/")
+    holders = chain((root, *root.parents, Path.cwd()), root.glob("*/"))
+    if not any(os.path.isdir(each / folder) for each in holders):  # noqa: PTH112 - never raises
+        raise ConfigError(f"`helpers` names a module of `{package}`, and there is no such package.")
 
 
 def _per_file_ignores(

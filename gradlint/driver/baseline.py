@@ -112,6 +112,13 @@ class Baseline:
             if not _is_gone(Path(self._folder, name))
         }
 
+    def count(self) -> int:
+        return sum(entries.total() for entries in self._files.values())
+
+    def count_in_missing_files(self) -> int:
+        gone = (name for name in self._files if _is_gone(Path(self._folder, name)))
+        return sum(self._files[name].total() for name in gone)
+
     def to_bytes(self) -> bytes:
         """Sorted, with one entry on each line, so that it diffs and merges well."""
         lines = [

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from gradlint.config.selection import Catalogue
+from gradlint.driver.baseline import Entry
 from gradlint.driver.finding_data import from_data, to_data
 from gradlint.driver.fingerprint import tool_fingerprint
 from gradlint.driver.tasks import Result, Task
@@ -73,7 +74,8 @@ class Cache:
             if not all(self._holds(*item) for item in data["dependencies"].items()):
                 return None
             findings = [from_data(finding) for finding in data["findings"]]
-            return Result(findings, data["dependencies"], data["digest"])
+            stale = {Entry(*entry): count for entry, count in data["stale"]}
+            return Result(findings, data["dependencies"], data["digest"], stale=stale)
         except (AttributeError, KeyError, TypeError, ValueError):
             return None
 
@@ -83,6 +85,7 @@ class Cache:
                 "digest": result.digest,
                 "dependencies": dict(result.dependencies),
                 "findings": [to_data(finding) for finding in result.findings],
+                "stale": [*result.stale.items()],
             }
             self._write(self._entry_of(task), data)
 

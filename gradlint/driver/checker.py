@@ -51,12 +51,22 @@ class Checker:
         fix = partial(apply_fixes, is_wanted=task.may_fix)
         rewrite = fix if self._mode is Mode.FIX else add_ignores
         try:
-            new, changes, linted = rewrite(source, task.settings, self._project, task.accepted)
+            new, changes, linted, helpers = rewrite(
+                source, task.settings, self._project, task.accepted
+            )
         except (FixError, UnwritableSource) as error:
             return replace(self._check(source, task), error=left_alone(task, error))
         rewritten = None if new is source else new.to_bytes()
-        return Result(linted.findings, linted.dependencies, source.digest, rewritten, changes)
+        return Result(
+            linted.findings,
+            linted.dependencies,
+            source.digest,
+            rewritten,
+            changes,
+            stale=linted.stale,
+            helpers=helpers,
+        )
 
     def _check(self, source: Source, task: Task) -> Result:
         linted = lint(source, task.settings, self._project, task.accepted)
-        return Result(linted.findings, linted.dependencies, source.digest)
+        return Result(linted.findings, linted.dependencies, source.digest, stale=linted.stale)

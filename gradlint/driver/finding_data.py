@@ -5,7 +5,17 @@ from __future__ import annotations
 from dataclasses import fields
 from typing import Any
 
-from gradlint.finding import Applicability, Confidence, Edit, Finding, Fix, Place, Position, Step
+from gradlint.finding import (
+    Applicability,
+    Confidence,
+    Edit,
+    Finding,
+    Fix,
+    Helper,
+    Place,
+    Position,
+    Step,
+)
 
 
 def to_data(finding: Finding) -> dict[str, Any]:
@@ -29,9 +39,10 @@ def _place(filename: str, cell: int | None, start: list[int], end: list[int]) ->
     return Place(filename, cell, Position(*start), Position(*end))
 
 
-def _fix(applicability: str, message: str, edits: list[Any]) -> Fix:
+def _fix(applicability: str, message: str, edits: list[Any], helpers: list[Any]) -> Fix:
     return Fix(
         Applicability(applicability),
         message,
         tuple(Edit(content, _place(*place)) for content, place in edits),
+        tuple(Helper(path, tuple(imports), text) for path, imports, text in helpers),
     )

@@ -9,7 +9,7 @@ from gradlint.driver.baseline import Accepted
 from gradlint.driver.lint import Linted, lint
 from gradlint.driver.merging import compatible_fixes
 from gradlint.driver.suppression import suppression_replacements
-from gradlint.finding import Applicability, Finding
+from gradlint.finding import Applicability, Finding, Helper
 from gradlint.settings import Settings
 from gradlint.source import Source
 
@@ -29,6 +29,8 @@ class Rewritten(NamedTuple):
     """How many findings were fixed or silenced."""
     linted: Linted
     """What is left, and every file that any pass depended on."""
+    helpers: tuple[Helper, ...] = ()
+    """Those that the fixes defined here, because the `helpers` module lacks them."""
 
 
 def is_fixable(finding: Finding, settings: Settings) -> bool:
@@ -54,17 +56,19 @@ def apply_fixes(
     dependencies = dict(linted.dependencies)
     seen = {source.digest}
     total = 0
+    helpers: list[Helper] = []
     while True:
         fixable = [it for it in linted.findings if is_fixable(it, settings) and is_wanted(it)]
         replacements, fixed = compatible_fixes(source, fixable) if fixable else ([], [])
         if not fixed:
-            return Rewritten(source, total, linted._replace(dependencies=dependencies))
+            return Rewritten(source, total, linted._replace(dependencies=dependencies), (*helpers,))
         codes = ", ".join(sorted({finding.code for finding in fixed}))
         source = source.edited(replacements)
         if source.digest in seen or len(seen) > _MAX_PASSES:
             raise FixError(f"the fixes for {codes} never come to an end")
         seen.add(source.digest)
         total += len(fixed)
+        helpers += [helper for each in fixed if each.fix for helper in each.fix.helpers]
         linted = still_readable(linted, lint(source, settings, project, accepted), codes)
         dependencies |= linted.dependencies
 

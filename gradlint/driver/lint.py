@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from string import digits
 from typing import TYPE_CHECKING, NamedTuple
 
 from gradlint.config.selection import selected_codes
-from gradlint.driver.baseline import Accepted, without_accepted
+from gradlint.driver.baseline import Accepted, entry_of, without_accepted
 from gradlint.driver.own_findings import UNUSED_IGNORE, unread_declaration, unreadable_source
 from gradlint.driver.registry import load_catalogue, rules_for
 from gradlint.driver.suppression import Suppressions
@@ -28,6 +30,8 @@ class Linted(NamedTuple):
     dependencies: Mapping[str, str | None]
     unreadable: list[UnreadableSource]
     """Why the source, or some of its cells, could not be analysed, whether reported or not."""
+    stale: Accepted
+    """The accepted findings that are no longer there."""
 
 
 def lint_source(
@@ -87,8 +91,16 @@ def _lint(
         if UNUSED_IGNORE in codes and not unreadable and analysis.has_read_all:
             own += unused_ignores(source, suppressions, catalogue, {rule.code for rule in rules})
         findings += [finding for finding in own if not suppressions.silences(finding)]
+    stale: Accepted = {}
+    if accepted and not unreadable and analysis.has_read_all:
+        # As for a comment, it is enough that --strict, or a rule that is off, may need the entry.
+        present = Counter(entry_of(each, source) for each in (*findings, *analysis.repeats))
+        stale = {it: n for it, n in (Counter(accepted) - present).items() if it.code in codes}
+        if stale and not with_low:
+            stale = _lint(source, replace(settings, strict=True), project, accepted).stale
     findings = sorted((f for f in findings if wanted(f.code, f.confidence)), key=report_order)
-    return Linted(without_accepted(findings, source, accepted), analysis.dependencies, unreadable)
+    new = without_accepted(findings, source, accepted)
+    return Linted(new, analysis.dependencies, unreadable, stale)
 
 
 def _cause(finding: Finding) -> tuple[str, Place]:

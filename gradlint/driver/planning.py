@@ -14,7 +14,7 @@ class Planner:
     def __init__(self, resolver: Resolver, *, use_baselines: bool = True) -> None:
         self._resolver = resolver
         self._use_baselines = use_baselines
-        self._baselines: dict[Path, Baseline] = {}
+        self.baselines: dict[Path, Baseline] = {}
 
     def task(self, path: Path, content: bytes | None = None) -> Task:
         """Plan the check of the file at an absolute path, or of `content` in its place."""
@@ -25,9 +25,12 @@ class Planner:
         """Plan the check of text that is no file. The working directory's settings hold."""
         return Task(None, "-", self._resolver.resolve(Path.cwd() / "-").settings, {}, content)
 
+    def baseline_of(self, task: Task) -> Path | None:
+        return task.path and self._resolver.resolve(task.path).baseline
+
     def _accepted(self, baseline: Path | None, path: Path) -> Accepted:
         if baseline is None or not self._use_baselines:
             return {}
-        if baseline not in self._baselines:
-            self._baselines[baseline] = Baseline.load(baseline)
-        return self._baselines[baseline].accepted(path)
+        if baseline not in self.baselines:
+            self.baselines[baseline] = Baseline.load(baseline)
+        return self.baselines[baseline].accepted(path)

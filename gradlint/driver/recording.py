@@ -49,6 +49,20 @@ def record(path: Path, checked: Iterable[tuple[Task, Result]], sources: Sources)
     return sum(entries.total() for *_, entries in found)
 
 
+def prune(path: Path, checked: Iterable[tuple[Task, Result]]) -> int:
+    """Remove the entries that match nothing, and return how many went. None is added."""
+    with _updating(path) as baseline:
+        before = baseline.count()
+        baseline.forget_missing_files()
+        for task, result in checked:
+            if task.path is not None and result.stale:
+                kept = Counter(task.accepted) - Counter(result.stale)
+                baseline.record(
+                    task.path, (Counter(baseline.accepted(task.path)) & kept).elements()
+                )
+    return before - baseline.count()
+
+
 def _entries(result: Result, sources: Sources) -> Counter[Entry]:
     hazards = (each for each in result.findings if each.code != UNREADABLE_SOURCE)
     return Counter(entry_of(each, sources(each.filename)) for each in hazards)

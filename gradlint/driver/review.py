@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from gradlint.driver.baseline import Entry, entry_of, without_accepted
 from gradlint.driver.fixing import still_readable
+from gradlint.driver.helper_modules import extended, save
 from gradlint.driver.lint import lint
 from gradlint.driver.merging import compatible_fixes
 from gradlint.driver.suppression import suppression_with_reason
@@ -36,6 +38,15 @@ class Review:
             yield finding
 
     def apply(self, finding: Finding) -> bool:
+        if finding.fix and (modules := extended(finding.fix.helpers)):
+            for old, new in modules:
+                save(old, new)
+            self._project.refresh()
+            self._linted = lint(
+                self.source, self._task.settings, self._project, self._task.accepted
+            )
+            same = (it for it in self._linted.findings if replace(it, fix=finding.fix) == finding)
+            finding = next(same, finding)
         return self._save(compatible_fixes(self.source, [finding])[0], finding.code)
 
     def ignore(self, finding: Finding, reason: str) -> bool:

@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gradlint.driver.tasks import Mode, Result, Task, left_alone
-from gradlint.source import UnwritableSource
+from gradlint.source import UnwritableSource, display_name, file_digest
 
 if TYPE_CHECKING:
     from gradlint.driver.cache import Cache
@@ -42,11 +43,13 @@ class Run:
         jobs: int = 1,
         cache: Cache | None = None,
     ) -> None:
-        self.tasks = tasks
+        self.tasks = [*tasks]
         self.results = [Result()] * len(tasks)
         self._mode = mode
         self._jobs = jobs
         self._cache = cache
+        self._homes: set[int] = set()
+        """The tasks of the modules that have gained helpers."""
 
     def analyse(self, progress: Progress | None = None) -> None:
         """Check every file, and work out its new content if the mode asks for that."""
@@ -58,25 +61,34 @@ class Run:
             if progress:
                 progress(done, len(missed))
         if self._mode is Mode.FIX:
+            self._share_helpers()
             self._settle()
 
     def write(self) -> None:
         """Save the new contents. A file that cannot be written is reported as it still is."""
         from gradlint.source.writing import write_file
 
-        errors = {}
-        for index, (task, result) in enumerate(zip(self.tasks, self.results, strict=True)):
-            if result.rewritten is not None and task.path is not None and task.content is None:
+        errors: dict[int, str] = {}
+        # A file must never import a helper that was not saved.
+        for index in sorted(range(len(self.tasks)), key=lambda at: at not in self._homes):
+            task, result = self.tasks[index], self.results[index]
+            lost = self._homes & errors.keys()
+            if result.rewritten is not None and index in self._dependents(lost):
+                errors[index] = left_alone(task, UnwritableSource("its helpers were not saved"))
+            elif result.rewritten is not None and task.path is not None and task.content is None:
                 try:
                     write_file(task.path, result.rewritten, expected_digest=result.digest)
                 except UnwritableSource as error:
                     errors[index] = left_alone(task, error)
         for index in errors:
-            self.results[index] = Result()
-        stale = sorted({*errors, *self._dependents(errors)})
+            is_checked = self.results[index].is_checked
+            self.results[index] = Result(error=errors[index], is_checked=is_checked)
+        stale = sorted(
+            it for it in {*errors, *self._dependents(errors)} if self.results[it].is_checked
+        )
         for index, result in self._execute(stale, Mode.CHECK):
             before = self.results[index]
-            error_text = errors.get(index) or before.error or result.error
+            error_text = before.error or result.error
             self.results[index] = replace(before, findings=result.findings, error=error_text)
 
     def _take_from_cache(self, index: int) -> bool:
@@ -90,6 +102,35 @@ class Run:
             return False
         self.results[index] = result
         return True
+
+    def _share_helpers(self) -> None:
+        """Put the fixes' helpers in their module, and fix those files anew, to import them."""
+        pairs = enumerate(zip(self.tasks, self.results, strict=True))
+        users = [at for at, (task, result) in pairs if result.helpers and task.content is None]
+        if not users:
+            return
+        from gradlint.driver.helper_modules import module_at, with_helpers
+
+        helpers = [helper for at in users for helper in self.results[at].helpers]
+        for path in map(Path, dict.fromkeys(each.path for each in helpers)):
+            home = next((at for at, it in enumerate(self.tasks) if it.path == path), None)
+            if home is None:
+                home = len(self.tasks)
+                self.tasks.append(Task(path, display_name(path), self.tasks[users[0]].settings, {}))
+                self.results.append(Result(digest=file_digest(path), is_checked=False))
+            task, result = self.tasks[home], self.results[home]
+            old = (
+                module_at(path)
+                if result.rewritten is None
+                else replace(task, content=result.rewritten).source()
+            )
+            if (new := with_helpers(old, helpers)) is not old:
+                self.results[home] = replace(result, rewritten=new.to_bytes())
+                self._homes.add(home)
+        for index in users:
+            self.results[index] = Result()
+        for index, result in self._execute(users, Mode.FIX):
+            self.results[index] = result
 
     def _settle(self) -> None:
         """Fix again the files that depend on a changed one, until a second run would do nothing."""

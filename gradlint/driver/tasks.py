@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gradlint.driver.baseline import Accepted
 from gradlint.driver.own_findings import UNUSED_IGNORE
-from gradlint.finding import Finding
+from gradlint.finding import Finding, Helper
 from gradlint.settings import Settings
 from gradlint.source import Source, UnreadableSource, bytes_source, read_source
 
@@ -58,6 +58,12 @@ class Result:
     changes: int = 0
     error: str | None = None
     """Why the file was not checked or not changed. It makes the exit status 2."""
+    stale: Accepted = field(default_factory=dict)
+    """The baseline's entries for this file that match nothing."""
+    helpers: Sequence[Helper] = ()
+    """Those that its fixes defined, because the `helpers` module lacks them."""
+    is_checked: bool = True
+    """False for that module, if it was only written."""
 
 
 def left_alone(task: Task, cause: Exception) -> str:

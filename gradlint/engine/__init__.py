@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from functools import cache
 from typing import NamedTuple
 
 from gradlint.engine.findings import FindingWriter
 from gradlint.engine.kept import search_of
-from gradlint.engine.own_helpers import guarded_roots
+from gradlint.engine.own_helpers import neighbours_of
 from gradlint.engine.search import HazardSearch, Observer, lowering_of
 from gradlint.finding import Confidence, Finding
 from gradlint.outline.declarations import Fault
@@ -54,7 +53,7 @@ def analyse(
     module = project.outline(source)
     with search_of(module, project, settings, rules, with_low=with_low) as search:
         (found, repeats), importer = search.run(), search.importer
-    writer = FindingWriter(cache(lambda: guarded_roots(lowering_of(module, importer, settings))))
+    writer = FindingWriter(lambda: neighbours_of(module, importer, settings))
     findings = [
         writer.finding(each, wanted is None or wanted(each.rule.code, each.verdict.confidence))
         for each in found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from gradlint.finding import Finding, Fix, Place, Step
@@ -11,7 +12,7 @@ from gradlint.policy.placement import Owned
 
 if TYPE_CHECKING:
     from gradlint.codemods import Codemods
-    from gradlint.codemods.draft import OwnRoots
+    from gradlint.codemods.neighbours import Neighbours
 
 
 def place_of(module: Module, syntax: Syntax) -> Place:
@@ -26,8 +27,8 @@ def _assumption(owned: Owned) -> Step | None:
 
 
 class FindingWriter:
-    def __init__(self, own_roots: OwnRoots = dict) -> None:
-        self._own_roots = own_roots
+    def __init__(self, neighbours: Callable[[], Neighbours | None] = lambda: None) -> None:
+        self._neighbours = neighbours
         self._codemods: Codemods | None = None
 
     def finding(self, owned: Owned, with_fix: bool) -> Finding:
@@ -65,5 +66,5 @@ class FindingWriter:
         if self._codemods is None:
             from gradlint.codemods import Codemods  # LibCST is slow to import
 
-            self._codemods = Codemods(self._own_roots)
+            self._codemods = Codemods(self._neighbours())
         return self._codemods.render(owned)

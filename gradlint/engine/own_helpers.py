@@ -3,12 +3,28 @@
 from __future__ import annotations
 
 from contextlib import closing
+from functools import cache
+from typing import TYPE_CHECKING
 
 from gradlint.analysis.aftermath.roots import exact_root_in
+from gradlint.engine.search import lowering_of
 from gradlint.frameworks.table import Framework
 from gradlint.lower.lowering import Lowering
 from gradlint.lower.values import Function
 from gradlint.ops import Op
+from gradlint.outline.imports import Importer
+from gradlint.outline.module import Module
+from gradlint.settings import Settings
+
+if TYPE_CHECKING:
+    from gradlint.codemods.neighbours import Neighbours
+
+
+def neighbours_of(module: Module, importer: Importer, settings: Settings) -> Neighbours:
+    from gradlint.codemods.neighbours import Neighbours  # LibCST is slow to import
+
+    roots_in = cache(lambda it: guarded_roots(lowering_of(it, importer, settings)))
+    return Neighbours(module, importer, settings, roots_in)
 
 
 def guarded_roots(lowering: Lowering) -> dict[str, Framework]:

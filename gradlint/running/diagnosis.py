@@ -44,10 +44,15 @@ _CAUSES = {
 
 
 class Diagnoser:
-    def __init__(self, program: Program, settings_of: Callable[[Source], Settings]) -> None:
+    def __init__(
+        self,
+        program: Program,
+        settings_of: Callable[[Source], Settings],
+        unsaved: Sequence[Source] = (),
+    ) -> None:
         self._program = program
         self._settings_of = settings_of
-        self._explainer = Explainer(settings_of)
+        self._explainer = Explainer(settings_of, unsaved)
 
     def findings(self, observations: Iterable[Observation]) -> list[Finding]:
         observations = sorted(observations, key=lambda each: (each.step, each.rank or 0))

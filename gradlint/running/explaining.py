@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 
 from gradlint.analysis.exposure import Exposure
 from gradlint.driver.registry import load_rules
-from gradlint.engine import Project, hazards, lowering_of
+from gradlint.engine import Project, hazards
 from gradlint.engine.findings import FindingWriter, place_of
-from gradlint.engine.own_helpers import guarded_roots
+from gradlint.engine.own_helpers import neighbours_of
 from gradlint.finding import Finding
 from gradlint.frameworks.table import ALWAYS
 from gradlint.ir.nodes import Node
@@ -37,9 +36,11 @@ _PLAIN = {
 
 
 class Explainer:
-    def __init__(self, settings_of: Callable[[Source], Settings]) -> None:
+    def __init__(
+        self, settings_of: Callable[[Source], Settings], unsaved: Sequence[Source]
+    ) -> None:
         self._settings_of = settings_of
-        self._project = Project({})
+        self._project = Project({each.path: each for each in unsaved if each.path})
 
     def finding(self, sighting: Sighting, *, is_diverging: bool) -> Finding | None:
         """Return what `check` would say of the birth, if it knew that the value occurs."""
@@ -60,9 +61,7 @@ class Explainer:
     def _findings(self, source: Source, rules: Sequence[Rule], sighting: Sighting) -> list[Finding]:
         settings, module = self._settings_of(source), self._project.outline(source)
         importer = Importer(self._project, module)
-        writer = FindingWriter(
-            cache(lambda: guarded_roots(lowering_of(module, importer, settings)))
-        )
+        writer = FindingWriter(lambda: neighbours_of(module, importer, settings))
         return [
             writer.finding(each, with_fix=True)
             for each in hazards(module, importer, settings, rules)

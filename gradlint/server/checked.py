@@ -40,7 +40,7 @@ class Checked:
         self._project = project
         self._fixed: dict[str | None, Source] = {}
         started_ns = time.time_ns()
-        self.findings, dependencies, _ = self._lint(configuration.settings)
+        self.findings, dependencies, *_ = self._lint(configuration.settings)
         read = (Path(each) for each in dependencies if not asked_in(each))
         self.inputs = {**take_stamps(read), **configuration.stamps}
         self.sought = Sought.of(dependencies, started_ns)
@@ -101,7 +101,7 @@ class Checked:
 
     def _lint(self, settings: Settings | None) -> Linted:
         if settings is None:
-            return Linted([], {}, [])
+            return Linted([], {}, [], {})
         return lint(self.source, settings, self._project, self.configuration.accepted)
 
 

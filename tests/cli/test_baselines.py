@@ -140,3 +140,41 @@ def test_concurrent_writers_keep_each_others_entries(project):
     assert {writer.returncode for writer in writers} == {0}
     assert project.found(*WITH) == []
     assert not list(project.root.glob(".*"))
+
+
+def test_what_is_gone_is_counted_and_pruned_without_accepting_what_is_new(project):
+    project.write(dict.fromkeys(("deleted.py", "kept.py", "mended.py"), HAZARD))
+    project.check("--write-baseline", "known.json")
+    assert "gone" not in project.check(*WITH).stdout
+    (project.root / "deleted.py").unlink()
+    project.write({"mended.py": "x = 1\n", "new.py": HAZARD})
+    command = "gradlint check --baseline known.json --prune-baseline"
+    for _ in ("analysed", "from the cache"):
+        said = project.check(*WITH).stdout
+        assert f"2 problems in the baseline are gone. To drop them: {command}\n" in said
+    done = project.run(*command.split()[1:])
+    assert (done.returncode, "Dropped 2 problems" in done.stdout) == (1, True)
+    files = [it["file"] for it in json.loads(project.read("known.json"))["findings"]]
+    assert files == ["kept.py", "src/b.py", "src/é.py"]
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        (HAZARD, ["--ignore", "GRD101"]),
+        ("import torch\ndef f(x):\n    return torch.sqrt(x)\n", []),
+        (HAZARD, ["other.py"]),
+    ],
+)
+def test_an_entry_that_another_run_needs_is_not_pruned(project, text, flags):
+    project.write({"m.py": text, "other.py": ""})
+    assert "Recorded 3 " in project.check("--strict", "--write-baseline", "known.json").stderr
+    assert "Dropped 0 " in project.check(*WITH, "--prune-baseline", *flags).stdout
+    project.write({"m.py": "def broken(:\n"})
+    assert "Dropped 0 " in project.check(*WITH, "--prune-baseline").stdout
+
+
+def test_pruning_needs_a_baseline(project):
+    project.write({"m.py": HAZARD})
+    done = project.check("--prune-baseline")
+    assert (done.returncode, "needs --baseline" in done.stderr) == (2, True)
