@@ -12,6 +12,7 @@ from gradlint.ir.nodes import Node
 from gradlint.ops import COPIES, FINITENESS_TESTS, Op
 from gradlint.ops.singular import Family
 from gradlint.policy.placement import Owned
+from gradlint.prove.guards import guards_before, with_what_follows
 from gradlint.prove.terms import NoProof
 from gradlint.rulebook.facts import Facts
 from gradlint.rulebook.hazard import Message
@@ -30,6 +31,8 @@ class Claim:
     """The operations of which one must be at its singular point."""
     evidence: frozenset[Node]
     """The operations that the argument rests on, which the slice must compute."""
+    guards: frozenset[Node]
+    """Those in the statements of the operation and the result. They are part of the evidence."""
     result: Node
     is_masked: bool
     """Whether the singular element must also be discarded."""
@@ -82,6 +85,9 @@ def claim_of(owned: Owned) -> Claim:
     is_masked = hazard.node is not operation and any(sides(hazard.node, facts))
     if singularity and singularity.family is Family.LOG and not is_masked:
         result = _with_factor(result, facts)
+    result = with_what_follows(result, facts)
+    guards = guards_before(result, (operation, hazard.node, result), facts)
+    evidence |= guards
     dtype = facts.traits(singularity.operand if singularity else operation).dtype
     exponent = nearby(operation.inputs[1], lambda at: at.inputs) if operation.op is Op.POW else ()
     return Claim(
@@ -91,6 +97,7 @@ def claim_of(owned: Owned) -> Claim:
         operation=operation,
         targets=(operation,) if operation in hazard.covers else (*hazard.covers,) or (operation,),
         evidence=frozenset(each for each in evidence if not facts.traits(each).is_constant),
+        guards=guards,
         result=result,
         is_masked=is_masked,
         breakage=hazard.message.breakage if isinstance(hazard.message, Message) else ALWAYS,

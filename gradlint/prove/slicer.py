@@ -40,6 +40,9 @@ def slice_of(result: Node, facts: Analysis, cut: Cut) -> Slice:
     term = slicer.real(result)
     links = slicer.links
     if facts is cut.claim.facts:
+        # A guard that is not modelled would become an input, which the search varies freely.
+        if not all(map(slicer.computes, cut.claim.guards)):
+            raise NoProof("A guard on its line cannot be written in a script.")
         links = [*branches(cut.claim.operation.branch), *branches(result.branch), *links]
     limits = [*slicer.limits, *limits_of(links, slicer.sliced, cut.claim.dtype)]
     changed = {each.label or "an_argument" for each in changed_arguments(links)}
@@ -73,6 +76,10 @@ class _Slicer:
     def sliced(self, node: Node) -> Term | None:
         """Return the term that the slice has for a value, if it has one."""
         return self._terms.get(self._cut.identities.of(node))
+
+    def computes(self, node: Node) -> bool:
+        term = self.sliced(node)
+        return term is not None and not isinstance(term, Input)
 
     def real(self, node: Node) -> Term:
         term = self._term(node, Sort.REAL)

@@ -49,6 +49,8 @@ def test_the_rule_pack_of_the_manual_installs_reports_and_fixes(tmp_path):
             command, cwd=tmp_path, env=environment, capture_output=True, text=True
         )
 
+    tested = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "test_acme.py"]
+    subprocess.run(tested, cwd=pack, check=True)
     report = check("--output-format", "concise")
     assert report.returncode == 1
     assert report.stdout.splitlines()[0] == re.search(r"(?m)^model\.py:.*", page).group()

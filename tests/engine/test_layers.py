@@ -24,7 +24,17 @@ LAYERS = [
         "driver",
         "report",
     ),
-    *("prove", "explain", "server", "api", "codemod", "probe", "running", "pytest_plugin"),
+    *(
+        "prove",
+        "explain",
+        "server",
+        "api",
+        "codemod",
+        "probe",
+        "running",
+        "pytest_plugin",
+        "testing",
+    ),
     *("cli", "__main__"),
 ]
 SOURCES = sorted(set((ROOT / "gradlint").rglob("*.py")) - {ROOT / "gradlint" / "__init__.py"})
