@@ -25,13 +25,18 @@ def operands(arrays: Iterable[Any], bad: Any) -> list[Operand]:
 
 
 def looks_like_mask(array: Any) -> bool:
-    """Whether it is an infinite constant, or holds only 0 and minus infinity."""
-    if array.size == 1 and array.ndim == 0:
+    """Whether it is an infinite constant, or a mix of 0 and minus infinity.
+
+    Minus infinity throughout is more likely data, such as the log of a silent clip.
+    """
+    if array.ndim == 0:
         return bool(np.isinf(array))
-    return bool(((array == 0) | (array == -np.inf)).all())
+    return bool((array == 0).any() and ((array == 0) | (array == -np.inf)).all())
 
 
 def _operand(array: Any, bad: Any) -> Operand | None:
+    if type(array) is float:
+        return Operand(array, array, [], 1, [], by_rows=False, is_number=True)
     array = np.abs(array) if np.iscomplexobj(array) else array
     if array.size == 0:
         return Operand(0.0, 0.0, list(array.shape), 0, [], by_rows=False)

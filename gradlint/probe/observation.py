@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Phase = Literal["forward", "backward", "update", "data", "untrained"]
+Cause = Literal["no gradient", "zero gradient", "no optimizer", "no update", "cleared", "made anew"]
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Operand:
     """How many of its own values or rows those are, and the index of the first."""
     by_rows: bool
     """Whether each of those results was made from a whole row."""
+    is_number: bool = False
+    """Whether it is no tensor. Then the framework may have swapped the sides of an operator."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ class Birth:
 class Untrained:
     """Parameters that one cause kept from training."""
 
-    cause: Literal["no gradient", "zero gradient", "no optimizer", "no update"]
+    cause: Cause
     names: list[str]
     made: list[Frame]
     cut: list[Frame]
@@ -83,7 +86,7 @@ class Observation:
     """Where the gradient was taken, or the compiled step was called."""
     birth: Birth | None = None
     unknown: str = ""
-    """Why there is no birth."""
+    """Why there is no birth, or why the true one may lie before this one."""
     growth: dict[str, list[list[float]]] = field(default_factory=dict)
     """For the loss and the gradient, pairs of a step and a size: the first and the last few."""
     untrained: Untrained | None = None

@@ -75,12 +75,15 @@ class Tracker:
     def __init__(self) -> None:
         self.origins: list[Origin] = []
 
-    def enter(self, array: Array, dtype: str, where: Where, holder: Any = None) -> Taint:
-        """Return the taint of a tensor that no known operation made."""
+    def enter(
+        self, array: Array, dtype: str, where: Where, holder: Any = None, *, is_filled: bool = False
+    ) -> Taint:
+        """Return the taint of a tensor that no known operation made, or a filler such as `full`."""
         bad = ~np.isfinite(array)
         if not bad.any():
             return None
-        kind: Kind = "mask" if facts.looks_like_mask(array) else "entered"
+        is_mask = facts.looks_like_mask(array) or (is_filled and np.isinf(array).all())
+        kind: Kind = "mask" if is_mask else "entered"
         return self._add(Origin(kind, where, facts.spread(array, bad, dtype), holder=holder))
 
     def follow(
@@ -159,12 +162,11 @@ class Tracker:
             facts.spread(output, bad, dtype),
             mask=mask,
         )
-        if not is_mask:
-            origin.is_overflow = mask is None and step.overflows(index, output, bad)
-            if where.operands:
-                origin.operands = facts.operands(where.operands(), bad)
-            elif not where.of_derivative:
-                origin.operands = facts.operands(step.inputs, bad)
+        origin.is_overflow = not (is_mask or mask) and step.overflows(index, output, bad)
+        if where.operands:
+            origin.operands = facts.operands(where.operands(), bad)
+        elif not where.of_derivative:
+            origin.operands = facts.operands(step.inputs, bad)
         return self._add(origin)
 
 

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
 
-from .observation import Observation, Untrained
+from .observation import Cause, Observation, Untrained
 from .stacks import Site, Stack, is_called_by_user, site, user_frames
 
 FEWEST_STEPS = 3
 """A layer behind one that starts at 0 has no gradient at first."""
-
-Cause = Literal["no gradient", "zero gradient", "no optimizer", "no update"]
 
 
 @dataclass
@@ -27,6 +24,9 @@ class Weight:
     """Whether its gradient was ever other than 0."""
     is_in_optimizer: bool = False
     is_updated: bool = False
+    is_applied: bool = False
+    """Whether it still had its gradient at an update."""
+    is_made_anew: bool = False
     is_excused: bool = False
     """The script froze it, wrote it or threw it away."""
     cut: Stack = ()
@@ -34,12 +34,16 @@ class Weight:
 
     @property
     def is_trained(self) -> bool:
-        return self.has_slope and self.is_updated
+        return self.has_slope and self.is_applied
 
     @property
     def cause(self) -> Cause | None:
         if self.is_excused or self.is_trained:
             return None
+        if self.is_made_anew:
+            return "made anew"
+        if self.has_slope and self.is_updated:
+            return "cleared"
         if self.has_slope:
             return "no update" if self.is_in_optimizer else "no optimizer"
         if not self.is_in_optimizer:  # Nothing says that it was meant to be trained.
@@ -56,7 +60,13 @@ def observations(weights: Iterable[Weight], steps: int, taken: Stack) -> Iterato
         if cause := weight.cause:
             cut = None if weight.has_slope else site(weight.cut)
             groups.setdefault((cause, cut), []).append(weight)
+    # An optimizer that has the wrong model is one fault, and leaves two sets untrained.
+    left_out = {
+        it.name for (cause, _), its in groups.items() if cause == "no optimizer" for it in its
+    }
     for (cause, cut), group in groups.items():
+        if cause == "no gradient" and all(it.name in left_out and not it.is_used for it in group):
+            continue
         # A bias that cancels out, as in a difference of two scores, is no fault.
         if cause == "zero gradient" and all("bias" in each.name for each in group):
             continue

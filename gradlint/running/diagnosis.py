@@ -39,6 +39,11 @@ _CAUSES = {
         "no optimizer had {}",
         "Make the optimizer last, keep layers in a list that registers them, or freeze {}.",
     ),
+    "cleared": (
+        "there was no gradient left for {} when the optimizer stepped",
+        "Call `zero_grad()` after `step()`, or before `backward()`.",
+    ),
+    "made anew": ("each step made {} anew", "Make {} once, in `__init__`."),
     "no update": ("the optimizer never stepped for {}", "Call its `step()`, or freeze {}."),
 }
 
@@ -60,11 +65,8 @@ class Diagnoser:
         explained = {each.step for each in observations if each.birth and each.rank is not None}
         merged: dict[tuple[str, Place], Finding] = {}
         for observation in observations:
-            if (
-                observation.unknown
-                and observation.rank is not None
-                and observation.step in explained
-            ):
+            is_ranked = observation.rank is not None and observation.step in explained
+            if is_ranked and observation.unknown and not observation.birth:
                 continue
             finding = self.finding(observation)
             if observation.untrained and self._is_silenced(finding):
@@ -146,7 +148,7 @@ class Diagnoser:
         subject = f"{wording.parameters(untrained)} {'was' if is_one else 'were'}"
         message = f"{subject} never trained. {advice}"
         observed = Observed("untrained", observation.step, seen)
-        label = "made here" if untrained.made else "the gradient is taken here"
+        label = "first seen here" if untrained.made else "the gradient is taken here"
         finding = _own(_UNTRAINED, message, made.place, label, steps, observed)
         return replace(finding, operation=cut or made.place)
 
@@ -180,7 +182,13 @@ def _undescribed(observation: Observation, birth: Birth, born: Code) -> Finding:
             f"Before any update, {weight} held {value}. Check how it is initialised or loaded."
         )
         return _own(_VALUE, message, born.place, "it gets its values here")
-    expression = born.quote() or f"`{birth.operation}`"
+    expression = wording.expression(birth, born)
+    if observation.unknown:
+        message = (
+            f"{born.quote() or 'This'} already held {value}. "
+            f"It was born there or earlier: {observation.unknown}."
+        )
+        return _own(_VALUE, message, born.place, f"the {value} is first seen here")
     subject = f"The derivative of {expression}" if birth.of_derivative else expression
     event, advice = f"{'is' if birth.of_derivative else 'gives'} {value}", ""
     if birth.mask:

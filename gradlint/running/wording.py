@@ -50,6 +50,10 @@ def values(observation: Observation, birth: Birth, code: Code) -> str:
     spread, operands = birth.spread, birth.operands
     if observation.phase == "data" or birth.name or not birth.operation:
         return _bad_values(spread, birth.name or "an input")
+    if not birth.mask and (numbers := [each for each in operands if each.is_number]):
+        return f"a plain number in it is {_number(numbers[0].low).replace('nan', 'NaN')}"
+    operands = [each for each in operands if not each.is_number]
+    birth = replace(birth, operands=operands)
     names = _operand_names(birth, code)
     if empty := [name for name, each in zip(names, operands, strict=True) if 0 in each.shape]:
         return f"{empty[0]} is empty"
@@ -72,6 +76,14 @@ def values(observation: Observation, birth: Birth, code: Code) -> str:
     others = [(name, each) for name, each in others if not _QUOTED_NUMBER.fullmatch(name)]
     there = " there" if math.prod(operand.shape) > 1 else ""
     return text + "".join(f", and {name} is {_range(each)}{there}" for name, each in others)
+
+
+def expression(birth: Birth, code: Code) -> str:
+    """Quote the operation. In a call of a library it is named too: "`log` in `layer(x)`"."""
+    operation, quoted = f"`{birth.operation}`", code.quote()
+    if quoted and isinstance(code.syntax, ast.Call) and not _is_written(birth, code):
+        return f"{operation} in {quoted}"
+    return quoted or operation
 
 
 def _suspicion(birth: Birth, index: int) -> tuple[bool, ...]:
@@ -147,17 +159,18 @@ def _written_operands(birth: Birth, code: Code) -> Sequence[ast.expr]:
     match code.syntax:
         case ast.BinOp(left=left, right=right) | ast.AugAssign(target=left, value=right):
             return [left, right]
-        case ast.Call(func=function, args=arguments):
-            called = _called(code).replace("_", "").replace("arc", "a").lower()
-            operation = birth.operation.replace("_", "").lower()
-            is_part = _called(code) in _LENGTHS or called.endswith("softmax")
-            if not called or not (
-                is_part or called.endswith(operation) or operation.endswith(called)
-            ):
-                return []
+        case ast.Call(func=function, args=arguments) if _is_written(birth, code):
             is_method = isinstance(function, ast.Attribute) and not _is_module(function.value)
             return [function.value, *arguments] if is_method else arguments  # type: ignore[attr-defined]
     return []
+
+
+def _is_written(birth: Birth, code: Code) -> bool:
+    """Whether a call is the operation itself, and not a function around it."""
+    called = _called(code).replace("_", "").replace("arc", "a").lower()
+    operation = birth.operation.replace("_", "").lower()
+    is_part = _called(code) in _LENGTHS or called.endswith("softmax")
+    return bool(called) and (is_part or called.endswith(operation) or operation.endswith(called))
 
 
 def _is_module(syntax: ast.expr) -> bool:

@@ -22,6 +22,8 @@ from .tape import Call, Value, ancestry
 from .watcher import ReachedBackward, Watcher
 
 _ENTRIES = ("tensor", "as_tensor", "asarray", "new_tensor", "__new__")
+_TOO_OLD = "the record does not reach further back"
+_IN_BACKWARD = "an optimizer steps inside the backward pass, and uses up the gradients"
 
 
 @dataclass
@@ -97,8 +99,7 @@ def _origin(
     gradients = hooks.run_backward(
         tuple(roots), tuple(seeds), False, False, tuple(targets), True, accumulate_grad=False
     )
-    dense = [each.to_dense() for each in gradients if each is not None]
-    return replay.blame(dense)
+    return replay.blame(gradients)
 
 
 def _roots_of_step(watcher: Watcher, replay: Replay, step: Call) -> list[Any]:
@@ -129,7 +130,8 @@ def _explained(
     maker = value.call if value is not None else None
     if maker and maker.kind.name not in _ENTRIES:
         birth = replace(origin.birth(), calls=user_frames(maker.stack))
-        return replace(observation, birth=replace(birth, operation=maker.kind.name.strip("_")))
+        birth = replace(birth, operation=maker.kind.name.strip("_"))
+        return replace(observation, birth=birth, unknown=_TOO_OLD)
     if value is not None and value.varied and not (tensor is not None and tensor.is_leaf):
         reason = "it comes from code that cannot be watched, such as an extension or another thread"
         return replace(observation, unknown=reason)
@@ -162,6 +164,8 @@ def _of_weight(
     if not stack or not watcher.updates.gradients:
         stack = (writer and writer.stack) or made
         return replace(observation, birth=replace(birth, calls=user_frames(stack) or birth.calls))
+    if any(code is hooks.run_backward.__code__ for code, _ in stack):
+        return replace(observation, phase="update", unknown=_IN_BACKWARD)
     update = replace(observation, phase="update", birth=replace(birth, calls=user_frames(stack)))
     causes = [*(writer.inputs if writer else ()), *watcher.parameters.edited_gradient(weight)]
     for value in causes:

@@ -39,8 +39,13 @@ def _is_freed(tensor: Any) -> bool:
     return bool(tensor.numel() and not tensor.untyped_storage().nbytes())
 
 
+def _stored(value: Any) -> Any:
+    """A sparse tensor is tracked by the values that it stores."""
+    return value._values() if isinstance(value, torch.Tensor) and value.is_sparse else value
+
+
 def is_bad(tensor: Any) -> bool:
-    values = tensor._values() if tensor.is_sparse else tensor
+    values = _stored(tensor)
     return is_floating(values) and not torch.isfinite(values.detach()).all().item()
 
 
@@ -52,7 +57,10 @@ def array(tensor: Any) -> Any:
 
 
 def operand(value: Any) -> Any:
-    """A divisor may be a count, and a target a class."""
+    """A divisor may be a count, and a target a class. A plain number counts if it is bad."""
+    if isinstance(value, (float, np.floating)) and not math.isfinite(value):
+        return float(value)
+    value = _stored(value)
     is_whole = _is_dense(value) and value.dtype in (torch.int32, torch.int64) and not value.is_meta
     return array(value.double() if is_whole else value)
 
@@ -77,18 +85,20 @@ class Elements(private.TorchDispatchMode):  # type: ignore[misc]
         self._forward: list[Where] = []
         self._overwritten: list[tuple[Any, Any]] = []
 
-    def admit(self, tensor: Any, holder: Any, where: Where) -> None:
+    def admit(self, tensor: Any, holder: Any, where: Where, *, is_filled: bool = False) -> None:
         """Look at a tensor that the replay did not make."""
+        tensor = _stored(tensor)
         if not is_floating(tensor):
             return
         key = private.storage_key(tensor)
         if key in self._own or (key in self._taints and self._is_explained(tensor)):
             return
         if is_bad(tensor):
-            self._set(tensor, self.tracker.enter(array(tensor), dtype_name(tensor), where, holder))
+            values, dtype = array(tensor), dtype_name(tensor)
+            self._set(tensor, self.tracker.enter(values, dtype, where, holder, is_filled=is_filled))
 
     def blame(self, tensors: list[Any]) -> Origin | None:
-        return self.tracker.blame((array(each), self._get(each)) for each in tensors)
+        return self.tracker.blame((array(it), self._get(it)) for it in map(_stored, tensors))
 
     def restore(self) -> None:
         """Undo what the replay wrote into the script's own tensors."""
@@ -116,13 +126,13 @@ class Elements(private.TorchDispatchMode):  # type: ignore[misc]
             for each in written
             if is_floating(each) is False or private.storage_key(each) not in self._own
         ]
-        taints = [self._get(each) for each in leaves]
+        taints = [self._get(_stored(each)) for each in leaves]
         result = operator(*args, **kwargs)
         if operator.is_view:
             return result
 
         def outputs(result: Any, written: list[Any]) -> list[Any]:
-            return list(tensors_in(written if result is None else result))
+            return list(map(_stored, tensors_in(written if result is None else result)))
 
         made = outputs(result, written)
         old = [before.get(id(each), each) for each in leaves]
@@ -137,7 +147,7 @@ class Elements(private.TorchDispatchMode):  # type: ignore[misc]
             given = [each.clone() if isinstance(each, torch.Tensor) else each for each in old]
             for tensor, values in zip(given, arrays):
                 if values is not None:
-                    _fill(tensor, values)
+                    _fill(_stored(tensor), values)
             new_args, new_kwargs = private.tree_unflatten(given, structure)
             with torch.random.fork_rng(devices=[]):
                 again = operator(*new_args, **new_kwargs)
@@ -146,7 +156,7 @@ class Elements(private.TorchDispatchMode):  # type: ignore[misc]
 
         found = self.tracker.follow(
             where,
-            [array(each) for each in old],
+            [array(_stored(each)) for each in old],
             taints,
             [array(each) for each in made],
             [dtype_name(each) for each in made],

@@ -25,6 +25,7 @@ def install() -> None:
     _patch(torch.optim.Optimizer, "__init__", _noting_optimizer)
     _patch(torch.optim.Optimizer, "zero_grad", _unrecorded)
     _patch(nn.Module, "zero_grad", _unrecorded)
+    _patch(nn.Module, "__setstate__", _registering_copy)
     _patch(torch.amp.GradScaler, "scale", _noting_scaler)
     _patch(torch, "compile", _compiling)
     _patch(torch.jit.ScriptFunction, "__call__", partial(_opaque, "script"))
@@ -64,7 +65,7 @@ def run_backward(
     results = private.run_backward(roots, seeds, retain, create, inputs, *rest, **named)
     # A gradient that is differentiated in turn is a value like any other.
     if (watcher := _watcher()) and (accumulates or not create) and not is_nested:  # noqa: SIM102
-        if private.is_plain():
+        if private.is_plain() and not any(map(private.is_batched, seeds)):
             with watcher.session:
                 found = None if accumulates else results
                 watcher.differentiated(roots, seeds, inputs, found, is_retained=retain)
@@ -94,7 +95,18 @@ def _after_step(optimizer: Any, args: Any, kwargs: Any) -> None:
 def _registering(module: Any, name: str | None = None, parameter: Any = None) -> None:
     if watcher := _watcher():
         with watcher.session:
-            watcher.parameters.registered(module, name)
+            watcher.parameters.registered(module, name, parameter)
+
+
+def _registering_copy(set_state: Function) -> Function:
+    """A copied or unpickled layer registers nothing."""
+
+    def registering(module: Any, state: Any) -> None:
+        set_state(module, state)
+        for name in (None, *state.get("_parameters", ())):
+            _registering(module, name)
+
+    return registering
 
 
 def _noting_optimizer(init: Function) -> Function:

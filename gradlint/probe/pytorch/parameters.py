@@ -8,9 +8,9 @@ from typing import Any
 
 from torch.nn import Module, Parameter
 
-from ..stacks import Stack, here, site
+from ..stacks import Stack, here, is_users, site
 from ..untrained import FEWEST_STEPS, Weight
-from .tape import Call, Tape, Value, ancestry, tensors_in
+from .tape import Call, Tape, Value, ancestry, parameters_of, tensors_in
 
 _SMALL = 1 << 16
 _MOST_CUTS = 200
@@ -37,18 +37,24 @@ class Parameters:
         self._updates: weakref.WeakKeyDictionary[Any, Stack] = weakref.WeakKeyDictionary()
         self._edited: dict[int, Value] = {}
         self._cuts: set[object] = set()
-        self._used: set[int] = set()
+        self._used: dict[int, Stack] = {}
         self._cut_at: dict[int, Stack] = {}
         self._others: list[weakref.ref[Any]] = []
         self._sloped: set[int] = set()
+        self._unapplied: set[int] = set()
+        self._fresh: dict[int, Weight] = {}
+        """The parameters that layers have made in this forward pass."""
+        self._remade: dict[tuple[object, str], tuple[int, Weight]] = {}
         self._origin = self._next_audit = 0
 
-    def registered(self, module: Any, name: str | None = None) -> None:
+    def registered(self, module: Any, name: str | None = None, parameter: Any = None) -> None:
         if id(module) not in self._modules:
             self._modules[id(module)], self._made[id(module)] = module, {}
             weakref.finalize(module, self._made.pop, id(module), None).atexit = False
         if name is not None:
-            self._made[id(module)].setdefault(name, here())
+            self._made[id(module)].setdefault(name, stack := here())
+            if self.saw_optimizer and _is_layer_in_forward(stack) and len(self._fresh) < _MOST_CUTS:
+                self._fresh[id(parameter)] = Weight(f"{type(module).__name__}.{name}", stack)
 
     def add_optimizer(self, optimizer: Any) -> None:
         if optimizer not in self.optimizers:
@@ -79,14 +85,14 @@ class Parameters:
         """In the first steps, note the parameters whose gradient would end at a call."""
         direct = [id(each) for each in tensors_in(args) if type(each) is Parameter]
         if not call.kind.is_in_place and call.kind.name not in ("data", "detach", "numpy"):
-            self._used.update(direct)
+            self._used.update({key: here() for key in direct if key not in self._used})
         if not is_cut or not any(value.varied for value in call.inputs):
             return
         stack = here()
         if (key := site(stack)) not in self._cuts and len(self._cuts) < _MOST_CUTS:
             self._cuts.add(key)
             for earlier in ancestry(call.inputs):
-                for each in tensors_in([earlier.args, earlier.kwargs]):
+                for each in parameters_of(earlier):
                     self._cut_at.setdefault(id(each), stack)
 
     def leaves(self, roots: Sequence[Any], step: int) -> list[Any]:
@@ -96,7 +102,19 @@ class Parameters:
             owned = set(map(id, leaves))
             others = [each for each in _leaves(roots) if id(each) not in owned]
             self._others = [weakref.ref(each) for each in others]
+            for each in others:
+                self._note_if_fresh(each, step)
+        self._fresh.clear()
         return leaves + [leaf for each in self._others if (leaf := each()) is not None]
+
+    def _note_if_fresh(self, parameter: Any, step: int) -> None:
+        """A layer that is made in `forward` is new at each step. The script may fill it, though."""
+        weight, writer = self._fresh.get(id(parameter)), self._tape.writers.get(id(parameter))
+        if weight and (writer is None or site(writer.stack) == site(weight.made)):
+            first, weight = self._remade.setdefault(
+                (site(weight.made), weight.name), (step, weight)
+            )
+            weight.is_made_anew = step - first >= FEWEST_STEPS - 1
 
     def differentiated(self, leaves: Sequence[Any], sizes: Iterable[float], step: int) -> None:
         for leaf, size in zip(leaves, sizes):
@@ -106,6 +124,7 @@ class Parameters:
                 if size != 0:
                     weight.has_slope = True
                     self._sloped.add(id(leaf))
+                    self._unapplied.add(id(leaf))
 
     def updating(self, optimizer: Any, weights: Sequence[Any], step: int, stack: Stack) -> None:
         if step >= self._next_audit or optimizer not in self._updates:
@@ -113,6 +132,10 @@ class Parameters:
                 weight = self._record(each, step).weight
                 weight.is_in_optimizer = weight.is_updated = True
         self._updates[optimizer] = stack
+        for each in weights if self._unapplied else ():
+            if id(each) in self._unapplied and each.grad is not None:
+                self._unapplied.discard(id(each))
+                self._record(each, step).weight.is_applied = True
         for each in weights if self._tape.has_written else ():
             # A gradient that `backward` wrote is unknown to the tape.
             value = self._tape.known(each.grad)
@@ -142,7 +165,8 @@ class Parameters:
                 self._look_at(record, parameter, homes.get(id(parameter)))
 
     def weights(self) -> list[Weight]:
-        return [*self._finished, *(it.weight for it in self._records.values() if _is_judged(it))]
+        judged = [each.weight for each in self._records.values() if _is_judged(each)]
+        return [*self._finished, *judged, *(weight for _, weight in self._remade.values())]
 
     def _look_at(self, record: _Record, parameter: Any, home: Any) -> None:
         weight = record.weight
@@ -150,8 +174,10 @@ class Parameters:
         weight.cut = weight.cut or self._cut_at.get(id(parameter), ())
         if home:
             weight.name, weight.made, _ = home
+        weight.made = weight.made or self._used.get(id(parameter), ())
         # Weight decay changes a parameter whose gradient is 0.
-        if parameter.requires_grad and not (weight.is_updated and weight.has_gradient):
+        is_decayed = weight.is_updated and weight.has_gradient and not weight.has_slope
+        if parameter.requires_grad and not parameter.is_meta and not is_decayed:
             checksum = float(parameter.detach().abs().sum())
             record.is_written |= record.checksum not in (None, checksum)
             record.checksum = checksum
@@ -213,6 +239,15 @@ def _leaves(roots: Sequence[Any]) -> Iterator[Any]:
             if each is not None and each not in seen:
                 seen.add(each)
                 pending.append(each)
+
+
+def _is_layer_in_forward(stack: Stack) -> bool:
+    """Whether the script's `forward` is running the constructor of a layer."""
+    names = [code.co_name for code, _ in stack]
+    return "__init__" in names and any(
+        code.co_name == "forward" and is_users(code.co_filename)
+        for code, _ in stack[names.index("__init__") :]
+    )
 
 
 def _is_judged(record: _Record) -> bool:

@@ -49,6 +49,11 @@ def is_plain() -> bool:
     return not (_in_transform() or _dispatch_mode_count() or _is_tracing())
 
 
+def is_batched(seed: Any) -> bool:
+    """Whether it is one of `is_grads_batched`, with which a Jacobian is taken."""
+    return seed is not None and torch._C._functorch.is_legacy_batchedtensor(seed)
+
+
 def is_in_backward() -> bool:
     return bool(torch._C._current_graph_task_id() != -1)
 

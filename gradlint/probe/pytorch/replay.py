@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
@@ -53,15 +54,20 @@ class Replay:
         return [self._tensor(value, None) for value in values]
 
     def run(self, call: Call) -> list[Any]:
-        def tensor(value: Value) -> Any:
+        def tensor(value: Any) -> Any:
+            if not isinstance(value, Value):
+                if (parameter := value()) is None:
+                    raise CannotReplay(_LOST)
+                return parameter
             found = self._tensor(value, call)
             if value is call.target:
                 self._tensors[id(call)] = found = self._tensors.get(id(call), found.clone())
             return found
 
-        args, kwargs = substituted((call.args, call.kwargs), Value, tensor)
+        args, kwargs = substituted((call.args, call.kwargs), weakref.ref, tensor)
         given = [
-            self._tensor(each, call) if isinstance(each, Value) else each for each in call.args
+            self._tensor(each, call) if isinstance(each, Value) else argument
+            for each, argument in zip(call.args, args)
         ]
         operands = None if call.kind.is_opaque else lambda: list(map(operand, given))
         self.elements.call = Where(call.stack, call.kind.name.strip("_"), operands)
@@ -116,7 +122,10 @@ class Replay:
             known = known.detach().requires_grad_()
         elif not value.varied:
             known = known.detach()
-        self.elements.admit(known, value, Where(user.stack if user else (), ""))
+        is_filled = value.call is not None and value.call.kind.name.endswith(("full", "full_like"))
+        self.elements.admit(
+            known, value, Where(user.stack if user else (), ""), is_filled=is_filled
+        )
         return known
 
 

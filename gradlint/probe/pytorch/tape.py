@@ -30,7 +30,7 @@ _LONGEST_SPAN = 2
 _LONGEST_LIST = 32
 _SHARED_COPY = 1 << 20
 
-_ATOMS = {Parameter, type(None), bool, int, float, str, slice, torch.dtype, torch.device}
+_ATOMS = {type(None), bool, int, float, str, slice, torch.dtype, torch.device}
 _RANDOM = re.compile("drop|rand|normal_?$|bernoulli|uniform|attention|gumbel|rrelu|gamma$|lstm|gru")
 _FACTORY = re.compile("_like$|^new_")
 _AUGMENTED = re.compile("__i(add|sub|mul|truediv|div|floordiv|pow|mod|and|or|xor)__|__setitem__")
@@ -79,7 +79,12 @@ def kind_of(function: Any) -> Kind:
 class Value(weakref.ref):  # type: ignore[type-arg]
     """A tensor at one time. It refers to the tensor weakly."""
 
-    __slots__ = ("call", "index", "is_copy", "kept", "key", "label", "owner", "varied", "version")
+    __slots__ = (
+        *("alias", "call", "index", "is_copy", "kept", "key", "label", "owner", "varied"),
+        "version",
+    )
+    alias: Value | None
+    """The plain tensor whose `.data` it is. A write changes that one too."""
     call: Call | None
     index: int
     is_copy: bool
@@ -88,8 +93,8 @@ class Value(weakref.ref):  # type: ignore[type-arg]
     key: int
     label: tuple[str, Stack] | None
     """Which batch of which loader it is."""
-    owner: int
-    """The identity of the parameter whose `.data` it is."""
+    owner: weakref.ref[Any] | None
+    """The parameter whose `.data` it is."""
     varied: bool
     version: int
 
@@ -109,7 +114,8 @@ class Call:
         *("kind", "kwargs", "number", "random", "span", "stack", "target", "varied"),
     )
     args: Any
-    """With a `Value` for each tensor but a parameter. None once it cannot be run again."""
+    """With a `Value` for each tensor, and a plain weak reference for each parameter, so that a
+    score does not keep its model alive. None once it cannot be run again."""
     autocast: list[tuple[str, Any]]
     cost: int
     function: Callable[..., Any]
@@ -157,6 +163,12 @@ def substituted(value: Any, kind: type, replace: Callable[[Any], Any]) -> Any:
     elif type(value) is dict:
         return {key: substituted(each, kind, replace) for key, each in value.items()}
     return value
+
+
+def parameters_of(call: Call) -> list[Any]:
+    found: list[Any] = []
+    substituted((call.args, call.kwargs), weakref.ref, found.append)
+    return [each() for each in found if not isinstance(each, Value)]
 
 
 def ancestry(values: Iterable[Value]) -> list[Call]:
@@ -215,6 +227,8 @@ class Tape:
         for index, each in enumerate(args):
             if type(each) is Tensor:
                 noted[index] = self._note(inputs, each)
+            elif type(each) is Parameter:
+                noted[index] = weakref.ref(each)
             elif type(each) not in _ATOMS:
                 noted[index] = substituted(each, Tensor, partial(self._note, inputs))
         if kwargs and not _ATOMS.issuperset(map(type, kwargs.values())):
@@ -232,7 +246,9 @@ class Tape:
 
     def _note(self, inputs: list[Value], tensor: Any) -> Any:
         value = self._values.get(id(tensor))
-        if value is None and (type(tensor) is Parameter or tensor.is_inference()):
+        if value is None and type(tensor) is Parameter:
+            return weakref.ref(tensor)
+        if value is None and tensor.is_inference():
             return tensor
         if (
             value is None
@@ -267,7 +283,9 @@ class Tape:
                 continue  # An argument came back as it was.
             value = self._new(tensor, call, index)
             if call.kind.name in ("data", "detach") and type(args[0]) is Parameter:
-                value.owner = id(args[0])
+                value.owner = weakref.ref(args[0])
+            elif call.kind.name in ("data", "detach") and call.inputs and not args[0].requires_grad:
+                value.alias = call.inputs[0]
             is_used = True
         if is_used:
             self._complete(call, is_varied)
@@ -295,14 +313,23 @@ class Tape:
         self._complete(call, tensor.requires_grad and not _is_weight(tensor))
         if old is None or old.owner or _is_weight(tensor):
             whole = tensor if tensor._base is None else tensor._base
-            self.writers[(old and old.owner) or id(whole)] = call
+            self._wrote(call, old.owner() if old and old.owner else whole)
             self._values.pop(id(tensor), None)
             return False
         new = self._new(tensor, call, 0)
+        if old.alias is not None and (original := old.alias()) is not None:
+            old.alias.kept, old.alias.is_copy, old.alias.version = old.kept, old.is_copy, -1
+            new.alias = self._new(original, call, 0)
         if old_base is not None:
             base = tensor._base
             self._derive(base, _with_view_written, old_base, new, _geometry(tensor, base))
         return bool(tensor.requires_grad)
+
+    def _wrote(self, call: Call, weight: Any) -> None:
+        if weight is not None:
+            if id(weight) not in self.writers:
+                weakref.finalize(weight, self.writers.pop, id(weight), None).atexit = False
+            self.writers[id(weight)] = call
 
     def _derive(self, tensor: Any, function: Any, *args: Any) -> Value:
         """Record a change that no call of the script's shows."""
@@ -315,8 +342,8 @@ class Tape:
         value = self._values[id(tensor)] = Value(tensor, self._forget)
         value.key, value.version, value.varied = id(tensor), tensor._version, tensor.requires_grad
         value.call, value.index = call, index
-        value.kept = value.label = None
-        value.owner, value.is_copy = 0, False
+        value.kept = value.label = value.alias = value.owner = None
+        value.is_copy = False
         return value
 
     def _complete(self, call: Call, is_varied: bool) -> None:

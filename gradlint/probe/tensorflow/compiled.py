@@ -29,11 +29,17 @@ class PythonCall(NamedTuple):
         def converted(value: Any) -> Any:
             return tf.constant(value) if isinstance(value, (np.ndarray, np.generic)) else value
 
-        args, kwargs = tf.nest.map_structure(converted, (self.args, self.kwargs))
+        args = list(self.args)
+        for index, spec in zip(range(len(args)), self.function.input_signature or ()):
+            if isinstance(spec, tf.TensorSpec):
+                args[index] = tf.convert_to_tensor(args[index], spec.dtype)
+        args, kwargs = tf.nest.map_structure(converted, (args, self.kwargs))
         before = tf.config.functions_run_eagerly()
         tf.config.run_functions_eagerly(True)
         try:
-            return self.function(*args, **kwargs)
+            with private.spare_random_numbers():
+                # A method that has been traced would run as AutoGraph wrote it, with other lines.
+                return tf.autograph.experimental.do_not_convert(self.function)(*args, **kwargs)
         finally:
             tf.config.run_functions_eagerly(before)
 
@@ -47,7 +53,8 @@ class Program:
         self.trains = any(map(private.is_gradient, nodes))
         self.writes = any(map(WRITING.match, kinds))
         self.is_repeatable = not any(map(_UNREPEATABLE.search, kinds))
-        self.reads_data = any("Iterator" in each for each in kinds)
+        # An iterator that the function makes itself starts anew in a replay.
+        self.reads_data = any("Iterator" in it for it in kinds) and "MakeIterator" not in kinds
         self.variables = list(concrete.variables) if self.trains else []
         self.calls = 0
         self.harmless: set[int] = set()

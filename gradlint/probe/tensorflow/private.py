@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import random
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
@@ -33,6 +35,18 @@ def patch_concrete_call(wrap: Callable[[Any], Any]) -> None:
 def patch_gradient_function(wrap: Callable[[Any], Any]) -> None:
     """It takes an operation's type, attributes, number of inputs, inputs, outputs, and more."""
     pywrap_tfe.TFE_Py_RegisterGradientFunction(wrap(backprop._gradient_function))
+
+
+@contextmanager
+def spare_random_numbers() -> Iterator[None]:
+    """Leave the script's own as they are. Each pair of seeds has a generator of its own."""
+    state, spare = context.context(), random.Random()
+    before = state._seed, getattr(state, "_rng", None)
+    state._seed, state._rng = spare.getrandbits(30), spare
+    try:
+        yield
+    finally:
+        state._seed, state._rng = before
 
 
 def identity(tensor: Any) -> int | None:

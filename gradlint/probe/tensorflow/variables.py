@@ -41,7 +41,7 @@ class Variables:
             if key not in self._weights:
                 name = getattr(variable, "path", None) or variable.name.removesuffix(":0")
                 made = self._made.get(key, ())
-                self._weights[key] = Weight(name, made, is_in_optimizer=True, is_updated=True)
+                self._weights[key] = Weight(name, made, is_in_optimizer=True, is_applied=True)
                 self._pending[key] = variable, None
             weight = self._weights[key]
             weight.has_gradient |= size is not None

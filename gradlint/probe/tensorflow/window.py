@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 import tensorflow as tf
@@ -20,8 +21,8 @@ from .compiled import Program, Step, bad, tensors_in
 if TYPE_CHECKING:
     from .watcher import Watcher
 
-_TRIES = 4
-"""A step that draws random numbers may fail with other ones too."""
+_SECONDS_FOR_DRAWS = 10.0
+"""A step that draws random numbers may fail with other ones too, if it is tried often enough."""
 _READS_DATA = "the compiled step reads its own data, and cannot be run again on the same batch"
 
 
@@ -144,14 +145,16 @@ class Window:
         ]
         tensors = [program.variables[at] if at >= 0 else step.outputs[~at] for at in spoiled]
         reason = _READS_DATA if program.reads_data else DIFFERS
-        for _ in range(1 if program.is_repeatable else _TRIES):
+        is_harmful = bool(weights or program.results.intersection(spoiled))
+        deadline = monotonic() + _SECONDS_FOR_DRAWS * (is_harmful and not program.is_repeatable)
+        while step.python is not None and not program.reads_data:
             program.restore(values)
-            if step.python is None or program.reads_data:
-                break
             with quietly():
                 observation, reason = watcher.replayed(step, weights)
             if observation is None:
-                continue
+                if reason == DIFFERS and monotonic() < deadline:
+                    continue
+                break
             # The script may check its gradients before it applies them.
             if observation.outcome == "last" and not any(each.shape.rank for each in tensors):
                 watcher.session.mention(replace(observation, outcome="skipped"))
@@ -159,7 +162,7 @@ class Window:
             else:
                 watcher.session.report(replace(observation, outcome="harmful"))
             return
-        if weights or program.results.intersection(spoiled):
+        if is_harmful:
             program.restore(values)
             self._report_unknown(step, reason, is_loss=any(not it.shape.rank for it in tensors))
         else:
