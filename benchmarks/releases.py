@@ -1,4 +1,4 @@
-"""The released packages that the benchmarks read. They are downloaded, and never imported."""
+"""The packages and repositories that the benchmarks read: downloaded, and never imported."""
 
 import csv
 import json
@@ -30,10 +30,32 @@ def release(package: str, version: str) -> Path:
     return folder
 
 
+def repository(name: str) -> Path:
+    """Return a folder that holds one research repository, at the commit that was labelled."""
+    folder = CORPUS / "benchmark-repos" / name.replace("/", "+")
+    if not folder.is_dir():
+        commit = next(row["commit"] for row in _table("repos.tsv") if row["repo"] == name)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CORPUS) as scratch:
+            fetch = ["fetch", "--depth=1", f"https://github.com/{name}", commit]
+            for command in (["init", "."], fetch, ["checkout", "FETCH_HEAD"]):
+                subprocess.run(["git", *command, "--quiet"], cwd=scratch, check=True)
+            Path(scratch).rename(folder)
+    return folder
+
+
+def root_of(row: dict) -> Path:
+    """Return the folder of the project that a labelled row is about."""
+    return repository(row["repo"]) if "repo" in row else release(row["package"], row["version"])
+
+
+def _table(name: str) -> list[dict]:
+    return [*csv.DictReader((DATA / name).read_text().splitlines(), delimiter="\t")]
+
+
 def packages() -> list[Path]:
     """Return the folders of the eight whole packages."""
-    rows = csv.DictReader((DATA / "packages.tsv").read_text().splitlines(), delimiter="\t")
-    return [release(row["name"], row["version"]) for row in rows]
+    return [release(row["name"], row["version"]) for row in _table("packages.tsv")]
 
 
 def rows(name: str) -> list[dict]:

@@ -14,10 +14,9 @@ if TYPE_CHECKING:
     from gradlint.finding import Confidence, Finding
     from gradlint.frameworks.packs import Rows
     from gradlint.ir.nodes import Node
-    from gradlint.ir.reasons import Occurrence, Reason
-    from gradlint.ir.roles import Role
     from gradlint.ops import Op
     from gradlint.ops.singular import Family
+    from gradlint.reasons import Occurrence, Reason, Role, Why
     from gradlint.rulebook.facts import Facts
     from gradlint.rulebook.hazard import Hazard, Message
     from gradlint.rulebook.repairs import (
@@ -68,6 +67,7 @@ __all__ = [
     "SetOperand",
     "Settings",
     "Watch",
+    "Why",
     "check_paths",
     "check_source",
     "complemented_exponential",
@@ -89,8 +89,7 @@ _MODULES = {
     "finding": "Confidence Finding",
     "frameworks.packs": "Rows",
     "ir.nodes": "Node",
-    "ir.reasons": "Occurrence Reason",
-    "ir.roles": "Role",
+    "reasons": "Occurrence Reason Role Why",
     "ops": "Op",
     "ops.singular": "Family",
     "rulebook.facts": "Facts",

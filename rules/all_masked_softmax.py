@@ -9,6 +9,7 @@ from gradlint import (
     Reason,
     Rule,
     SetOperand,
+    Why,
     nearby,
     number,
 )
@@ -96,13 +97,13 @@ def _parts(fill: Node) -> list[Node]:
 def _reason(softmax: Node, fill: Node, parts: list[Node], facts: Facts) -> Reason:
     later = nearby(softmax, lambda at: facts.users(at) if at is softmax or at.op in VIEWS else ())
     if mender := next((it for it in later if it.op in SELECTIONS or it.op is Op.NAN_TO_NUM), None):
-        return Reason.unlikely(mender, "this may replace the hidden rows")
+        return Why.MAY_REPLACE_ROWS.at(mender)
     if number(softmax.options.axis or softmax) == -1 and not any(it.op is Op.FIXED for it in parts):
         for each in nearby(fill.inputs[0], lambda at: at.inputs if at.op in _KEEPS_AXES else ()):
             if facts.adds_last_axis(each) and not facts.traits(each).is_constant:
-                return Reason.made(each, "a mask of the queries hides whole rows")
+                return Why.HIDDEN_QUERIES.at(each)
         # One that another branch makes is an alternative to the padding.
         triangles = (it for it in parts if it.op is Op.PAD and it.branch in (None, fill.branch))
         if causal := next(triangles, None):
-            return Reason.ordinary(causal, "a causal mask leaves a leading pad no key")
-    return Reason.unlikely(fill, "many masks never hide a whole row")
+            return Why.CAUSAL_MASK.at(causal)
+    return Why.NO_HIDDEN_ROW.at(fill)

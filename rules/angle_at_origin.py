@@ -9,8 +9,8 @@ from gradlint import (
     Message,
     Node,
     Op,
-    Reason,
     Rule,
+    Why,
     unwrap,
 )
 from gradlint.ops import SIGNS, singular_operations
@@ -65,11 +65,11 @@ class AngleAtOrigin(Rule):
         if len(reasons) < len(parts) or {each.op for each in parts} == {Op.SIN, Op.COS}:
             return
         if not _are_one_vector(parts, facts):
-            reasons.append(Reason.unlikely(node, "nothing shows that this is a vector's angle"))
+            reasons.append(Why.NO_VECTOR.at(node))
         framework = facts.framework(node)
         is_targeted = framework is not None and framework.name in facts.settings.target_versions
         if breakage.fixed_in and not is_targeted and not facts.flow.root(node):
-            reasons.append(Reason.unlikely(node, "nothing shows that so old a version trains this"))
+            reasons.append(Why.OLD_VERSION.at(node))
         operands = " and ".join(facts.quote(node, index) for index in indices)
         is_pair = len(parts) > 1
         yield Hazard(
@@ -79,7 +79,7 @@ class AngleAtOrigin(Rule):
                 breakage=breakage,
                 framework=framework,
             ),
-            reasons=[Reason.ordinary(node, "a zero vector is an ordinary input"), *reasons],
+            reasons=[Why.ZERO_VECTOR.at(node), *reasons],
             label="the origin has no direction",
             repair=GuardOrigin(node, message="move the origin", effect=Effect.ZERO_SLOPE)
             if is_pair

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from gradlint import Facts, Hazard, Message, Node, Op, Reason, Rule
+from gradlint import Facts, Hazard, Message, Node, Op, Rule, Why
 
 
 class DegenerateDecomposition(Rule):
@@ -51,7 +51,7 @@ class DegenerateDecomposition(Rule):
                     f"{facts.quote(node, 0)} has a repeated value, as the identity does",
                     outcome="the gradient of the vectors is NaN",
                 ),
-                reasons=[Reason.unlikely(node, "most matrices have distinct values")],
+                reasons=[Why.DISTINCT_VALUES.at(node)],
                 label="the backward pass divides by the gaps between values",
                 advice="Stop their gradient, or perturb the matrix.",
             )

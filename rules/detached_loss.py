@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from gradlint import Facts, Hazard, Node, Op, Reason, Rule
+from gradlint import Facts, Hazard, Node, Op, Rule, Why
 
 
 class DetachedLoss(Rule):
@@ -48,7 +48,7 @@ class DetachedLoss(Rule):
             yield Hazard(
                 copy,
                 "This copy has no history, so `backward` gives the model no gradient from it.",
-                reasons=[Reason.made(copy, "the copy is made on every run")],
+                reasons=[Why.ON_EVERY_RUN.at(copy)],
                 trigger="any input",
                 label="the graph is cut here",
                 evidence=[(loss, "this has a gradient"), (node, "it never gets back there")],

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from gradlint import Facts, Hazard, Node, Op, Reason, Rule, SetKeyword
+from gradlint import Facts, Hazard, Node, Op, Rule, SetKeyword, Why
 
 
 class DetachedPenalty(Rule):
@@ -51,7 +51,7 @@ class DetachedPenalty(Rule):
             yield Hazard(
                 node,
                 "This gradient is a constant, so the penalty made of it trains nothing.",
-                reasons=[Reason.made(node, "the call never records a graph")],
+                reasons=[Why.ON_EVERY_RUN.at(node)],
                 trigger="any input",
                 label="no graph is recorded for this gradient",
                 evidence=[(loss, "it becomes a part of this loss")],

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from gradlint import Facts, Hazard, Node, Op, Reason, Rule, Watch, unwrap
+from gradlint import Facts, Hazard, Node, Op, Rule, Watch, Why, unwrap
 from gradlint.ops import SIGNS
 
 
@@ -76,7 +76,7 @@ def _hazard(
     return Hazard(
         node,
         f"This gradient is None, because {cause}.",
-        reasons=[Reason.made(node, cause)],
+        reasons=[Why.ON_EVERY_RUN.at(node)],
         trigger="any input",
         label="there is no path from the source to the target",
         evidence=steps,

@@ -12,6 +12,7 @@ from gradlint import (
     Role,
     Rule,
     SetKeyword,
+    Why,
     nearby,
     number,
 )
@@ -125,7 +126,7 @@ def _batch_of(spread: Node, facts: Facts) -> tuple[Node, Reason] | None:
     if not any(facts.guess(each, Role.PER_SAMPLE) for each in sources):
         return None
     if test := facts.size_test(spread.inputs[0], spread):
-        return test, Reason.ruled_out(test, "this asks how many elements there are")
+        return test, Why.COUNTED.at(test)
     for each in sources:
         index = each.inputs[1] if each.op is Op.INDEX else None
         parts = (
@@ -134,8 +135,8 @@ def _batch_of(spread: Node, facts: Facts) -> tuple[Node, Reason] | None:
             else []
         )
         if any(map(facts.is_iterated, (each, *parts))):
-            return each, Reason.ordinary(each, "the last minibatch may hold one sample")
-    return sources[0], Reason.unlikely(spread, "nothing shows that the batch can be so small")
+            return each, Why.MINIBATCH_OF_ONE.at(each)
+    return sources[0], Why.MINIBATCH_OF_ONE.at(spread)
 
 
 def _of_alignment(node: Node, facts: Facts) -> Iterator[Hazard]:
@@ -145,7 +146,7 @@ def _of_alignment(node: Node, facts: Facts) -> Iterator[Hazard]:
         yield Hazard(
             node,
             Message("a target is longer than its input"),
-            reasons=[Reason.unlikely(node, "the data may have been filtered by length")],
+            reasons=[Why.LONG_TARGET.at(node)],
             label="no alignment exists then",
             repair=repair if node.label else None,
             advice="Pass `zero_infinity=True`.",

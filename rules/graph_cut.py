@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from gradlint import Facts, Hazard, Node, Reason, Rule
+from gradlint import Facts, Hazard, Node, Rule, Why
 from gradlint.ops import ROOTS
 
 
@@ -53,7 +53,7 @@ class GraphCut(Rule):
             yield Hazard(
                 cut,
                 f"No gradient passes this, so {facts.quote(source)} learns nothing from its term.",
-                reasons=[Reason.made(cut, "it lies on the only way back")],
+                reasons=[Why.ON_EVERY_RUN.at(cut)],
                 trigger="any input",
                 label="the graph is cut here",
                 evidence=[(source, "this has a gradient"), (node, "it never gets back there")],

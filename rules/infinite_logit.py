@@ -8,9 +8,9 @@ from gradlint import (
     Message,
     Node,
     Op,
-    Reason,
     Rule,
     SetOperand,
+    Why,
     nearby,
     unwrap,
 )
@@ -96,7 +96,7 @@ def _of_fills(product: Node, fills: Sequence[tuple[Node, int]], facts: Facts) ->
     return Hazard(
         product,
         Message(f"{facts.quote(first.node, 0)} bans an element"),
-        reasons=[Reason.made(first.node, "the code puts in minus infinity")],
+        reasons=[Why.INFINITE_FILL.at(first.node)],
         label="this is 0 times minus infinity there",
         evidence=[(first.node, "fills with minus infinity")],
         repair=replace(first, also=tuple(others)),
@@ -112,7 +112,7 @@ def _of_masked_product(product: Node, facts: Facts) -> Iterator[Hazard]:
             yield Hazard(
                 product,
                 Message("a logit is minus infinity", cause="The mask mends only the value"),
-                reasons=[Reason.made(mask, "the code expects a probability of 0")],
+                reasons=[Why.ZERO_PROBABILITY.at(mask)],
                 label="the probability's gradient is multiplied by minus infinity here",
                 evidence=[(mask, "drops the terms whose probability is 0")],
                 advice="Replace the logarithm there, before the product.",
@@ -126,7 +126,7 @@ def _of_learned_target(divergence: Node, facts: Facts) -> Iterator[Hazard]:
         return
     twins = [each for each in facts.graph.nodes if each.op is Op.LOG_SOFTMAX]
     is_trained = any(facts.same(each.inputs[0], target.inputs[0]) for each in twins)
-    doubt = Reason.unlikely(target, "the target may come from a frozen model")
+    doubt = Why.FROZEN_TARGET.at(target)
     hazard = facts.describe(
         found,
         label="this takes the logarithm of its target",

@@ -11,9 +11,9 @@ from gradlint import (
     Hazard,
     Node,
     Op,
-    Reason,
     Role,
     Rule,
+    Why,
     complemented_exponential,
     factors,
     nearby,
@@ -97,15 +97,15 @@ class LogAtZero(Rule):
                 found,
                 label="an entropy term is 0 times infinity there",
                 advice="Guard it with an inner `where`.",
-                reason=Reason.ordinary(node, "an entropy is taken of probabilities, which reach 0"),
+                reason=Why.ENTROPY.at(node),
             )
             yield replace(term, repair=repair)
             return
         doubt = None
         if witness and witness.cause is Cause.MAGNITUDE and not _is_spectrum(witness.origin):
-            doubt = Reason.unlikely(node, "`log(abs(x))` is mostly of an invertible map's slope")
+            doubt = Why.LOG_SLOPE.at(node)
         elif witness and witness.origin.op in UNKNOWNS:
-            doubt = Reason.unlikely(witness.origin, "under a logarithm this is a model's parameter")
+            doubt = Why.LOG_OF_PARAMETER.at(witness.origin)
         label = "the slope of a logarithm is infinite at 0"
         yield facts.describe(found, label=label, advice="Floor the operand.", reason=doubt)
 
@@ -120,13 +120,13 @@ def _of_complement(found: Exposure, exponential: Node, facts: Facts) -> Iterator
     if values.guard or any(each.op is Op.WHERE for each in facts.users(log)):
         return  # single-where judges a side of a `where`
     is_logarithm = values.range.high <= 0 or facts.guess(unwrap(x), Role.LOG_PROBABILITY)
-    reason = Reason.ordinary(x, "the log-probability of a sure event rounds to 0")
+    reason = Why.SURE_EVENT.at(x)
     hazard = facts.describe(
         found,
         label="the slope of a logarithm is infinite at 0",
         advice="Write `log(-expm1(x))`, and keep `x` below 0.",
         trigger=f"{facts.quote(exponential, 0)} is nearly 0",
-        reason=reason if is_logarithm else Reason.unlikely(log, "the operand may stay far below 0"),
+        reason=reason if is_logarithm else Why.FAR_BELOW_ZERO.at(log),
     )
     yield replace(hazard, evidence=[(exponential, "this rounds to 1")])
 

@@ -1,7 +1,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gradlint import Effect, Facts, Family, Hazard, Node, Op, Reason, Rewrite, Rule, number, unwrap
+from gradlint import (
+    Effect,
+    Facts,
+    Family,
+    Hazard,
+    Node,
+    Op,
+    Rewrite,
+    Rule,
+    Why,
+    number,
+    unwrap,
+)
 
 
 class LogOfSoftmax(Rule):
@@ -67,7 +79,7 @@ class LogOfSoftmax(Rule):
         )
         has_axis = squashed.op is Op.SIGMOID or squashed.options.axis
         as_written = squashed is operand and not node.options.base and not squashed.options.where
-        aim = Reason.made(squashed, "training drives this to saturation")
+        aim = Why.DRIVEN_TO_SATURATE.at(squashed)
         hazard = facts.describe(
             found,
             label="this is the logarithm of 0",

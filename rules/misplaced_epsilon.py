@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gradlint import Facts, Family, Hazard, Node, Op, Reason, Rule
+from gradlint import Facts, Family, Hazard, Node, Op, Rule, Why
 
 
 class MisplacedEpsilon(Rule):
@@ -55,7 +55,7 @@ class MisplacedEpsilon(Rule):
             return
         guard, title = found.late_guard.node, found.singularity.title
         doubt = found.reason if found.witness and found.reason.is_doubt else None
-        expected = Reason.made(guard, "this guard shows that the code expects the value")
+        expected = Why.LATE_GUARD.at(guard)
         hazard = facts.describe(
             found,
             cause=f"the guard comes after the {title}",

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gradlint import Effect, Facts, FillGaps, Hazard, Message, Node, Op, Reason, Rule
+from gradlint import Effect, Facts, FillGaps, Hazard, Message, Node, Op, Rule, Why
 
 
 class NanMaskedTooLate(Rule):
@@ -66,7 +66,7 @@ class NanMaskedTooLate(Rule):
         yield Hazard(
             mask,
             Message(f"{facts.quote(data)} holds a NaN", cause="the mask comes too late"),
-            reasons=[Reason.made(node, "this test shows that the data have gaps")],
+            reasons=[Why.DATA_WITH_GAPS.at(node)],
             label="this mends the value and not the gradient",
             evidence=[(node, "the data have gaps"), (operation, "its slope is NaN there")],
             repair=replace(first, also=tuple(others)),

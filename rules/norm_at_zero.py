@@ -1,7 +1,20 @@
 import ast
 from collections.abc import Iterator
 
-from gradlint import Exposure, Facts, Family, Hazard, Node, Op, Reason, Role, Rule, nearby, unwrap
+from gradlint import (
+    Exposure,
+    Facts,
+    Family,
+    Hazard,
+    Node,
+    Op,
+    Reason,
+    Role,
+    Rule,
+    Why,
+    nearby,
+    unwrap,
+)
 from gradlint.ops import singular_operations
 
 
@@ -81,7 +94,7 @@ def _far_from_zero(found: Exposure, facts: Facts) -> Reason | None:
     """Forces and curvatures are taken at equal points, and seldom at an input of all zeros."""
     operand = unwrap(found.singularity.operand)
     if facts.second_derivative(found.singularity) and isinstance(operand.syntax, ast.arg):
-        return Reason.unlikely(operand, "the whole argument would have to be 0")
+        return Why.WHOLE_ARGUMENT.at(operand)
     return None
 
 
@@ -91,6 +104,6 @@ def _spectral(norm: Node, facts: Facts) -> Reason | None:
     if not (options.matrix and options.ord and options.ord.value == 2):
         return None
     if options.axis:
-        return Reason.ruled_out(norm, "this is a singular value") if options.axis.inputs else None
+        return Why.SINGULAR_VALUE.at(norm) if options.axis.inputs else None
     parts = nearby(norm.inputs[0], lambda at: at.inputs if at.op in (Op.ADD, Op.SUB) else ())
     return next(filter(None, (facts.guess(each, Role.MATRIX) for each in parts)), None)

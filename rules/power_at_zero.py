@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from gradlint import Cause, Facts, Family, Hazard, Node, Op, Reason, Role, Rule, unwrap
+from gradlint import Cause, Facts, Family, Hazard, Node, Op, Role, Rule, Why, unwrap
 from gradlint.ops import SIGNS, singular_operations
 
 
@@ -54,9 +54,9 @@ class PowerAtZero(Rule):
             trigger += f" and {facts.quote(node, 1)} is below 1"
             saturates = found.witness and found.witness.cause is Cause.SATURATION
             if not _is_setting(exponent, facts):
-                doubt = Reason.unlikely(exponent, "nothing shows that the exponent gets below 1")
+                doubt = Why.UNKNOWN_EXPONENT.at(exponent)
             elif _usual_value(exponent, facts) >= 1 and not saturates:
-                doubt = Reason.unlikely(exponent, "its default keeps the exponent at 1 or above")
+                doubt = Why.USUAL_EXPONENT.at(exponent)
         yield facts.describe(
             found,
             trigger=trigger,

@@ -10,6 +10,7 @@ from gradlint import (
     Op,
     Reason,
     Rule,
+    Why,
     factors,
     nearby,
     number,
@@ -125,8 +126,8 @@ def _is_likelihood(quotient: Node, facts: Facts) -> bool:
 
 def _reason(scale: Node, operation: Node, facts: Facts) -> Reason:
     if not _is_likelihood(operation, facts):
-        return Reason.unlikely(scale, "nothing shows that training shrinks this")
+        return Why.STEADY_SCALE.at(scale)
     for each in nearby(scale.inputs[0], lambda at: at.inputs):
         if each.op in (Op.CLIP, Op.MAXIMUM, Op.LOG):
-            return Reason.unlikely(each, "this may bound the raw value")
-    return facts.traits(scale).learned or Reason.ordinary(scale, "training can shrink a scale")
+            return Why.MAY_BOUND_SCALE.at(each)
+    return facts.traits(scale).learned or Why.SHRINKING_SCALE.at(scale)

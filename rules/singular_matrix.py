@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from gradlint import Facts, Hazard, Message, Node, Op, Reason, Rule, nearby, unwrap
+from gradlint import Facts, Hazard, Message, Node, Op, Reason, Rule, Why, nearby, unwrap
 from gradlint.ops import UNKNOWNS, VIEWS
 
 
@@ -67,7 +67,7 @@ def _factors(node: Node, facts: Facts) -> tuple[Node, ...]:
 
 def _deficiency(matrix: Node, facts: Facts) -> tuple[Node, str, Reason] | None:
     if matrix.op is Op.EXP and _is_of_pairs(matrix, facts):
-        reason = Reason.ordinary(matrix, "close points are an ordinary input")
+        reason = Why.CLOSE_POINTS.at(matrix)
         return matrix, "two points are equal or close", reason
     if matrix.op is not Op.MATMUL:
         return None
@@ -77,8 +77,8 @@ def _deficiency(matrix: Node, facts: Facts) -> tuple[Node, str, Reason] | None:
     is_triangular = any(
         each.op in (Op.PAD, Op.FACTOR) for each in nearby(left, lambda at: at.inputs)
     )
-    doubt = Reason.unlikely(left, "this may be a triangular factor") if is_triangular else None
-    reason = Reason.ordinary(matrix, "repeated or too few samples are an ordinary input")
+    doubt = Why.TRIANGULAR.at(left) if is_triangular else None
+    reason = Why.LOW_RANK.at(matrix)
     return (
         matrix,
         "its vectors are linearly dependent",

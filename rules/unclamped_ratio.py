@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from gradlint import Clip, Facts, Hazard, Message, Node, Op, Reason, Role, Rule, nearby, unwrap
+from gradlint import Clip, Facts, Hazard, Message, Node, Op, Role, Rule, Why, nearby, unwrap
 from gradlint.ops import CLAMPS, COPIES, ELEMENTWISE, SELECTIONS, VIEWS
 
 _LIMIT = 20
@@ -73,9 +73,9 @@ class UnclampedRatio(Rule):
                 f"{facts.quote(node, 0)} is above {largest}", cause="the guard comes after `exp`"
             ),
             reasons=[
-                Reason.ordinary(node, "two log-probabilities often differ by 11")
+                Why.HALF_RATIO.at(node)
                 if facts.float_format(node).floor
-                else Reason.unlikely(guard, "the two policies seldom get so far apart")
+                else Why.CLOSE_POLICIES.at(guard)
             ],
             label="this overflows first",
             evidence=[(guard, "this guard is too late"), *facts.precision_of(node)],

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from gradlint import Facts, Hazard, Node, Op, Reason, Rule, unwrap
+from gradlint import Facts, Hazard, Node, Op, Reason, Rule, Why, unwrap
 
 
 class UninitialisedParameter(Rule):
@@ -61,7 +61,7 @@ class UninitialisedParameter(Rule):
             f"Nothing fills `{attribute}`, so it starts as whatever its memory held.",
             reasons=[
                 _loaded(facts) or facts.filling(node, attribute),
-                Reason.trained(node, "a parameter is there to be trained"),
+                Why.TO_BE_TRAINED.at(node),
             ],
             trigger="the memory holds a NaN or a large number",
             label="this is never initialised",
@@ -72,7 +72,7 @@ class UninitialisedParameter(Rule):
 def _loaded(facts: Facts) -> Reason | None:
     for each in facts.graph.stored:
         if each.op is Op.DETACH and unwrap(each.inputs[0]).options.uninitialised:
-            return Reason.unlikely(each, "this frozen one must come from a checkpoint")
+            return Why.MAY_BE_FILLED.at(each)
     return None
 
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from gradlint import Facts, Hazard, Node, Op, Reason, Replace, Rule, nearby
+from gradlint import Facts, Hazard, Node, Op, Replace, Rule, Why, nearby
 from gradlint.ops import ELEMENTWISE, VIEWS
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class UnregisteredParameter(Rule):
             node, lambda at: (it for it in facts.users(at) if it.op in ELEMENTWISE | VIEWS)
         )
         stored = next((each for each in steps if each in facts.graph.stored), None)
-        changes = [each for each in steps[1:] if each.label not in _MAY_RETURN_SELF]
+        changes = [each for each in steps[1:] if not _may_return_self(each)]
         if not stored or not changes or any(it.in_place or it.op is Op.MERGE for it in steps):
             return
         if any(each.op is Op.PARAMETER for each in steps):
@@ -71,8 +71,8 @@ class UnregisteredParameter(Rule):
             stored,
             f"`{facts.graph.stored[stored]}` is a plain tensor, so no optimizer will train it.",
             reasons=[
-                Reason.made(changes[0], "this makes a new tensor"),
-                Reason.trained(node, "a parameter is there to be trained"),
+                Why.ON_EVERY_RUN.at(changes[0]),
+                Why.TO_BE_TRAINED.at(node),
             ],
             trigger="any input",
             label="this is no longer the parameter",
@@ -82,6 +82,12 @@ class UnregisteredParameter(Rule):
             else None,
             advice="Make the parameter last.",
         )
+
+
+def _may_return_self(step: Node) -> bool:
+    dtype = step.options.dtype
+    is_plain_cast = step.op is Op.CAST and dtype is not None and dtype.value in ("float32", "cpu")
+    return is_plain_cast or step.label in _MAY_RETURN_SELF
 
 
 def _made_last(stored: Node, weight: Node, facts: Facts) -> "BaseExpression | None":

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from gradlint import Facts, Hazard, Node, Op, Reason, Rule
+from gradlint import Facts, Hazard, Node, Op, Rule, Why
 from gradlint.ops import ROOTS
 
 
@@ -47,14 +47,14 @@ class UnusedLoss(Rule):
     operations = ROOTS | {Op.DROP}
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
-        trained = Reason.trained(node, "a loss is there to be differentiated")
+        trained = Why.TO_BE_TRAINED.at(node)
         if node.op is Op.DROP:
             call = node.inputs[0]
             for loss in [each for each in call.inputs if facts.is_loss(each)][:1]:
                 yield Hazard(
                     call,
                     f"This result is dropped, so {facts.quote(loss)} is never differentiated.",
-                    reasons=[Reason.made(call, "a backward pass starts from the result"), trained],
+                    reasons=[Why.ON_EVERY_RUN.at(call), trained],
                     trigger="any input",
                     label="its backward pass never runs",
                     advice="Go on with the result.",
@@ -62,12 +62,11 @@ class UnusedLoss(Rule):
             return
         for total, term, is_weighted in facts.omissions(node):
             is_meant = is_weighted or not facts.users(total)
-            reason = Reason.made if is_meant else Reason.unlikely
-            text = "a term is added for training" if is_meant else "the sum may be for the logs"
+            why = Why.ADDED_TERM if is_meant else Why.FOR_THE_LOGS
             yield Hazard(
                 total,
                 f"This sum is not differentiated, so {facts.quote(term)} trains nothing.",
-                reasons=[reason(total, text), trained],
+                reasons=[why.at(total), trained],
                 trigger="any input",
                 label="no gradient starts from this",
                 evidence=[(node, "only the other term is differentiated")],

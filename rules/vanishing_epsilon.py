@@ -9,9 +9,9 @@ from gradlint import (
     Message,
     Node,
     Op,
-    Reason,
     Rule,
     SetKeyword,
+    Why,
     number,
     unwrap,
 )
@@ -122,8 +122,8 @@ def _of_optimizer(node: Node, facts: Facts) -> Iterator[Hazard]:
                 outcome="a step makes the weight infinite or NaN",
             ),
             reasons=[
-                Reason.made(model, "the square of a gradient below 0.005 is lost too"),
-                Reason.trained(node, "an optimizer trains"),
+                Why.HALF_WEIGHTS.at(model),
+                Why.TO_BE_TRAINED.at(node),
             ],
             label="this divides by the root of a mean of squares",
             evidence=[(model, "the weights are float16")],

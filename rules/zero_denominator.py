@@ -1,6 +1,18 @@
 from collections.abc import Iterator
 
-from gradlint import Exposure, Facts, Family, Hazard, Node, Op, Reason, Role, Rule, nearby, unwrap
+from gradlint import (
+    Exposure,
+    Facts,
+    Family,
+    Hazard,
+    Node,
+    Op,
+    Role,
+    Rule,
+    Why,
+    nearby,
+    unwrap,
+)
 from gradlint.ops import COPIES, VIEWS, singular_operations
 
 _SUMS = VIEWS | {Op.ADD, Op.SUB, Op.SUM}
@@ -67,7 +79,7 @@ class ZeroDenominator(Rule):
             return
         doubt = None
         if witness and not witness.is_empty_divisor:
-            doubt = Reason.unlikely(divisor, "this is no norm, spread or count")
+            doubt = Why.NO_EMPTY_DIVISOR.at(divisor)
         label, advice = "this divides by 0", "Floor the divisor."
         yield facts.describe(found, label=label, advice=advice, reason=doubt)
 
@@ -93,8 +105,6 @@ def _of_empty_regions(found: Exposure, facts: Facts) -> Hazard | None:
                 label="this divides by 0",
                 advice="Add a small constant to both sides.",
                 trigger=f"{first} and {second} are all zeros",
-                reason=Reason.unlikely(soft, "this would have to saturate everywhere")
-                if soft
-                else Reason.ordinary(union, "two empty regions are an ordinary input"),
+                reason=Why.ALL_SATURATED.at(soft) if soft else Why.EMPTY_REGIONS.at(union),
             )
     return None

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from gradlint import Facts, Hazard, Node, Op, Reason, Rule
+from gradlint import Facts, Hazard, Node, Op, Rule, Why
 from gradlint.ops import GRADIENTS
 
 
@@ -52,7 +52,7 @@ class ZeroFilledGradient(Rule):
             yield Hazard(
                 node,
                 "Zeros stand in for a missing gradient, which switches this term of the loss off.",
-                reasons=[Reason.made(node, "the code expects the gradient to be None")],
+                reasons=[Why.EXPECTS_NONE.at(node)],
                 trigger="the gradient is None",
                 label="None becomes zeros here",
                 evidence=[(gradient, "None if it is disconnected"), (loss, "a constant then")],

@@ -21,12 +21,11 @@ from gradlint.frameworks import differentiates
 from gradlint.frameworks.contracts import CONSTRUCTORS
 from gradlint.frameworks.table import Breakage, Framework
 from gradlint.ir.nodes import Graph, Kind, Node
-from gradlint.ir.reasons import Reason
-from gradlint.ir.roles import Guesser, Role
 from gradlint.ops import SINGULAR, Op
 from gradlint.ops.formats import FloatFormat, format_of
 from gradlint.ops.intervals import INF
 from gradlint.ops.singular import Family, Regime
+from gradlint.reasons import Guesser, Reason, Role, Why
 from gradlint.settings import Settings
 
 
@@ -116,7 +115,7 @@ class Analysis:
         """Whether a node is a tensor that a gradient passes through."""
         return (
             self.flow.is_live(node)
-            and self.traits(node).has_gradient
+            and self.traits(node).may_have_gradient
             and self.framework(node) is not None
         )
 
@@ -176,11 +175,6 @@ class Analysis:
             self._judged[singularity.node] = judge(singularity, self)
         return self._judged[singularity.node]
 
-    @property
-    def exposed(self) -> list[Node]:
-        """The operations that have been judged so far, and not found safe."""
-        return [node for node, found in self._judged.items() if isinstance(found, Exposure)]
-
     def witness(self, singularity: Singularity, bounds: Bounds | None = None) -> Witness | None:
         """Return the best reason to believe that the operand reaches a singular point."""
         node, family = singularity.node, singularity.family
@@ -201,7 +195,7 @@ class Analysis:
         )
         is_of_data = found and found.cause in SUMMED and found.cause is not Cause.LITERAL
         if found and is_of_data and _is_stored(found.origin) and not _is_stored(node):
-            return found.doubted(Reason.unlikely(found.origin, "a constructor fixes this once"))
+            return found.doubted(Why.SET_ONCE.at(found.origin))
         return found
 
 

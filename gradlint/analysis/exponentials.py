@@ -10,11 +10,10 @@ from gradlint.analysis.domains.evidence import Cause
 from gradlint.analysis.patterns import AVERAGES, either_way, number
 from gradlint.analysis.search import nearby
 from gradlint.analysis.traits import data_inputs
-from gradlint.ir.nodes import Node, literal
-from gradlint.ir.reasons import Reason
-from gradlint.ir.roles import Role
+from gradlint.ir.nodes import Kind, Node, literal
 from gradlint.ops import CLAMPS, SELECTIONS, UNKNOWNS, VIEWS, Op
 from gradlint.ops.formats import FLOAT64
+from gradlint.reasons import Reason, Role, Why
 
 if TYPE_CHECKING:
     from gradlint.analysis import Analysis
@@ -139,32 +138,53 @@ def overflow(exponential: Node, facts: Analysis) -> Reason:
     """Return the reason to believe that an exponential overflows, or that it does not."""
     operand, singularity = exponential.inputs[0], facts.singularity(exponential)
     if not facts.traits(operand).has_gradient:
-        return Reason.ruled_out(operand, "this has no gradient")
+        return Why.NO_GRADIENT.at(operand)
     if singularity is None or singularity.is_excluded_by(facts.operand(exponential).range):
-        return Reason.ruled_out(operand, "its range stays below the overflow")
+        return Why.NO_OVERFLOW.at(operand)
     sources = nearby(operand, lambda each: () if each.op in UNKNOWNS else data_inputs(each))
     is_shifted = any(each.op in (Op.SUB, Op.ADD) for each in sources)
     for each in sources:
         if each.op in CLAMPS or each.op is Op.LOG_SOFTMAX:
-            return Reason.ruled_out(each, "this bounds the operand")
+            return Why.NEARBY_BOUND.at(each)
         if is_shifted and each.op in _SHIFTS:
-            return Reason.ruled_out(each, "this shifts the operand")
+            return Why.NEARBY_SHIFT.at(each)
         if is_shifted and (guess := facts.guess(each, Role.MAXIMUM)):
             return guess
     if facts.float_format(exponential) is FLOAT64:
-        return Reason.unlikely(exponential, "the author has moved this to float64, to make room")
+        return Why.ROOM_IN_FLOAT64.at(exponential)
     doubts = (_bounded(each, facts) for each in sources)
     return (
         next(filter(None, doubts), None)
+        or _decay(operand, facts)
         or facts.traits(operand).learned
-        or Reason.made(exponential, "a stable function exists for this expression")
+        or Why.STABLE_FORM.at(exponential)
     )
+
+
+def _decay(operand: Node, facts: Analysis) -> Reason | None:
+    """In `exp(-kl)` and `exp(-d**2 / width)` the sign is that of a setting, if of anything."""
+    top = patterns.unwrap(operand)
+    product = top.inputs[0] if top.op is Op.DIV else top
+    signs = nearby(product, lambda at: at.inputs if at.op in (Op.MUL, Op.NEG) else ())
+    if not sum(each.op is Op.NEG or (number(each) or 0) < 0 for each in signs) % 2:
+        return None
+    parts = [patterns.unwrap(each, VIEWS | AVERAGES) for each in patterns.factors(product)]
+    tensors = [
+        each
+        for each in parts
+        if each.op not in (Op.INPUT, Op.ATTRIBUTE) and facts.traits(each).kind > Kind.ARRAY
+    ]
+    is_decay = tensors and all(
+        each.op is Op.KL or facts.traits(each).is_constant or facts.bounds(each).range.low >= 0
+        for each in tensors
+    )
+    return Why.DECAY.at(operand) if is_decay else None
 
 
 def _bounded(node: Node, facts: Analysis) -> Reason | None:
     """Cosines over a temperature, and log-probabilities, are bounded in a way no range shows."""
     if node.op in SELECTIONS:
-        return Reason.unlikely(node, "this may replace the large elements")
+        return Why.MAY_REPLACE_LARGE.at(node)
     if any(witness.cause is Cause.COSINE for witness in facts.bounds(node).reaches.values()):
-        return Reason.unlikely(node, "a cosine is at most 1")
+        return Why.COSINE_LOGITS.at(node)
     return facts.guess(node, Role.BOUNDED)

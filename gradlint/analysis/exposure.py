@@ -14,10 +14,9 @@ from gradlint.analysis.traits import data_inputs
 from gradlint.analysis.values.solver import branches
 from gradlint.frameworks.table import Breakage
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ir.reasons import Basis, Reason
-from gradlint.ir.roles import Role
 from gradlint.ops import ARITHMETIC, COMPARISONS, COPIES, SELECTIONS, Op
 from gradlint.ops.singular import Family
+from gradlint.reasons import Reason, Role, Why
 
 if TYPE_CHECKING:
     from gradlint.analysis import Analysis
@@ -38,7 +37,7 @@ class Exposure(NamedTuple):
     def reason(self) -> Reason:
         if self.witness:
             return self.witness.reason
-        return Reason.unlikely(self.singularity.node, "nothing shows that the operand gets there")
+        return self.bounds.guard or Why.NO_EVIDENCE.at(self.singularity.node)
 
 
 def judge(singularity: Singularity, facts: Analysis) -> Exposure | Reason:
@@ -49,8 +48,8 @@ def judge(singularity: Singularity, facts: Analysis) -> Exposure | Reason:
     operand = facts.traits(singularity.operand)
     # A constant divisor breaks the numerator's gradient, and a distance has two operands.
     needs_gradient = family not in (Family.DIVISION, Family.NORM)
-    if operand.kind is Kind.NUMBER or (needs_gradient and not operand.has_gradient):
-        return facts.trait_analysis.lacks_gradient(singularity.operand)
+    if operand.kind is Kind.NUMBER or (needs_gradient and not operand.may_have_gradient):
+        return Why.NO_GRADIENT.at(singularity.operand)
     if guard := _guard_for_exponent(node, facts):
         return guard
     bounds = facts.operand(node, singularity.position)
@@ -83,7 +82,7 @@ def _guard_for_exponent(node: Node, facts: Analysis) -> Reason | None:
         if exponent.range.low < 1 and not there.avoids_zero:
             return None
     is_chosen = node.op is Op.POW and base.sides
-    return Reason.ruled_out(base, "the exponents below 1 get a guard") if is_chosen else None
+    return Why.GUARDED_EXPONENTS.at(base) if is_chosen else None
 
 
 def _late_test(singularity: Singularity, bounds: Bounds, facts: Analysis) -> Witness | None:
@@ -99,7 +98,7 @@ def _late_test(singularity: Singularity, bounds: Bounds, facts: Analysis) -> Wit
         other = test.inputs[test.inputs[0] is operand] if test.op in COMPARISONS else None
         edge = other and patterns.number(other.inputs[0] if other.op in (Op.ADD, Op.SUB) else other)
         if edge in singularity.points and test.branch is singularity.node.branch:
-            reason = Reason.made(test, "this test shows that the code expects the value")
+            reason = Why.LATE_TEST.at(test)
             return Witness(Cause.COSINE, operand, reason, edge)
     return None
 
@@ -107,17 +106,16 @@ def _late_test(singularity: Singularity, bounds: Bounds, facts: Analysis) -> Wit
 def _finite_here(node: Node, facts: Analysis, how: str) -> Reason:
     framework = facts.framework(node)
     subject = f"in {framework.title} this" if framework else "this"
-    return Reason.ruled_out(node, f"{subject} {how}", Basis.LIBRARY)
+    return Why.FINITE_HERE.at(node, f"{subject} {how}")
 
 
 def _kept_off(singularity: Singularity, bounds: Bounds, facts: Analysis) -> Reason | None:
     if singularity.is_excluded_by(bounds.range):
-        return Reason.ruled_out(singularity.operand, "its range leaves the singular point out")
+        return Why.OUT_OF_RANGE.at(singularity.operand)
     if bounds.guard:
-        return bounds.guard
+        return bounds.guard if bounds.is_surely_guarded else None
     if singularity.family is Family.NORM or facts.traits(singularity.operand).is_constant:
-        text = "no input makes this 0: it is constant, noise, or has an element that is not 0"
-        return bounds.structure.nonzero_element or Reason.ruled_out(singularity.operand, text)
+        return bounds.structure.nonzero_element or Why.NEVER_ZERO.at(singularity.operand)
     return None
 
 

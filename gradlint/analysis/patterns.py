@@ -8,9 +8,9 @@ from collections.abc import Container, Iterator
 from gradlint.analysis.traits import TraitAnalysis
 from gradlint.frameworks.contracts import NEW_AXIS
 from gradlint.ir.nodes import Kind, Node, literal
-from gradlint.ir.roles import Role
 from gradlint.ops import CONVERSIONS, COPIES, VIEWS, Op
 from gradlint.outline.syntax import last_name
+from gradlint.reasons import Role
 
 AVERAGES = frozenset({Op.SUM, Op.MEAN})
 _HOLDS_NUMBER = COPIES | {Op.FILLED}

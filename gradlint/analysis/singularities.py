@@ -12,7 +12,7 @@ from gradlint.analysis.traits import TraitAnalysis
 from gradlint.frameworks.table import Breakage, Framework
 from gradlint.ir.decisions import default_of
 from gradlint.ir.nodes import Node
-from gradlint.ops import Op
+from gradlint.ops import VIEWS, Op
 from gradlint.ops.formats import format_of
 from gradlint.ops.intervals import INF, Range
 from gradlint.ops.singular import Family, Regime
@@ -72,11 +72,24 @@ def singularity(
         chosen = traits.of(node.inputs[1])
         power = None if chosen.is_chosen else exponent.range.point
         stays_above_one = exponent.range.low >= 1 and exponent.range.point is None
-        is_whole = chosen.dtype == "int" or unwrap(node.inputs[1]).options.whole
+        is_whole = _is_whole(node.inputs[1], traits)
         if power is None and (is_whole or stays_above_one):
             return None
     singular = rule and rule(Regime(format_of(traits.of(node).dtype), order, power))
     return singular and Singularity(node, *singular)
+
+
+def _is_whole(exponent: Node, traits: TraitAnalysis) -> bool:
+    """Whether it holds only whole numbers, as `arange(n).float() + 1` does."""
+    source = unwrap(exponent, VIEWS | {Op.INDEX})
+    if source.op in (Op.ADD, Op.SUB, Op.MUL) and traits.of(source).is_constant:
+        return all(_is_whole(each, traits) for each in source.inputs)
+    is_literal = (number(source) or 0.5) % 1 == 0
+    return (
+        is_literal
+        or source.options.whole
+        or "int" in (traits.of(it).dtype for it in (exponent, source))
+    )
 
 
 def norm_order(node: Node) -> object:

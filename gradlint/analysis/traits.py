@@ -6,16 +6,23 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 from gradlint.analysis.dtypes import PRECISIONS, cast_by_autocast, dtype_of
-from gradlint.analysis.search import nearby
 from gradlint.frameworks import differentiates
 from gradlint.frameworks.python import MATH, NUMPY
 from gradlint.frameworks.table import Framework
 from gradlint.ir.nodes import Graph, Kind, Node
 from gradlint.ir.options import NO_OPTIONS
-from gradlint.ir.reasons import Basis, Demand, Occurrence, Reason
-from gradlint.ir.roles import Guesser, Role
-from gradlint.ops import ARITHMETIC, COMPARISONS, COPIES, NO_GRADIENT, SELECTIONS, UNKNOWNS, Op
+from gradlint.ops import (
+    ARITHMETIC,
+    COMPARISONS,
+    COPIES,
+    GRADIENTS,
+    NO_GRADIENT,
+    SELECTIONS,
+    UNKNOWNS,
+    Op,
+)
 from gradlint.ops.record import Identity
+from gradlint.reasons import Guesser, Occurrence, Reason, Role, Why
 
 _SAME_VALUES = COPIES - {Op.RESHAPE}
 _KEEPS_MASK = COPIES | {Op.INDEX}
@@ -44,6 +51,12 @@ class Traits:
     """The `signature` of the keys of this value and of all that its bounds follow from."""
     latest: int = 0
     """The highest of those keys. In a long function the signature is full, and this still tells."""
+    presumed: Reason | None = None
+    """The guess from a name, if that is all that shows it to have no gradient."""
+
+    @property
+    def may_have_gradient(self) -> bool:
+        return self.has_gradient or self.presumed is not None
 
 
 def _bit(key: int) -> int:
@@ -75,8 +88,6 @@ class TraitAnalysis:
         self._precision = precision
         self._graph = graph
         self._guesser = guesser
-        self.guesses: dict[Node, Reason] = {}
-        """What has been taken from names so far."""
         self.doubts: dict[Node, Reason | None] = {}
         """For each mask, why it is seldom empty. That is the same under any conditions."""
         self.watched = {
@@ -104,24 +115,10 @@ class TraitAnalysis:
         return known[node]
 
     def guess(
-        self, node: Node, role: Role, says: Occurrence | Demand = Occurrence.UNLIKELY
+        self, node: Node, role: Role, says: Occurrence = Occurrence.UNLIKELY
     ) -> Reason | None:
         """Return a reason, if what the author calls a value suggests a role."""
-        if not self._guesser(node, role):
-            return None
-        reason = Reason(says, node, f"the name suggests {role}", Basis.GUESSED)
-        self.guesses.setdefault(node, reason)
-        return reason
-
-    def lacks_gradient(self, node: Node) -> Reason:
-        """Return why a value has no gradient."""
-        for each in nearby(node, lambda at: () if self.of(at).has_gradient else data_inputs(at)):
-            if (guess := self.guesses.get(each)) and guess.says is Demand.NEVER:
-                return guess
-            if any(self.of(source).has_gradient for source in data_inputs(each)):
-                return Reason(Demand.NEVER, each, "this passes no gradient back")
-        what = "a tensor of constants or data" if self.of(node).kind > Kind.ARRAY else "no tensor"
-        return Reason(Demand.NEVER, node, f"this is {what}, and so has no gradient")
+        return Why.NAME.at(node, role)._replace(says=says) if self._guesser(node, role) else None
 
     def may_depend(self, node: Node, source: Node) -> bool:
         """False only if `node` is sure not to be computed from `source`."""
@@ -155,7 +152,9 @@ class TraitAnalysis:
         dtype = dtype_of(node, inputs) or (self._precision if kind > Kind.ARRAY else None)
         key = self._key(node, dtype)
         is_fed = is_noisy = is_chosen = False
+        presumed = None
         for each in inputs:
+            presumed = presumed or each.presumed
             is_fed |= each.has_gradient
             is_noisy |= each.is_noisy
             is_chosen |= each.is_chosen
@@ -172,12 +171,14 @@ class TraitAnalysis:
         is_weight = op is Op.WEIGHT
         is_variable = is_weight or node in self.watched
         is_weight &= is_constant or not node.options.of_data
-        has_gradient = is_variable or (
-            (is_fed and op not in NO_GRADIENT and node.builds_graph)
+        passes = (
+            op not in NO_GRADIENT
+            and node.builds_graph
             and kind > Kind.ARRAY
             and dtype not in ("int", "bool")
             and node.tapes is not None
         )
+        has_gradient = is_variable or (is_fed and passes)
         return Traits(
             key,
             kind,
@@ -185,12 +186,17 @@ class TraitAnalysis:
             dtype,
             has_gradient,
             is_constant and not is_variable,
-            Reason.unlikely(node, "this is a trained weight") if is_weight else _learned(inputs),
+            Why.TRAINED_WEIGHT.at(node)
+            if is_weight
+            else None
+            if op in GRADIENTS
+            else _learned(inputs),
             (is_noisy and op in _KEEPS_NOISE) or op is Op.RANDOM,
             self._is_mask(node, inputs, dtype),
             is_chosen,
             ancestry,
             latest,
+            presumed if passes and not has_gradient else None,
         )
 
     def _unknown(self, node: Node, inputs: Sequence[Traits]) -> Traits:
@@ -208,20 +214,23 @@ class TraitAnalysis:
             kind = min(max(each.kind for each in inputs), Kind.ARRAY_LIKE)
             kind = min(kind, Kind.UNKNOWN) if op is Op.ATTRIBUTE else kind
         label = node.label or ""
-        if kind is None:
-            kind = Kind.NUMBER if self.guess(node, Role.CONSTANT, Demand.NEVER) else Kind.UNKNOWN
-        is_mask = node not in self.watched and (
-            node.dtype == "bool" or bool(self.guess(node, Role.MASK, Demand.NEVER))
-        )
+        kind = Kind.UNKNOWN if kind is None else kind
+        is_watched = node in self.watched
+        named_mask = None if is_watched else self.guess(node, Role.MASK)
+        is_mask = bool(named_mask) or (node.dtype == "bool" and not is_watched)
         derived = op in (Op.ATTRIBUTE, Op.CALL) and bool(inputs)
-        has_gradient = (
+        passes = (
             kind > Kind.ARRAY
             and node.tapes is not None
-            and (not derived or any(each.has_gradient for each in inputs))
-            and not is_mask
-            and not self.guess(node, Role.EPSILON, Demand.NEVER)
-            and not self.guess(node, Role.DATA, Demand.NEVER)
+            and node.dtype != "bool"
+            and not self.guess(node, Role.EPSILON)
         )
+        presumed = next(filter(None, (each.presumed for each in inputs)), None) if derived else None
+        if not derived or any(each.has_gradient for each in inputs):
+            presumed = named_mask or self.guess(node, Role.DATA)
+            has_gradient = passes and not presumed
+        else:
+            has_gradient = False
         dtype = node.dtype or (default.dtype if default and default.dtype in PRECISIONS else None)
         if has_gradient and not dtype:
             dtype = (cast_by_autocast(node) if node.autocast else None) or self._precision
@@ -232,15 +241,15 @@ class TraitAnalysis:
             kind,
             framework or _first_framework(inputs),
             dtype,
-            has_gradient or node in self.watched,
+            has_gradient or is_watched,
             is_constant=derived and all(each.is_constant for each in inputs),
             learned=self.guess(node, Role.WEIGHT),
-            is_noisy=(op is Op.CALL and self.guess(node, Role.NOISE) is not None)
-            or bool(default and default.is_noisy),
+            is_noisy=bool(default and default.is_noisy),
             is_mask=is_mask,
             is_chosen=op is not Op.CARRIED and kind <= Kind.UNKNOWN,
             ancestry=_bit(key),
             latest=key,
+            presumed=presumed if passes and not is_watched else None,
         )
 
     def _kind(self, node: Node, inputs: Sequence[Traits]) -> tuple[Kind, Framework | None]:

@@ -20,10 +20,10 @@ from gradlint.codemods.spelling import Spelling
 from gradlint.finding import Edit, Helper
 from gradlint.frameworks.needs import Need
 from gradlint.ir.nodes import Node, Syntax
-from gradlint.ir.roles import Role
 from gradlint.outline.marimo import is_marimo
 from gradlint.outline.syntax import dotted_name, imported_name, imported_path, last_name
 from gradlint.policy.safety import Requirement, unshown
+from gradlint.reasons import Role
 from gradlint.rulebook.repairs import Effect, Repair
 from gradlint.source.concrete import source_of
 from gradlint.source.text import Replacement, shared_length

@@ -89,6 +89,13 @@ class Cache:
             }
             self._write(self._entry_of(task), data)
 
+    def load(self, key: str) -> Any:
+        """Return the summary of the content with some digest."""
+        return self._read(self._entry("summary", key))
+
+    def save(self, key: str, data: object) -> None:
+        self._write(self._entry("summary", key), data)
+
     def _holds(self, path: str, expected: str | None) -> bool:
         if asked_in(path):
             return self._mentions.holds(path, expected)

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from gradlint.config.selection import selected_codes
+from gradlint.driver.cache import Cache
 from gradlint.driver.fixing import FixError, add_ignores, apply_fixes
 from gradlint.driver.lint import lint
 from gradlint.driver.own_findings import UNREADABLE_SOURCE, unreadable_source
@@ -39,7 +40,9 @@ class Checker:
             return Result(error=f"internal error while checking {task.filename}:\n{details}")
 
     def run(self, task: Task) -> Result:
-        self._project.mentions.store = task.cache_folder
+        if task.cache_folder and not self._project.summaries.disk:
+            self._project.mentions.store = task.cache_folder
+            self._project.summaries.disk = Cache(task.cache_folder)
         try:
             source = task.source()
         except UnreadableSource as error:

@@ -51,15 +51,18 @@ def _lint(
     source: Source, settings: Settings, project: Project, accepted: Accepted | None
 ) -> Linted:
     from gradlint.engine import Analysed, analyse
+    from gradlint.policy.merging import precedence
 
     catalogue = load_catalogue()
     codes = selected_codes(settings, catalogue)
 
-    rules = rules_for(codes)
     prefixes = {code.rstrip(digits) for code in catalogue}
     may_name_a_rule = any(word in source.text for word in {"gradlint", "GRD", *prefixes})
     # A comment that only --strict needs does not count as unused.
     with_low = settings.strict or may_name_a_rule
+    rules = rules_for(codes)
+    if not may_name_a_rule:
+        rules = precedence(tuple(rules)).rivals_of(codes)
 
     def wanted(code: str, confidence: Confidence) -> bool:
         return code in codes and is_shown(confidence, strict=settings.strict)
@@ -84,6 +87,8 @@ def _lint(
         findings = [
             it for it in findings if not suppressions.silences(it) and _cause(it) not in moved
         ]
+        for each in analysis.idle:
+            suppressions.silences(each)
         own = [
             unread_declaration(it.message, source.place(it.start, it.end)) for it in analysis.faults
         ]

@@ -4,23 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from functools import cache, cached_property
 from typing import NamedTuple
 
-from gradlint.engine.findings import FindingWriter
-from gradlint.engine.kept import search_of
+from gradlint.config.declared import declared_in
+from gradlint.engine.checking import Checker, lowering_of
+from gradlint.engine.findings import FindingWriter, idle_operations
 from gradlint.engine.own_helpers import neighbours_of
-from gradlint.engine.search import HazardSearch, Observer, lowering_of
+from gradlint.engine.settling import Settler
 from gradlint.finding import Confidence, Finding
+from gradlint.lower.lowering import Lowering
+from gradlint.outline import project
 from gradlint.outline.declarations import Fault
 from gradlint.outline.imports import Importer
 from gradlint.outline.module import Module
-from gradlint.outline.project import Project
-from gradlint.policy.placement import Owned
+from gradlint.policy.merging import precedence
+from gradlint.policy.placement import Owned, is_reportable
+from gradlint.rulebook.facts import Facts
 from gradlint.rulebook.rule import Rule
 from gradlint.settings import Settings
 from gradlint.source import Source
+from gradlint.summary.store import Summaries
 
 __all__ = ["Analysed", "Project", "analyse", "hazards", "lowering_of"]
+
+Observer = Callable[[Facts, list[Owned]], None]
+"""Sees each graph with its hazards, before they are merged."""
+
+
+class Project(project.Project):
+    @cached_property
+    def summaries(self) -> Summaries:
+        return Summaries()
 
 
 class Analysed(NamedTuple):
@@ -32,6 +47,8 @@ class Analysed(NamedTuple):
     faults: Sequence[Fault] = ()
     """The declarations that cannot be read."""
     has_read_all: bool = False
+    idle: Sequence[Finding] = ()
+    """What would be found if a gradient passed through it. A comment on one is still of use."""
 
 
 def analyse(
@@ -51,12 +68,18 @@ def analyse(
         parts = [analyse(it, settings, rules, project, wanted, with_low=with_low) for it in own]
         return _combined(source, own, parts)
     module = project.outline(source)
-    with search_of(module, project, settings, rules, with_low=with_low) as search:
-        (found, repeats), importer = search.run(), search.importer
+    importer, idle = Importer(project, module), list[Finding]()
+
+    def note_idle(facts: Facts, _: object) -> None:
+        idle.extend(idle_operations(facts, module, rules) if with_low else ())
+
+    found, repeats = _search(module, importer, project, settings, rules, with_low, note_idle)
     writer = FindingWriter(lambda: neighbours_of(module, importer, settings))
+    idle += [writer.finding(each, with_fix=False) for each in found if not each.confidence]
     findings = [
-        writer.finding(each, wanted is None or wanted(each.rule.code, each.verdict.confidence))
+        writer.finding(each, wanted is None or wanted(each.rule.code, each.confidence))
         for each in found
+        if each.confidence
     ]
     findings.sort(key=lambda each: (each.cell or 0, each.location, each.end_location, each.code))
     repeated = [writer.finding(each, with_fix=False) for each in repeats]
@@ -66,6 +89,7 @@ def analyse(
         repeated,
         module.declarations.faults,
         importer.has_read_all,
+        idle,
     )
 
 
@@ -82,17 +106,45 @@ def _combined(source: Source, programs: Sequence[Source], parts: Sequence[Analys
         [repeat for part in parts for repeat in part.repeats],
         faults,
         all(part.has_read_all for part in parts),
+        [each for part in parts for each in part.idle],
     )
 
 
 def hazards(
     module: Module,
-    importer: Importer,
+    project: Project,
     settings: Settings,
     rules: Sequence[Rule],
     *,
-    observe: Observer | None = None,
+    observe: Observer = lambda facts, found: None,
+    with_silent: bool = False,
 ) -> list[Owned]:
-    """Return all hazards that belong to a file. `observe` sees those of each graph unmerged."""
-    with closing(HazardSearch(module, importer, settings, rules, with_low=True)) as search:
-        return search.run(observe)[0]
+    """Return all hazards that belong to a file, whatever their confidence."""
+    found, _ = _search(module, Importer(project, module), project, settings, rules, True, observe)
+    return [each for each in found if each.confidence or with_silent]
+
+
+def _search(
+    module: Module,
+    importer: Importer,
+    project: Project,
+    settings: Settings,
+    rules: Sequence[Rule],
+    with_low: bool,
+    observe: Observer,
+) -> tuple[list[Owned], list[Owned]]:
+    """Return the hazards that belong to a file, and those that only repeat a helper's."""
+    merger, best = precedence(tuple(rules)), dict[object, Owned]()
+    with closing(lowering_of(module, importer, settings)) as lowering:
+        checker = Checker(lowering, rules, settings, with_low=with_low)
+        for facts, found in checker.graphs():
+            observe(facts, found)
+            for each in merger.one_for_each_cause(found):
+                key = (each.rule.code, each.site(each.hazard.node))
+                is_best = key not in best or each.merit > best[key].merit
+                if is_best and is_reportable(each.owner, module):
+                    best[key] = each
+        due = [each for each in best.values() if with_low or each.is_likely]
+        kept, repeats = merger.without_repeats(due, checker.hazards_alone)
+        settler = Settler(lowering, importer, project.summaries, settings)
+        return [settler.settled(each) for each in kept], repeats

@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from gradlint.analysis.aftermath.roots import exact_root_in
-from gradlint.engine.search import lowering_of
+from gradlint.engine.checking import lowering_of
 from gradlint.frameworks.table import Framework
 from gradlint.lower.lowering import Lowering
 from gradlint.lower.values import Function
@@ -45,6 +45,6 @@ def _guards_root_in(function: Function, lowering: Lowering) -> Framework | None:
     outline = function.outline
     if len(outline.parameters) != 1 or outline.decorators or outline.parent:
         return None
-    graph = lowering.lower_in(lowering.shared._replace(checked=function.module), outline)
+    graph = lowering.lower(outline, function.module)
     result = next((each for each, frame in graph.returned.items() if frame.caller is None), None)
     return exact_root_in(result, outline.parameters[0][0]) if result else None

@@ -10,10 +10,9 @@ from gradlint.driver.registry import load_rules
 from gradlint.engine import Project, hazards
 from gradlint.engine.findings import place_of
 from gradlint.finding import Place
-from gradlint.ir.nodes import Graph, Node
+from gradlint.ir.nodes import Node
 from gradlint.ops import SINGULAR
-from gradlint.outline.imports import Importer
-from gradlint.policy import names
+from gradlint.policy.confidence import RANKS
 from gradlint.policy.placement import Owned
 from gradlint.rulebook.facts import Facts
 from gradlint.settings import Settings
@@ -36,20 +35,20 @@ def views_at(
 ) -> list[View]:
     """Return the operations that start at a location, or else those that cover it."""
     module = project.outline(source)
-    graphs: list[tuple[Graph, list[Owned]]] = []
+    graphs: list[tuple[Facts, list[Owned]]] = []
     found = hazards(
         module,
-        Importer(project, module),
+        project,
         settings,
         load_rules(),
         observe=lambda *seen: graphs.append(seen),
+        with_silent=True,
     )
     kept = {(each.rule, each.hazard.node): each for each in found}
     views = []
-    for graph, owned in graphs:
-        facts = Facts(graph, settings, names.suggests)
+    for facts, owned in graphs:
         subjects: list[tuple[Node, Owned | None]] = [
-            *((node, None) for node in graph.nodes if _is_singular(node)),
+            *((node, None) for node in facts.graph.nodes if _is_singular(node)),
             *((node, each) for each in owned for node in (each.hazard.node, *each.operations)),
         ]
         for node, hazard in subjects:
@@ -86,5 +85,5 @@ def _most_telling(views: list[View]) -> list[View]:
 
 
 def _merit(view: View) -> tuple[int, ...]:
-    rank = view.hazard.verdict.rank if view.hazard else -1
+    rank = RANKS[view.hazard.confidence] if view.hazard else -2
     return view.is_kept, rank, -view.node.frame.depth, view.facts.is_differentiated(view.node)

@@ -83,3 +83,9 @@ def framework_of(path: str) -> Framework | None:
 def differentiates(framework: Framework | None) -> bool:
     """Whether `framework` computes gradients."""
     return framework is not None and bool(framework.templates)
+
+
+@cache
+def has_table(module: str) -> bool:
+    """Whether a module is one whose functions compute on tensors, and have rows for that."""
+    return any(find_row(f"{module}.{name}") for name in ("sqrt", "softmax", "norm"))

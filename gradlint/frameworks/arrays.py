@@ -11,19 +11,19 @@ LOGADDEXP = "maximum({0}, {1}) + softplus(-abs({0} - {1}))"
 HUBER = "square(clip({0}, -{1}, {1})) / 2 + {1} * abs({0} - clip({0}, -{1}, {1}))"
 
 BINARY_CROSS_ENTROPY = "-(log_sigmoid({0}) * {1} + log_sigmoid(-{0}) * (1 - {1}))"
+FORWARD_MODE = "apply(differentiated({0}, with_value=True, forward=True), {1})"
 DENSE = "call({0}, weight(random()))"
 COVARIANCE = "matmul(call({0}), reshape(call({0})), outer=True)"
 CORRELATION = "call({0}) / var({0}, axis=-1)"
 NORMAL_QUANTILE = f"erfinv(2 * {{0}} - 1) * {math.sqrt(2)}"
 
 
-def transforms(gradients: str, with_values: str) -> dict[str, str]:
-    """Return rows for functions like `jax.grad`, and for those like `jax.value_and_grad`."""
+def transforms(gradients: str, with_values: str, forward: str = "") -> dict[str, str]:
+    """Return rows for functions like `jax.grad`, `jax.value_and_grad` and `jax.jacfwd`."""
     signature = "(fun|f|func, argnums, *rest, has_aux)"
-    return {
-        f"{gradients}{signature}": "differentiated(fun, has_aux=has_aux)",
-        f"{with_values}{signature}": "differentiated(fun, has_aux=has_aux, with_value=True)",
-    }
+    kinds = {gradients: "", with_values: ", with_value=True", forward: ", forward=True"}
+    formula = "differentiated(fun, has_aux=has_aux{})"
+    return {names + signature: formula.format(how) for names, how in kinds.items() if names}
 
 
 ELEMENTWISE = {

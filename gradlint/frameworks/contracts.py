@@ -7,8 +7,26 @@ FORWARD_METHODS = frozenset({"forward", "call", "__call__"})
 CONSTRUCTORS = ("__init__", "__post_init__", "setup", "build")
 WEIGHT_FACTORIES = frozenset({"add_weight", "add_variable", "param", "get_parameter"})
 ATTRIBUTE_SETTERS = frozenset({"register_buffer", "register_parameter", "add_module"})
+BUFFER_SETTER = "register_buffer"
+CONTAINER_METHODS = frozenset({"append", "appendleft", "extend", "insert", "update", "setdefault"})
+PROPERTIES = ("property", "cached_property", "lazy_property")
+REGISTRIES = re.compile("regist(er|ry)|export", re.IGNORECASE)
+"""In a decorator's name: it hands the definition to code that picks it by a setting."""
 
 GRADIENT_ATTRIBUTE = "grad"
+WITHOUT_GRADIENT = frozenset(
+    {"shape", "ndim", "dtype", "device", "requires_grad", "indices", "data", GRADIENT_ATTRIBUTE}
+)
+"""Attributes of a tensor, or of what `max` and `topk` return."""
+SAME_TENSOR = frozenset({"T", "mT", "real", "imag", "at"})
+GRADIENT_MODES = {
+    **dict.fromkeys(("no_grad", "inference_mode", "stop_recording"), False),
+    **dict.fromkeys(("enable_grad", "set_grad_enabled", "GradientTape"), True),
+}
+"""Contexts and decorators, each with whether gradients are on inside it. `False` turns it round."""
+WATCH = "watch"
+AXES = re.compile(r"(^|_)(dims?|axis)(_|$)")
+"""As the frameworks call that argument. It tells `max(x, dim)` from `max(x, other)`."""
 NEW_AXIS = frozenset({"unsqueeze", "expand_dims"})
 ZERO_FILLS = (True, "zero", "ZERO")
 """The ways to ask for zeros in place of a missing gradient."""
@@ -29,9 +47,8 @@ FILLS_ANY_PARAMETER = re.compile(
     r"\b(named_)?parameters\(|_parameters\b[^(]|state_dict|getattr\(|torch\.load|__dict__"
 )
 """Ways to reach a parameter without naming it."""
-PLAIN_BASES = ("nn.Module", "modules.module.Module", "nn.modules.Module")
-OPTIMIZER_STATE = re.compile(r"GradientTransformation")
-"""What a function returns whose nested functions are an optimizer's updates."""
+PLAIN_BASES = ("nn.Module", "module.Module", "modules.Module", "linen.Module", "object", "ABC")
+"""These call no method of a subclass but `forward`, and fill no parameter."""
 
 TENSOR_TYPES = re.compile(r"Tensor|\bArray|jnp\.|jax\.|\bFloat\[")
 MASK_TYPES = frozenset({"BoolTensor"})
@@ -53,14 +70,23 @@ CONSTRAINT_WORDS = (
 """A file that has none of these states no constraint."""
 
 DIFFERENTIATING_METHODS = frozenset(
-    {"minimize", "compute_gradients", "manual_backward", "add_loss"}
+    {"minimize", "compute_gradients", "manual_backward", "add_loss", "update_params", "backward"}
 )
 """Of optimizers, trainers and layers. Each differentiates its first argument."""
 DIFFERENTIATING_DECORATORS = frozenset(
     {"grad", "value_and_grad", "filter_grad", "filter_value_and_grad", "jacfwd", "jacrev"}
 )
-TRAINING_HOOKS = frozenset({"training_step", "compute_loss", "train_step"})
-"""A trainer differentiates what these return, unless they do so themselves."""
+GRADIENT_QUERIES = frozenset({"grad", "gradient", "gradients", "jacobian", "batch_jacobian"})
+UPDATES = frozenset({"apply_gradients", "apply", "assign_sub", "assign_add", "assign", "step"})
+"""The calls that return a gradient, and those that apply one to weights."""
+BATCH_HOOK = "training_step"
+TRAINING_HOOKS = frozenset({BATCH_HOOK, "compute_loss"})
+"""The trainer of a base class differentiates what these return, unless they do so themselves."""
+STEP_WITH_LOGS = "train_step"
+"""In Keras and MMEngine it takes the gradient itself, and returns what is to be logged."""
+FITTING_METHODS = frozenset({"fit", "train_on_batch"})
+THE_LAYER_ITSELF = frozenset({"apply", "module", *FORWARD_METHODS})
+"""To call one of these members is to call the layer."""
 EVALUATION_HOOKS = frozenset({"validation_step", "test_step", "predict_step", "prediction_step"})
 UNTRAINED_HOOKS = {
     **dict.fromkeys(("__getitem__", "__iter__"), ("Dataset", "PyDataset")),
@@ -68,3 +94,39 @@ UNTRAINED_HOOKS = {
 }
 """Methods whose results nobody differentiates, with the ends of the names of their base classes."""
 TRAINING_FLAGS = frozenset({"training", "is_training"})
+
+DISPATCHERS = ("abstractmethod", "contextmanager", "singledispatch", "dispatch")
+"""Decorators under which a call does not compute what the body says."""
+READ_CONTAINER = frozenset({"get", "pop", "items", "values"})
+RETURN_SELF = READ_CONTAINER | {
+    *("to", "cuda", "cpu", "float", "half", "double", "train", "eval", "copy", "requires_grad_")
+}
+"""Methods that give back a layer itself, or the elements of a container."""
+KEEP_STRUCTURE = frozenset({"deepcopy", "copy", "device_get", "device_put", "pmean", "dict"})
+WRAPPERS = frozenset(
+    {"list", "tuple", "dict", "zip", "enumerate", "reversed", "iter", "next", "deepcopy", "tqdm"}
+    | {"OrderedDict", "ModuleList", "ModuleDict", "DataParallel", "DistributedDataParallel"}
+)
+"""Functions whose result is used as their argument would be."""
+PLUMBING_MODULES = frozenset(
+    {"builtins", "collections", "copy", "dataclasses", "functools", "importlib", "itertools"}
+    | {"operator", "pickle", "types", "typing"}
+)
+"""Those of the standard library that a tensor or a layer can pass through."""
+MODULES_WITHOUT_GRADIENT = tuple(
+    f"{module}."
+    for module in (
+        *("torch.utils.data", "torch.utils.tensorboard", "torch.save", "torch.optim"),
+        *("tensorflow.data", "tensorflow.summary", "tensorflow_datasets", "keras.datasets"),
+        *("torchvision.datasets", "torchvision.io", "torchvision.utils", "jax.debug"),
+        *("PIL", "cv2", "h5py", "imageio", "librosa", "skimage", "soundfile", "yaml"),
+        *("matplotlib", "mlflow", "seaborn", "tensorboardX", "wandb", "jax.random"),
+        *("absl", "configargparse", "hydra.compose", "ml_collections", "omegaconf", "yacs"),
+    )
+)
+LOGGING_METHODS = frozenset(
+    {"log", "log_dict", "log_metric", "log_metrics", "debug", "info", "warning", "set_postfix"}
+    | {"add_scalar", "add_scalars", "add_histogram", "add_image", "add_images", "scalar"}
+    | {"histogram", "plot", "imshow", "format", "create_dataset", "update_state", "print"}
+)
+"""Of Lightning, TensorBoard, `logging` and their like. They only record what they are given."""

@@ -151,10 +151,11 @@ _SPECIAL = {
 }
 
 _TOP_LEVEL = {
-    **arrays.transforms("grad jacfwd jacrev jacobian", "value_and_grad"),
+    **arrays.transforms("grad jacrev jacobian", "value_and_grad", "jacfwd"),
     "hessian(fun, *rest)": "differentiated(differentiated(fun))",
-    "vjp linearize(fun, *primals)": "apply(differentiated(fun, with_value=True), primals)",
-    "jvp(fun, primals, tangents)": "apply(differentiated(fun, with_value=True), primals)",
+    "vjp(fun, *primals)": "apply(differentiated(fun, with_value=True), primals)",
+    "linearize(fun, *primals)": arrays.FORWARD_MODE.format("fun", "primals"),
+    "jvp(fun, primals, tangents)": arrays.FORWARD_MODE.format("fun", "primals"),
     "experimental.checkify.check(pred, *rest)": "assertion(pred)",
     "ops.segment_sum(data, segment_ids, num_segments)": "sum(data, pooled=True)",
     "scipy.linalg.svd(a, full_matrices, compute_uv)": (

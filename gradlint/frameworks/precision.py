@@ -35,3 +35,10 @@ POLICY_SETTERS = frozenset({"set_global_policy", "set_dtype_policy"})
 POLICIES: dict[object, str] = {
     f"{prefix}{dtype}": dtype for dtype in ("float16", "bfloat16") for prefix in ("", "mixed_")
 }
+WIDE_DEFAULTS = {
+    "jax_enable_x64": r"jax_enable_x64\W+True",
+    "JAX_ENABLE_X64": r"JAX_ENABLE_X64\W+(1|[Tt]rue)",
+    "set_default_dtype": r"set_default_dtype\(\s*\w+\.(float64|double)\b",
+    "set_floatx": r"set_floatx\(\W+float64",
+}
+"""The calls that make float64 the default of a whole program, by a word that each must hold."""

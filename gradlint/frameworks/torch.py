@@ -7,6 +7,7 @@ from gradlint.frameworks.arrays import (
     CORRELATION,
     COVARIANCE,
     DENSE,
+    FORWARD_MODE,
     HUBER,
     LOGADDEXP,
     NORMAL_QUANTILE,
@@ -90,7 +91,10 @@ _COSINE = "cosine(x1, x2, epsilon=eps)"
 
 def _spread(name: str) -> str:
     call = f"{name}(input, {_ALONG}, ddof={{}})".format
-    return f"{call('correction')} if correction else {call(0)} if unbiased == False else {call(1)}"
+    return (
+        f"{name}(input, ddof=0) if dim == False else {name}(input, ddof=1) if dim == True else "
+        f"{call('correction')} if correction else {call(0)} if unbiased == False else {call(1)}"
+    )
 
 
 # Each of these is both a function of `torch` and a method, whose receiver is `input`.
@@ -280,11 +284,11 @@ _FUNCTIONS = {
     "autograd.Variable(data, requires_grad)": (
         "weight(data, of_data=True) if requires_grad == True else data"
     ),
-    **transforms("func.grad func.jacfwd func.jacrev", ""),
+    **transforms("func.grad func.jacrev", "", "func.jacfwd"),
     "func.grad_and_value(func, *rest)": "differentiated(func)",
     "func.hessian(func, *rest)": "differentiated(differentiated(func))",
     "func.vjp(func, *primals)": "apply(differentiated(func, with_value=True), primals)",
-    "func.jvp(func, primals, tangents)": "apply(differentiated(func, with_value=True), primals)",
+    "func.jvp(func, primals, tangents)": FORWARD_MODE.format("func", "primals"),
     "autograd.functional.jacobian(func, inputs)": "apply(differentiated(func), inputs)",
     "autograd.functional.vjp autograd.functional.jvp(func, inputs)": (
         "apply(differentiated(func, with_value=True), inputs)"

@@ -40,14 +40,12 @@ class Frame:
     only: Slice | None = None
     """The statements to lower, if not all."""
     is_passed_function = False
+    is_needed = False
+    """Whether its result can become the operand of a risky operation."""
     branch: Branch | None = None
     """The conditions under which the call is made."""
     is_callback = False
     """Whether a framework makes the call, so that the user wrote no line for it."""
-    is_handed_on = False
-    """Whether the caller only stores the function or passes it on, for other code to call."""
-    is_guessed = False
-    """Whether only the method's name says that this is the function that is called."""
 
     def __init__(
         self,
@@ -168,9 +166,8 @@ class Graph:
         """Calls that may be repeated or moved."""
         self.reducing_calls: set[ast.AST] = set()
         """Those of them that are too costly to repeat."""
-        self.reads_gradients: set[Frame] = set()
         self.calls_framework = False
         self.discarded: set[Node] = set()
         """Unknown calls whose results are not used."""
-        self.unfollowed: dict[Node, tuple[FunctionOutline, Module]] = {}
-        """Calls of the project's own functions that were left unknown to save time."""
+        self.leaked: set[FunctionOutline] = set()
+        """The functions that are handed to code that is not followed."""

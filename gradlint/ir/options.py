@@ -65,6 +65,8 @@ class Options(NamedTuple):
     """Whether a variable may be data that is made a leaf to get its gradient, and no weight."""
     custom: bool = False
     """Whether a call is that of a function with a backward pass of its own."""
+    forward: bool = False
+    """Whether a derivative is taken in forward mode."""
     of_tensor: bool = False
     """Whether only a tensor has this method."""
 

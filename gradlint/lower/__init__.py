@@ -1,5 +1,4 @@
 """Lowers syntax to the graph. Aliases, branches, loops, closures and calls end here.
 
-`lowering` is the way in, and `context` is what every step is given. Expressions, calls and
-statements contain one another, so the modules of the subpackages import each other as modules.
+`lowering` is the way in, and `context` is what every step is given.
 """

@@ -2,23 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+import ast
+from collections.abc import Callable, Mapping, Sequence, Set
+from typing import NamedTuple, Protocol
 
 from gradlint.ir.decisions import decide
 from gradlint.ir.nodes import Branch, Frame, Graph, Literal, Node, Syntax
-from gradlint.ir.roles import Guesser
-from gradlint.lower.following import Budget, Wanted
 from gradlint.lower.heap import Heap
 from gradlint.lower.trail import Trail
-from gradlint.lower.values import Alternative, Call, Function, Scope, Value
+from gradlint.lower.values import Alternative, Call, External, Function, Package, Scope, Value
 from gradlint.ops import Op
 from gradlint.outline.assumptions import Declared
-from gradlint.outline.definitions import ClassOutline, FunctionOutline
+from gradlint.outline.definitions import FunctionOutline
 from gradlint.outline.module import Module
 
-if TYPE_CHECKING:
-    from gradlint.lower.objects.names import Names
+
+class Names(Protocol):
+    aliases: Mapping[str, str]
+
+    def lookup(self, ctx: Context, name: str, syntax: Syntax) -> Value: ...
+    def global_value(self, ctx: Context, module: Module, name: str) -> Value | None: ...
+    def imported(
+        self, ctx: Context, module: Module, statement: ast.Import | ast.ImportFrom, alias: ast.alias
+    ) -> Value: ...
+    def member(self, ctx: Context, owner: External | Package, name: str) -> Value: ...
+    def follow(self, ctx: Context, external: External) -> Value: ...
 
 
 class Shared(NamedTuple):
@@ -27,21 +35,20 @@ class Shared(NamedTuple):
     checked: Module
     names: Names
     heap: Heap
-    guesser: Guesser
-    invoke: Callable[[Context, Value, Call], Value]
     declared: Declared
-    wanted: Wanted
-    leaked: set[FunctionOutline | ClassOutline]
-    """Functions, and classes of objects, that were handed to code that is not followed."""
+    leaked: set[FunctionOutline]
+    """The functions that were handed to code that is not followed."""
+    wanted: Set[str]
+    """The names of those that are followed wherever they are called."""
 
-    read: set[FunctionOutline]
-    """The functions whose text has decided anything in the graphs."""
-    read_for_all: set[FunctionOutline]
-    """Those that have given a global or an attribute its value, which any graph may use."""
+    # Expressions, calls and statements hold one another. These close the circle.
+    invoke: Callable[[Context, Value, Call], Value]
+    evaluate: Callable[[Context, ast.expr], Value]
+    execute: Callable[[Context, Sequence[ast.stmt]], Context | None]
 
     def new_graph(self, module: Module, scope: Scope | None = None, depth: int = 0) -> Context:
         """Return the context at the top of a module, with an empty graph."""
-        return Context(self, Graph(), Trail(), Budget(), [], depth, Frame(module), [], scope)
+        return Context(self, Graph(), Trail(), [], depth, Frame(module), [], scope)
 
 
 class Context(NamedTuple):
@@ -49,7 +56,6 @@ class Context(NamedTuple):
 
     graph: Graph
     trail: Trail
-    budget: Budget
     closures: list[tuple[Function, Context]]
     """The nested functions to look at last, and where each was defined."""
     scratch_depth: int
@@ -69,6 +75,12 @@ class Context(NamedTuple):
         A global `EPS = 2**-20` is lowered on first use, and not under that use's conditions.
         """
         return self.shared.new_graph(module, scope, self.scratch_depth + 1)
+
+    def invoke(self, callee: Value, call: Call) -> Value:
+        return self.shared.invoke(self, callee, call)
+
+    def evaluate(self, expression: ast.expr) -> Value:
+        return self.shared.evaluate(self, expression)
 
     def given(self, condition: Node, holds: bool) -> Context:
         """Return the context of one side of a condition."""

@@ -1,21 +1,19 @@
 """Lowers the functions of one file, each into a graph of its own."""
 
 from collections.abc import Mapping, Set
-from dataclasses import replace
 
-from gradlint.ir.nodes import Graph, Syntax
-from gradlint.ir.roles import Guesser
+from gradlint.ir.nodes import Graph
 from gradlint.lower.calls.dispatch import invoke
 from gradlint.lower.calls.inlining import run_alone
 from gradlint.lower.context import Context, Shared
 from gradlint.lower.declared import entering
-from gradlint.lower.following import Wanted
 from gradlint.lower.heap import Heap
 from gradlint.lower.objects import classes
 from gradlint.lower.objects.names import Names
 from gradlint.lower.operands import escape_unused
+from gradlint.lower.syntax.expressions import evaluate
 from gradlint.lower.syntax.statements import execute
-from gradlint.lower.values import Class, Function
+from gradlint.lower.values import Function
 from gradlint.outline.assumptions import Declared
 from gradlint.outline.custom_gradients import has_custom_gradient
 from gradlint.outline.definitions import ClassOutline, FunctionOutline
@@ -27,42 +25,36 @@ class Lowering:
     """Holds what the functions of a file share: its constants, classes and imports."""
 
     def __init__(
-        self,
-        module: Module,
-        importer: Importer,
-        aliases: Mapping[str, str],
-        declared: Declared,
-        guesser: Guesser,
+        self, module: Module, importer: Importer, aliases: Mapping[str, str], declared: Declared
     ) -> None:
         self.checked = module
-        self.importer = importer
         names = Names(importer, aliases)
         self.shared = Shared(
-            module, names, Heap(), guesser, invoke, declared, Wanted(), set(), set(), set()
+            module, names, Heap(), declared, set(), frozenset(), invoke, evaluate, execute
         )
 
-    def lower(self, outline: FunctionOutline | None, calls: Set[Syntax] = frozenset()) -> Graph:
-        """Return the graph of a function of this file, or of its top level, following `calls`."""
-        return self.lower_in(self.shared._replace(wanted=Wanted(calls)), outline)
-
-    def lower_in(
-        self, shared: Shared, outline: FunctionOutline | None, class_: Class | None = None
+    def lower(
+        self,
+        outline: FunctionOutline | None,
+        module: Module | None = None,
+        wanted: Set[str] = frozenset(),
     ) -> Graph:
-        """Lower a function of `shared.checked`; a method as one of `class_`, which inherits it."""
-        module, heap = shared.checked, shared.heap
-        ctx = shared.new_graph(module)
+        """Return the graph of a function, or of the top level, of this file or of another."""
+        module, heap = module or self.checked, self.shared.heap
+        ctx = self.shared._replace(checked=module, wanted=wanted, leaked=set()).new_graph(module)
         try:
             if outline is None:
                 ctx = _lower_top_level(ctx)
             elif isinstance(outline.parent, ClassOutline):
-                class_ = class_ or heap.class_of(module, outline.parent)
-                run_alone(ctx, replace(classes.method_alone(heap, class_, outline), module=module))
+                class_ = heap.class_of(module, outline.parent)
+                run_alone(ctx, classes.method_alone(heap, class_, outline))
             else:
                 run_alone(ctx, Function(outline, module))
             _lower_closures(ctx)
         finally:
             ctx.closures.clear()  # they and their contexts refer to each other
         ctx.trail.undo()  # the next method must find `self` as its constructor left it
+        ctx.graph.leaked = ctx.shared.leaked
         return ctx.graph
 
     def close(self) -> None:

@@ -11,12 +11,10 @@ from gradlint.lower.context import Context
 from gradlint.lower.values import (
     Argument,
     Call,
-    Class,
     Container,
     Differentiated,
     External,
     Function,
-    Instance,
     Partial,
     Value,
     parts_of,
@@ -47,11 +45,8 @@ def as_node(ctx: Context, value: Value, syntax: Syntax) -> Node:
         inputs = tuple([as_node(ctx, part, syntax) for part in parts_of(value)])
         return ctx.emit(Op.JOIN, inputs, syntax) if inputs else ctx.unknown(None, syntax)
     if _is_called_unseen(ctx, value):
-        # `scan(step, ...)` calls `step` with something, and its result is made of what that gives.
-        first_frame = len(ctx.graph.frames)
-        result = ctx.shared.invoke(ctx, value, Call(syntax, is_open=True))
-        for frame in ctx.graph.frames[first_frame : first_frame + 1]:
-            frame.is_handed_on = True
+        # `scan(grad(f), ...)` calls it with something, and its result is made of what that gives.
+        result = ctx.invoke(value, Call(syntax, is_open=True))
         if not isinstance(result, Node | Container):
             return ctx.unknown(None, syntax)
         node = as_node(ctx, result, syntax)
@@ -59,8 +54,6 @@ def as_node(ctx: Context, value: Value, syntax: Syntax) -> Node:
         return node
     if isinstance(value, Function):
         ctx.shared.leaked.add(value.outline)
-    elif isinstance(value, Instance | Class):
-        ctx.shared.leaked.add((value.of if isinstance(value, Instance) else value).outline)
     elif isinstance(value, Partial):
         as_node(ctx, value.callee, syntax)
         for argument in value.call.arguments():
@@ -72,8 +65,7 @@ def _is_called_unseen(ctx: Context, value: Value) -> bool:
     """Whether it matters what becomes of a function that is handed to unknown code."""
     while isinstance(value, Partial):
         value = value.callee
-    is_wanted = isinstance(value, Function) and value.outline in ctx.shared.wanted.functions
-    return is_wanted or isinstance(value, Differentiated)
+    return isinstance(value, Differentiated)
 
 
 def _external_node(ctx: Context, external: External, syntax: Syntax) -> Node:
@@ -111,3 +103,19 @@ def hint(ctx: Context, node: Node, kind: Kind, framework: Framework | None = Non
         known = ctx.graph.hints.get(node)
         if known is None or kind is Kind.TENSOR or known[0] is Kind.ARRAY_LIKE:
             ctx.graph.hints[node] = (kind, framework or (known[1] if known else None))
+
+
+def evaluate_index(ctx: Context, expression: ast.expr) -> Node:
+    """Return an index without the parts that select everything; `...` if nothing is left."""
+    parts = expression.elts if isinstance(expression, ast.Tuple) else [expression]
+    nodes = [as_node(ctx, ctx.evaluate(part), part) for part in parts]
+    selective = [node for node in nodes if not selects_all(node)]
+    if not selective:
+        return ctx.constant("...", expression)
+    if len(nodes) == 1 or (len(selective) == 1 and selective[0].op is not Op.CONSTANT):
+        return selective[0]
+    return ctx.emit(Op.JOIN, tuple(nodes), expression)
+
+
+def selects_all(index: Node) -> bool:
+    return index.op is Op.CONSTANT and (index.value is None or index.value == "...")

@@ -9,21 +9,20 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gradlint.frameworks import contracts, differentiates, framework_of
-from gradlint.lower.following import can_follow, is_numerical
+from gradlint.lower.following import NUMERICAL, can_follow
 from gradlint.lower.lowering import Lowering
 from gradlint.lower.objects import classes
 from gradlint.lower.values import Class, External, Function, Package, Value
+from gradlint.ops import Op
 from gradlint.outline.contents import Contents
 from gradlint.outline.definitions import ClassOutline, FunctionOutline
 from gradlint.outline.module import Module
 from gradlint.outline.syntax import imported_name
-from gradlint.outline.vocabulary import ANY_TENSOR, Vocabulary
+from gradlint.outline.vocabulary import ANY_TENSOR, Vocabulary, vocabulary
 
-# How many references are followed from a function, and from a private helper that it names.
 _DEEPEST = 2
-_DEEPEST_FROM_HELPER = 1
-_LONGEST_RELAY = 40
-"""The size of a function that only hands its arguments on, as `def f(x): return g(x)` does."""
+"""How many references are followed from a function."""
+_FOUND_ALONE = {Op.PARAMETER, Op.OPTIMIZER, Op.DROP, Op.IS_NAN, Op.IS_FINITE, Op.DECOMPOSITION}
 
 
 class _Code(NamedTuple):
@@ -40,11 +39,11 @@ Referent = Value | _Code
 class Relevance:
     """A function is a candidate if it holds one of some operations, or refers to one that does."""
 
-    def __init__(self, lowering: Lowering, vocabulary: Vocabulary) -> None:
+    def __init__(self, lowering: Lowering, words: Vocabulary) -> None:
         self._lowering = lowering
         self._names = lowering.shared.names
         self._ctx = lowering.shared.new_graph(lowering.checked)
-        self._vocabulary = vocabulary
+        self._vocabulary = words
         self._known: dict[tuple[object, int], bool] = {}
         self._globals: dict[tuple[Module, str], Referent | None] = {}
 
@@ -60,9 +59,6 @@ class Relevance:
         code = _Code(contents, module, function.owner if function else None)
         return self._tensors._reaches(code, _DEEPEST)
 
-    def may_hold(self, function: FunctionOutline, module: Module) -> bool:
-        return self._function_reaches(function, module, _DEEPEST_FROM_HELPER)
-
     @cached_property
     def _tensors(self) -> Relevance:
         return Relevance(self._lowering, ANY_TENSOR)
@@ -72,21 +68,22 @@ class Relevance:
             return self._reaches(_Code(module.top_level, module, None), _DEEPEST)
         if self._vocabulary.occurs_in_function(function, module):
             return True
-        # What computes nothing itself gives a helper in another file no evidence and no mask.
-        contents = function.contents
-        is_relay = contents.passes_arguments and contents.size <= _LONGEST_RELAY
-        passes_on = is_relay or is_numerical(Function(function, module))
-        is_constructor = function.name == "__init__"
-        if passes_on and not is_constructor and self._function_reaches(function, module, _DEEPEST):
-            return True
-        helpers = module.private_helpers(contents)
-        return any(self._function_reaches(each, module, _DEEPEST_FROM_HELPER) for each in helpers)
+        # What computes nothing itself gives a helper no evidence and no mask.
+        passes_on = function.is_relay or vocabulary(NUMERICAL).occurs_in_function(function, module)
+        code = _Code(function.contents, module, function.owner)
+        return passes_on and function.name != "__init__" and self._risks._refers(code, _DEEPEST)
+
+    @cached_property
+    def _risks(self) -> Relevance:
+        """What a rule finds in a helper by itself, such as a parameter, is no caller's concern."""
+        return Relevance(self._lowering, vocabulary(self._vocabulary.operations - _FOUND_ALONE))
 
     def _function_reaches(self, function: FunctionOutline, module: Module, depth: int) -> bool:
         key = (function, depth)
         if key not in self._known:
             self._known[key] = self._vocabulary.occurs_in_function(function, module) or (
-                depth > 0 and self._refers(_Code(function.contents, module, function.owner), depth)
+                (function.is_relay or function.is_private)
+                and self._refers(_Code(function.contents, module, function.owner), depth)
             )
         return self._known[key]
 

@@ -131,6 +131,7 @@ class Differentiated:
     framework: Framework | None
     with_value: bool
     has_aux: bool
+    is_forward: bool
 
 
 @dataclass(slots=True)

@@ -57,6 +57,7 @@ COPIES = of_sort(Sort.VIEW, Sort.COPY)
 SELECTIONS = of_sort(Sort.SELECTION)
 REDUCTIONS = of_sort(Sort.REDUCTION)
 COMPARISONS = of_sort(Sort.COMPARISON)
+OPPOSITES = {Op.LT: Op.GE, Op.LE: Op.GT, Op.GT: Op.LE, Op.GE: Op.LT, Op.EQ: Op.NE, Op.NE: Op.EQ}
 FINITENESS_TESTS = of_sort(Sort.FINITENESS_TEST)
 TRUTHS = of_sort(Sort.COMPARISON, Sort.FINITENESS_TEST, Sort.TEST)
 SINGULAR = singular_operations()

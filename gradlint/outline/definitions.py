@@ -12,6 +12,7 @@ from gradlint.outline.slices import Slicer
 from gradlint.outline.syntax import bindings, dotted_name, last_name, statements, targets
 
 FunctionSyntax = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+LONGEST_RELAY = 40  # nodes of the syntax tree
 
 
 class FunctionOutline:
@@ -52,6 +53,16 @@ class FunctionOutline:
         return contents_of([*body, *syntax.args.defaults, *filter(None, syntax.args.kw_defaults)])
 
     @cached_property
+    def of_results(self) -> list[Contents]:
+        """What the code mentions that its result depends on."""
+        return [self.contents] if isinstance(self.syntax, ast.Lambda) else self.slicer.of_results
+
+    @property
+    def is_relay(self) -> bool:
+        """Whether it only hands its arguments on, as `def f(x): return g(x)` does."""
+        return self.contents.passes_arguments and self.contents.size <= LONGEST_RELAY
+
+    @cached_property
     def own_attributes(self) -> frozenset[str]:
         """The attributes of `self` that it mentions."""
         paths = (each for each in self.contents.references if each.startswith("self."))
@@ -60,7 +71,9 @@ class FunctionOutline:
     @cached_property
     def slicer(self) -> Slicer:
         assert not isinstance(self.syntax, ast.Lambda)
-        return Slicer(self.syntax)
+        return Slicer(
+            self.syntax.body, self.parameters[0][0].arg if self.owner and self.parameters else ""
+        )
 
     def lineage(self) -> Iterator[FunctionOutline]:
         """Yield this function and those that it is nested in."""

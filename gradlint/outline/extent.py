@@ -34,7 +34,7 @@ class Extent(NamedTuple):
         )
 
     def entries(self) -> Iterator[tuple[str, Stamp | None]]:
-        """Yield each Python file with its stamp, and each folder with None."""
+        """Yield each Python file and notebook with its stamp, and each folder with None."""
         pending, count = [self.root], 0
         while pending:
             folder = pending.pop()
@@ -47,7 +47,7 @@ class Extent(NamedTuple):
             for each in children:
                 if each.name.startswith(".") or each.name in _NOT_SOURCE:
                     continue
-                if each.name.endswith(".py"):
+                if each.name.endswith((".py", ".ipynb")):
                     if self.holds(each.path) and (stamp := stamp_of(each.path)):
                         yield each.path, stamp
                 elif each.is_dir(follow_symlinks=False) and self.holds(inside(each.path, "")):

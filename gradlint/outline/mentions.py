@@ -18,7 +18,7 @@ from string import ascii_letters, digits
 from zlib import crc32
 
 from gradlint.outline.extent import Extent, Stamp, TooLarge, extent_of
-from gradlint.source import Source
+from gradlint.source import Source, UnreadableSource, read_source
 from gradlint.source.limits import MAX_CODE_SIZE
 from gradlint.source.text import digest_of
 
@@ -27,6 +27,7 @@ _WORDS_ONLY = bytes(each if chr(each) in f"{ascii_letters}{digits}_" else 32 for
 _ASKED = f"{os.sep}?"
 STAR_IMPORT = "import *"
 """Counts as a word, since a file that has one passes on names that it does not spell."""
+_BASES = re.compile(rb"class[ \t]+\w+[ \t]*[(\[]([^:]*)")
 _STAR_IMPORT = re.compile(rb"import[\s\\]*\*")
 
 
@@ -76,9 +77,9 @@ class Mentions:
     def _unsaved(self, extent: Extent) -> dict[str, bytes]:
         found = {}
         for path, source in self._overlays.items():
-            if path.suffix == ".py" and extent.holds(str(path)):
+            if extent.holds(str(path)):
                 if source.digest not in self._overlaid:
-                    self._overlaid[source.digest] = _checksums(source.to_bytes())
+                    self._overlaid[source.digest] = _checksums(source.text.encode(errors="replace"))
                 found[str(path)] = self._overlaid[source.digest]
         return found
 
@@ -111,15 +112,25 @@ def question(path: str, name: str) -> str:
 def asked_in(dependency: str) -> tuple[str, str] | None:
     """Return the file that asked and the name, if a dependency is a `question`."""
     path, is_asked, name = dependency.rpartition(_ASKED)
-    return (path, name) if is_asked and (name.isidentifier() or name == STAR_IMPORT) else None
+    return (
+        (path, name)
+        if is_asked and (name.strip("()").isidentifier() or name == STAR_IMPORT)
+        else None
+    )
 
 
 def answer(found: list[str] | None) -> str:
     return digest_of(ascii(found).encode())
 
 
+def as_base(name: str) -> str:
+    """Return the word that a file holds if a class in it inherits from a name."""
+    return f"({name})"
+
+
 def _checksums(data: bytes) -> bytes:
-    words = dict.fromkeys(data.translate(_WORDS_ONLY).split())
+    words = [*dict.fromkeys(data.translate(_WORDS_ONLY).split())]
+    words += [b"(%s)" % it for it in b" ".join(_BASES.findall(data)).translate(_WORDS_ONLY).split()]
     return _packed([*words, STAR_IMPORT.encode()] if _STAR_IMPORT.search(data) else words)
 
 
@@ -128,7 +139,9 @@ def _packed(words: Iterable[bytes]) -> bytes:
 
 
 def _read(path: str, stamp: Stamp) -> bytes:
-    with suppress(OSError):
+    with suppress(OSError, UnreadableSource):
+        if path.endswith(".ipynb") and Path(path).is_file():
+            return _checksums(read_source(Path(path)).text.encode(errors="replace"))
         if stamp[1] <= MAX_CODE_SIZE and Path(path).is_file():  # a named pipe would never end
             return _checksums(Path(path).read_bytes())
     return b""

@@ -5,10 +5,8 @@ from __future__ import annotations
 import ast
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
-from math import inf
-from typing import TypeGuard
 
 from gradlint.frameworks import FOREIGN_ARRAYS, differentiates, framework_of
 from gradlint.frameworks.keras import KERAS, KERAS_BACKEND
@@ -21,6 +19,7 @@ from gradlint.outline.definitions import ClassOutline, FunctionOutline, Function
 from gradlint.outline.hidden_imports import with_plain_imports
 from gradlint.outline.marimo import with_cells_at_top_level
 from gradlint.outline.precision import MixedPrecision, mixed_precision_in
+from gradlint.outline.slices import Slicer
 from gradlint.outline.syntax import (
     DEFINITIONS,
     bindings,
@@ -46,16 +45,6 @@ _HALF_PRECISION = [
 _DOUBLE_PRECISION = [re.compile(each) for each in ("float64", r"\.double\b", "_x64")]
 
 
-_FROM_THE_TEXT = (
-    *("_function_spans", "declarations", "mixed_precision"),
-    *("mentions_double_precision", "mentions_half_precision"),
-)
-
-
-def _has_place(syntax: ast.AST) -> TypeGuard[Located]:
-    return hasattr(syntax, "lineno")
-
-
 class Module:
     """A parsed file."""
 
@@ -70,37 +59,6 @@ class Module:
         self._functions: dict[ast.AST, FunctionOutline] = {}
         self._classes: dict[ast.AST, ClassOutline] = {}
         self._bound: dict[str, Contents] = {}
-        self._located: dict[ast.AST, list[Located]] = {}
-        self.verdicts: dict[object, bool] = {}
-        """Answers about the whole file that later stages keep here."""
-
-    def take_text(self, source: Source, edited: FunctionOutline) -> None:
-        """Forget what was worked out from the old text, or from the old body of a function."""
-        self.source = source
-        self._located.pop(edited.syntax, None)
-        self.verdicts.clear()
-        edited.verdicts.clear()
-        for each, names in (
-            (self, _FROM_THE_TEXT),
-            (edited, ("contents", "own_attributes", "slicer")),
-            (edited.parent, ("assignments",)),
-        ):
-            for name in names if each else ():
-                vars(each).pop(name, None)
-
-    def located(self) -> Iterator[Located]:
-        """Yield all syntax that has a place. Each function is walked only once, as that is slow."""
-        bodies: set[ast.AST] = {each.syntax for each in self.functions}
-        pending: list[ast.AST] = [self.tree]
-        while pending:
-            syntax = pending.pop()
-            if syntax in bodies:
-                if syntax not in self._located:
-                    self._located[syntax] = [*filter(_has_place, ast.walk(syntax))]
-                yield from self._located[syntax]
-            else:
-                yield from filter(_has_place, [syntax])
-                pending += ast.iter_child_nodes(syntax)
 
     def function(self, syntax: FunctionSyntax, parent: Parent) -> FunctionOutline:
         """Return the one outline of a function."""
@@ -126,31 +84,11 @@ class Module:
             elif isinstance(statement, ast.ClassDef):
                 yield from self._functions_in(self.class_(statement, owner))
 
-    @cached_property
-    def classes(self) -> list[ClassOutline]:
-        """Those at the top level."""
-        found = statements(self.tree.body)
-        return [self.class_(each, None) for each in found if isinstance(each, ast.ClassDef)]
-
-    @cached_property
-    def class_constants(self) -> Contents:
-        """What the assignments in the bodies of classes mention."""
-        members = (each for owner in self.classes for each in owner.syntax.body)
-        assigned = (it.value for it in members if isinstance(it, ast.Assign | ast.AnnAssign))
-        return contents_of(filter(None, assigned))
-
-    def functions_that_spell(self, names: Iterable[str]) -> Iterator[FunctionOutline]:
-        """Yield the functions whose text holds one of some names. That is quicker than a walk."""
-        find, spans = self.source.text.find, self._function_spans
-        found: set[int] = set()
-        for name in names:
-            offset = find(name)
-            while offset >= 0:
-                index = bisect_right(spans, (offset, inf)) - 1
-                end = spans[index][1] if index >= 0 else 0
-                found.update([index] if offset < end else ())
-                offset = find(name, max(end, offset + 1))
-        return (self.functions[index] for index in sorted(found))
+    def function_at(self, row: int) -> FunctionOutline | None:
+        """Return the one of `functions` that holds a row."""
+        index = bisect_right(self.functions, row, key=lambda each: each.syntax.lineno) - 1
+        is_inside = index >= 0 and row <= (self.functions[index].syntax.end_lineno or 0)
+        return self.functions[index] if is_inside else None
 
     @cached_property
     def parameter_types(self) -> list[str]:
@@ -158,10 +96,6 @@ class Module:
         annotations = (it.annotation for each in self.functions for it, _ in each.parameters)
         plain = (each for each in annotations if isinstance(each, ast.Name | ast.Attribute))
         return [*dict.fromkeys(map(dotted_name, plain))]
-
-    @cached_property
-    def _function_spans(self) -> list[tuple[int, int]]:
-        return [self.span(each.syntax) for each in self.functions]
 
     def contents_bound_to(self, name: str) -> Contents:
         if name not in self._bound:
@@ -193,19 +127,9 @@ class Module:
         skipped = (*DEFINITIONS, ast.Import, ast.ImportFrom)
         return contents_of(each for each in self.tree.body if not isinstance(each, skipped))
 
-    def private_helpers(self, contents: Contents) -> Iterator[FunctionOutline]:
-        """Yield the private functions and methods whose names some code mentions."""
-        private = self._private_functions
-        for name in sorted(contents.mentioned(private.keys())):
-            yield from private[name]
-
     @cached_property
-    def _private_functions(self) -> dict[str, list[FunctionOutline]]:
-        found: dict[str, list[FunctionOutline]] = {}
-        for function in self.functions:
-            if function.is_private:
-                found.setdefault(function.name, []).append(function)
-        return found
+    def slicer(self) -> Slicer:
+        return Slicer([each for each in self.tree.body if not isinstance(each, DEFINITIONS)])
 
     @cached_property
     def origins(self) -> dict[str, str]:

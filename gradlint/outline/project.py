@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections import OrderedDict
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from gradlint.outline.mentions import Mentions
 from gradlint.outline.module import Module
-from gradlint.outline.revision import Revision, revise
 from gradlint.source import Source, UnreadableSource, parse, read_source
 from gradlint.source.reading import UNREADABLE, file_digest, read_bytes
 from gradlint.source.text import digest_of
@@ -36,29 +36,22 @@ class Project:
         self._characters = 0
         self._existing: dict[str, bool] = {}
         self.mentions = Mentions(self._overlays)
-        self.revisions: dict[Module, list[Revision]] = {}
-        """The edits that each overlay's module has taken in since it was parsed."""
+        self._digests: dict[str, str] = {}
 
     def refresh(self) -> None:
         """Forget whatever has changed on disk or in the overlays."""
         self._existing.clear()
+        self._digests.clear()
         self.mentions.refresh()
         for path, entry in list(self._entries.items()):
             if entry.stamp != self._stamp(entry.path):
-                self._take_edit(path, entry)
-
-    def _take_edit(self, path: str, entry: _Entry) -> None:
-        source, module = self._overlays.get(entry.path), entry.module
-        earlier = self.revisions.get(module) if module else None
-        self._forget(path)
-        if source and module and earlier is not None and (revision := revise(module, source)):
-            self._remember(
-                path, _Entry(module, source.digest, source.digest, len(source.text), entry.path)
-            )
-            self.revisions[module] = [*earlier, revision]
+                self._forget(path)
 
     def digest(self, path: str) -> str:
-        return self._entries[path].digest if path in self._entries else self.read(path)[1]
+        if path not in self._digests:
+            entry = self._entries.get(path)
+            self._digests[path] = entry.digest if entry else self.read(path)[1]
+        return self._digests[path]
 
     def exists(self, path: str) -> bool:
         if path not in self._existing:
@@ -97,6 +90,13 @@ class Project:
         entry = self._entries[path]
         return entry.module, entry.digest
 
+    def source(self, path: str) -> Source | None:
+        if (entry := self._entries.get(path)) and entry.module:
+            return entry.module.source
+        with suppress(UnreadableSource):
+            return self._overlays.get(Path(path)) or read_source(Path(path))
+        return None
+
     def read(self, path: str) -> tuple[bytes, str]:
         """Return the content of a file, which is empty if it cannot be read, and its digest."""
         if self._overlays and (overlay := self._overlays.get(Path(path))):
@@ -131,11 +131,6 @@ class Project:
         while self._entries and self._characters > _MOST_CHARACTERS:
             self._forget(next(iter(self._entries)))
         self._entries[path] = entry
-        if entry.module and entry.path in self._overlays:
-            self.revisions[entry.module] = []
 
     def _forget(self, path: str) -> None:
-        entry = self._entries.pop(path)
-        self._characters -= entry.size
-        if entry.module:
-            self.revisions.pop(entry.module, None)
+        self._characters -= self._entries.pop(path).size

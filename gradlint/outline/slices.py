@@ -1,13 +1,14 @@
-"""Picks the statements of a constructor that some attributes depend on."""
+"""Picks the statements of a function that some attributes or operations depend on."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from gradlint.frameworks.contracts import ATTRIBUTE_SETTERS, CONSTRUCTORS
-from gradlint.outline.contents import contents_of
+from gradlint.outline.contents import Contents, contents_of
 from gradlint.outline.syntax import DEFINITIONS, blocks, dotted_name, imported_name, targets
 
 INHERITED = "<inherited>"
@@ -18,6 +19,8 @@ class _Statement(NamedTuple):
     syntax: ast.AST
     enclosing: tuple[_Statement, ...]
     """The branches and loops around it."""
+    contents: Contents
+    """What it mentions, without its blocks."""
 
 
 class Slice(NamedTuple):
@@ -27,15 +30,19 @@ class Slice(NamedTuple):
 
 
 class Slicer:
-    def __init__(self, function: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
-        self._receiver = function.args.args[0].arg if function.args.args else ""
+    def __init__(self, body: Sequence[ast.stmt], receiver: str = "") -> None:
+        self._receiver = receiver
         self._setters: dict[str, list[_Statement]] = {}
         self._slices: dict[tuple[frozenset[str], bool], Slice] = {}
-        self._index(function.body, ())
+        self._rows: dict[bool, set[int]] = {}
+        self._all: list[_Statement] = []
+        self._index(body, ())
 
     def _index(self, block: Sequence[ast.AST], enclosing: tuple[_Statement, ...]) -> None:
         for syntax in block:
-            statement = _Statement(syntax, enclosing)
+            headers = [getattr(syntax, field, None) for field in ("test", "iter")]
+            contents = contents_of(filter(None, headers) if blocks(syntax) else [syntax])
+            self._all.append(statement := _Statement(syntax, enclosing, contents))
             for name in self._names_set(syntax):
                 self._setters.setdefault(name, []).append(statement)
             for inner in blocks(syntax):
@@ -63,21 +70,45 @@ class Slicer:
     def statements_for(self, attributes: frozenset[str], *, inherited: bool) -> Slice:
         """Return what sets some attributes, with the call to the base's constructor if asked."""
         if (attributes, inherited) not in self._slices:
-            kept: set[ast.AST] = set()
-            pending = [f".{name}" for name in attributes] + ([INHERITED] if inherited else [])
-            seen = set(pending)
-            while pending:
-                for setter in self._setters.get(pending.pop(), ()):
-                    for each in (setter, *setter.enclosing):
-                        if each.syntax not in kept:
-                            kept.add(each.syntax)
-                            new = set(map(self._variable, _reads(each.syntax))) - seen - {"."}
-                            seen |= new
-                            pending += new
-            self._slices[attributes, inherited] = Slice(kept, seen)
+            names = [f".{name}" for name in attributes] + ([INHERITED] if inherited else [])
+            setters = [each for name in names for each in self._setters.get(name, ())]
+            self._slices[attributes, inherited] = self._before(setters)
         return self._slices[attributes, inherited]
 
+    def rows_feeding(self, is_risky: Callable[[Contents], bool], with_results: bool) -> set[int]:
+        """Return the rows of the risky statements, of the results if asked, and of all they use."""
+        if with_results not in self._rows:
+            ends = [
+                each
+                for each in self._all
+                if (with_results and isinstance(each.syntax, ast.Return)) or is_risky(each.contents)
+            ]
+            spans = (_header(each) for each in self._before(ends).statements)
+            self._rows[with_results] = {row for span in spans for row in span}
+        return self._rows[with_results]
 
-def _reads(statement: ast.AST) -> set[str]:
-    headers = [getattr(statement, field, None) for field in ("test", "iter")]
-    return set(contents_of(filter(None, headers) if blocks(statement) else [statement]).references)
+    @cached_property
+    def of_results(self) -> list[Contents]:
+        """What the statements mention that the results depend on."""
+        kept = self._before(
+            [it for it in self._all if isinstance(it.syntax, ast.Return)]
+        ).statements
+        return [each.contents for each in self._all if each.syntax in kept]
+
+    def _before(self, ends: list[_Statement]) -> Slice:
+        found = Slice(set(), {"."})
+        for end in ends:
+            for each in (end, *end.enclosing):
+                if each.syntax not in found.statements:
+                    found.statements.add(each.syntax)
+                    new = set(map(self._variable, each.contents.references)) - found.names
+                    found.names.update(new)
+                    ends += [setter for name in new for setter in self._setters.get(name, ())]
+        return found
+
+
+def _header(statement: ast.AST) -> range:
+    """Return the rows of a statement, or of the condition of one that has blocks."""
+    part = getattr(statement, "test", None) or getattr(statement, "iter", None)
+    part = part if blocks(statement) else statement
+    return range(getattr(part, "lineno", 0), getattr(part, "end_lineno", -1) + 1)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -107,8 +106,3 @@ def dotted_name(expression: Any) -> str:
 def last_name(expression: ast.AST) -> str:
     """Return the `c` of `a.b.c`."""
     return dotted_name(expression).rpartition(".")[2]
-
-
-def calls_itself(method: str) -> bool:
-    """Whether the text of a layer's method runs that layer."""
-    return re.search(r"self(?<!\wself)(\(|\.(forward|call|__call__)\b)", method) is not None

@@ -12,7 +12,6 @@ from gradlint.frameworks import (
     OBJECT_METHODS,
     TORCH_METHODS,
     contracts,
-    find_row,
     framework_of,
 )
 from gradlint.frameworks.python import CONSTANTS, DTYPES, MATH, NUMPY
@@ -32,6 +31,8 @@ _WORDLESS = (
 )
 _METHODS = TORCH_METHODS.keys() - {"size", "split", "type", "add", "sort"} | {"at"}
 _CALLED = re.compile(r"\w+(?=\()|/|\*\*")
+_BY_NUMBER = re.compile(r"/ (\d|to_number|size)")
+"""Such a division is harmless."""
 _OPERATORS = {
     "/": "div",
     "**": "pow",
@@ -55,7 +56,7 @@ def _spellings() -> dict[str, set[str]]:
             if row.framework in (NUMPY, MATH) or path.startswith("builtins."):
                 continue
             if row.formula not in made_by:
-                made_by[row.formula] = _CALLED.findall(row.formula)
+                made_by[row.formula] = _CALLED.findall(_BY_NUMBER.sub("", row.formula))
             word = path.rpartition(".")[2]
             for name in made_by[row.formula]:
                 words.setdefault(_OPERATORS.get(name, name), set()).update((word, f"{word}_"))
@@ -64,8 +65,8 @@ def _spellings() -> dict[str, set[str]]:
 
 class Vocabulary:
     def __init__(self, operations: Collection[Op]) -> None:
-        self._operations = frozenset(operations)
-        self.is_complete = self._operations.isdisjoint(_WORDLESS)
+        self.operations = frozenset(operations)
+        self.is_complete = self.operations.isdisjoint(_WORDLESS)
         """Whether code that it does not find in is sure to hold none of the operations."""
         self.words = frozenset(word for op in operations for word in _spellings().get(op, ()))
 
@@ -75,9 +76,7 @@ class Vocabulary:
 
     def occurs_in_function(self, function: FunctionOutline, module: Module) -> bool:
         if self not in function.verdicts:
-            is_hook = (
-                Op.DERIVATIVE in self._operations and function.name in contracts.TRAINING_HOOKS
-            )
+            is_hook = Op.DERIVATIVE in self.operations and function.name in contracts.TRAINING_HOOKS
             annotations = (getattr(it.annotation, "attr", "") for it in function.syntax.args.args)
             function.verdicts[self] = (
                 is_hook
@@ -91,7 +90,7 @@ class Vocabulary:
         return function in self.words
 
     def occurs_in(self, contents: Contents, module: Module) -> bool:
-        if not self._operations.isdisjoint(contents.operators):
+        if not self.operations.isdisjoint(contents.operators):
             return True
         if not self.words.isdisjoint(contents.methods):
             return True
@@ -137,6 +136,5 @@ def vocabulary(operations: frozenset[Op]) -> Vocabulary:
 
 
 @cache
-def has_table(module: str) -> bool:
-    """Whether a module is one whose functions compute on tensors, and have rows for that."""
-    return any(find_row(f"{module}.{name}") for name in ("sqrt", "softmax", "norm"))
+def words_for(operations: frozenset[Op]) -> frozenset[str]:
+    return frozenset(word for op in operations for word in _spellings().get(op, ()))

@@ -1,51 +1,48 @@
-"""The one place where reasons become a confidence."""
+"""The one place where reasons become a verdict."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from gradlint.finding import Confidence
-from gradlint.ir.reasons import Demand, Occurrence, Reason
+from gradlint.reasons import Activity, Occurrence, Reason
 
 _HIGH, _MEDIUM, _LOW = Confidence.HIGH, Confidence.MEDIUM, Confidence.LOW
-# The columns are those of `Demand`: root, unknown, signs of inference, never.
+# The columns are those of `Activity`: active, open, open with a sign against it, idle.
 _TABLE = {
-    Occurrence.MADE: (_HIGH, _HIGH, _LOW, _LOW),
-    Occurrence.ORDINARY: (_HIGH, _MEDIUM, _LOW, _LOW),
+    Occurrence.OBSERVED: (_HIGH, _HIGH, _HIGH, _HIGH),
+    Occurrence.MADE: (_HIGH, _MEDIUM, _LOW, _LOW),
+    Occurrence.ORDINARY: (_MEDIUM, _MEDIUM, _LOW, _LOW),
     Occurrence.UNLIKELY: (_LOW, _LOW, _LOW, None),
     Occurrence.RULED_OUT: (None, None, None, None),
 }
-_PRECEDENCE = (Demand.ROOT, Demand.INFERENCE, Demand.NEVER, Demand.UNKNOWN)
-_RANK = {_LOW: 0, _MEDIUM: 1, _HIGH: 2}
+RANKS = {None: -1, _LOW: 0, _MEDIUM: 1, _HIGH: 2}
 
+LOWEST = _LOW
 CERTAIN = _HIGH
 """Of a finding about the text itself, such as a syntax error."""
 
 
-class Verdict(NamedTuple):
-    confidence: Confidence
-    reasons: Sequence[Reason]
-
-    @property
-    def rank(self) -> int:
-        return _RANK[self.confidence]
-
-    @property
-    def is_default(self) -> bool:
-        return is_shown(self.confidence, strict=False)
-
-
-def verdict(reasons: Sequence[Reason], stated: Confidence | None = None) -> Verdict | None:
-    """Weigh the reasons for a hazard. A confidence that its rule states is the most it can get."""
-    says = [each.says for each in reasons]
+def occurrence_of(reasons: Sequence[Reason], stated: Confidence | None = None) -> Occurrence:
+    """An argument is as strong as its weakest link, unless a run has settled it."""
+    said = [each.says for each in reasons if isinstance(each.says, Occurrence)]
     unexplained = Occurrence.MADE if stated else Occurrence.ORDINARY
-    occurrence = min((each for each in says if isinstance(each, Occurrence)), default=unexplained)
-    demand = next((each for each in _PRECEDENCE if each in says), Demand.UNKNOWN)
-    confidence = _TABLE[occurrence][list(Demand).index(demand)]
-    if confidence is None:
-        return None
-    return Verdict(min(confidence, stated or confidence, key=_RANK.__getitem__), reasons)
+    return Occurrence.OBSERVED if Occurrence.OBSERVED in said else min(said, default=unexplained)
+
+
+def verdict(
+    reasons: Sequence[Reason], activity: Reason, stated: Confidence | None = None
+) -> Confidence | None:
+    """Return the confidence of a hazard, or None if it is silent.
+
+    A rule that states a confidence and gives no reasons gets that one, unless the code is idle.
+    """
+    assert isinstance(activity.says, Activity)
+    occurrence = occurrence_of(reasons, stated)
+    column = Activity.ACTIVE if stated and activity.says is Activity.OPEN else activity.says
+    confidence = _TABLE[occurrence][list(Activity).index(column)]
+    is_capped = stated and occurrence is not Occurrence.OBSERVED
+    return min(confidence, stated, key=RANKS.__getitem__) if is_capped else confidence
 
 
 def is_shown(confidence: Confidence, *, strict: bool) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import compress, takewhile
@@ -25,6 +25,11 @@ class Precedence:
                 losers |= beaten[middle] if middle in losers else set()
         self._group = {rule: min(each.code for each in rivals[rule]) for rule in rules}
         self._rank = {rule: len(beaten[rule] | {rule}) for rule in rules}
+
+    def rivals_of(self, codes: Container[str]) -> list[Rule]:
+        """Return some rules, and those that could take one of their findings away."""
+        groups = {group for rule, group in self._group.items() if rule.code in codes}
+        return [rule for rule, group in self._group.items() if group in groups]
 
     def one_for_each_cause(self, found: Iterable[Owned]) -> Iterator[Owned]:
         """Merge the hazards of one graph."""

@@ -7,25 +7,17 @@ from functools import lru_cache
 
 from gradlint.frameworks.contracts import FORWARD_METHODS
 from gradlint.ir.nodes import Node
-from gradlint.ir.roles import Role
 from gradlint.ops import UNKNOWNS, Op
-from gradlint.outline.syntax import dotted_name
 from gradlint.policy import words
 from gradlint.policy.words import Words
+from gradlint.reasons import Role
 
 Names = tuple[str, ...]
 Matcher = Callable[[Node], bool]
 
-_SHORTEST_CONSTANT = 3  # `W` and `XY` are matrices
-
 
 def suggests(node: Node, role: Role) -> bool:
     return _MATCHERS[role](node)
-
-
-def suggests_beyond_doubt(node: Node, role: Role) -> bool:
-    """Make only the guess that may silence a finding: `+ eps` is the fix that we recommend."""
-    return role is Role.EPSILON and suggests(node, role)
 
 
 def _names(node: Node) -> Names:
@@ -60,22 +52,6 @@ def _is_target(node: Node) -> bool:
     return all(parameter.arg != "x" for parameter, _ in function.parameters)
 
 
-def _is_constant(node: Node) -> bool:
-    label = node.label or ""
-    return label.isupper() and len(label) >= _SHORTEST_CONSTANT
-
-
-def _only_reports(call: Node) -> bool:
-    return _names_a_report(dotted_name(call.syntax), call.label)
-
-
-@lru_cache(maxsize=8192)
-def _names_a_report(path: str, name: str | None) -> bool:
-    if words.LOGARITHMS.in_(name):
-        return words.LOGGING_CALLS.search(path) is not None
-    return words.LOGGING.in_(path)
-
-
 _is_gradient_list = _ends_in(words.GRADIENT_LISTS)
 
 
@@ -98,8 +74,6 @@ def _is_penalty(result: Node) -> bool:
 
 
 _MATCHERS: dict[Role, Matcher] = {
-    Role.AXIS: lambda node: words.AXES.in_(node.label or node.name),
-    Role.CONSTANT: _is_constant,
     Role.EPSILON: _any_name(lambda it: words.EPSILONS.in_(it) and not words.NOT_EPSILONS.in_(it)),
     Role.GUARDED: _ends_in(words.GUARDED),
     Role.DATA: lambda node: (
@@ -108,9 +82,7 @@ _MATCHERS: dict[Role, Matcher] = {
     Role.ACTIVATION: _ends_in(words.ACTIVATIONS),
     Role.PADDING: _any_name(words.PADDINGS.in_),
     Role.SAMPLE_WEIGHTS: _ends_in(words.SAMPLE_WEIGHTS),
-    Role.LOGGING: _only_reports,
     Role.MASK: _ends_in(words.MASKS),
-    Role.NOISE: lambda call: words.NOISE.in_(call.label),
     Role.WEIGHT: lambda node: words.WEIGHTS.end(node.label),
     Role.SQUARES: _ends_in(words.SQUARES),
     Role.VARIANCE: _ends_in(words.VARIANCES),

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from gradlint.analysis.search import search
+from gradlint.finding import Confidence, Place
 from gradlint.ir.nodes import Frame, Node, Syntax
-from gradlint.ir.reasons import Demand, Occurrence, Reason, Site
 from gradlint.ops import ROOTS, Op
 from gradlint.outline.module import Module
-from gradlint.policy.confidence import Verdict, verdict
-from gradlint.policy.context import context_of
+from gradlint.policy.confidence import RANKS, is_shown, occurrence_of, verdict
+from gradlint.reasons import Activity, Occurrence, Reason, Site, Why
 from gradlint.rulebook.facts import Facts
 from gradlint.rulebook.hazard import Hazard
 from gradlint.rulebook.rule import Rule, needs_of
@@ -23,16 +22,19 @@ class Owned(NamedTuple):
     rule: Rule
     hazard: Hazard
     owner: Frame
-    verdict: Verdict
     facts: Facts
-    path: Sequence[tuple[Site, str]] = ()
+    reasons: Sequence[Reason]
+    """For and against the singular value."""
+    activity: Reason
+    """At first only what the graph shows."""
+    path: Sequence[tuple[Site | Place, str]] = ()
     """The calls from the operation up to where its gradient is taken, if that is known."""
-    in_callers: Sequence[tuple[Node, Facts]] = ()
-    """The same node in each caller that was asked."""
+    is_on_gradient_path: bool = True
+    """False for a hazard that is the lack of such a path, or that lies in an optimizer."""
 
     @property
-    def demand(self) -> Reason:
-        return next(each for each in self.verdict.reasons if isinstance(each.says, Demand))
+    def confidence(self) -> Confidence | None:
+        return verdict(self.reasons, self.activity, self.hazard.confidence)
 
     @property
     def operation(self) -> Node:
@@ -44,23 +46,19 @@ class Owned(NamedTuple):
 
     @property
     def is_low(self) -> bool:
-        return not self.verdict.is_default
+        return self.confidence is None or not is_shown(self.confidence, strict=False)
 
     @property
     def is_likely(self) -> bool:
         """Whether the singular value is believed to occur, whoever takes the gradient."""
-        says = (each.says for each in self.verdict.reasons if isinstance(each.says, Occurrence))
-        return all(each >= Occurrence.ORDINARY for each in says) and self.hazard.confidence != "low"
+        stated = self.hazard.confidence
+        return occurrence_of(self.reasons, stated) >= Occurrence.ORDINARY and stated != "low"
 
     @property
     def merit(self) -> tuple[int, ...]:
         """Of several views of one hazard, that with the most is reported."""
-        return (
-            self.verdict.rank,
-            self.is_likely,
-            self.demand.says is not Demand.NEVER,
-            bool(self.path),
-        )
+        is_idle = self.activity.says is Activity.IDLE
+        return RANKS[self.confidence], self.is_likely, not is_idle, bool(self.path)
 
     def site(self, node: Node) -> Syntax:
         """Return the owner's code for a node: its own, or the call that leads to it."""
@@ -84,44 +82,25 @@ def own(rule: Rule, hazard: Hazard, facts: Facts) -> Owned | None:
     owner = stack[max(_first_holder(node, stack) for node in needed)]
     if operation.chosen_for is owner and owner.caller is not None:
         owner = owner.caller
-    path: list[tuple[Site, str]] = []
     reasons = [each for each in hazard.reasons if isinstance(each.says, Occurrence)]
-    if stated := next((each for each in hazard.reasons if isinstance(each.says, Demand)), None):
-        demand = context_of(operation, owner, stated, facts.graph)
-    elif starts_at_root(rule):
-        demand = Reason(Demand.ROOT, operation, "a gradient is taken here")
-    else:
-        demand = context_of(operation, owner, facts.flow.demand(hazard.node), facts.graph)
-        path = path_to(demand, owner) if demand.says is Demand.ROOT else []
-    weighed = verdict([*reasons, demand], hazard.confidence)
-    return weighed and Owned(rule, hazard, owner, weighed, facts, path)
+    if occurrence_of(reasons) is Occurrence.RULED_OUT:
+        return None
+    stated = next((each for each in hazard.reasons if isinstance(each.says, Activity)), None)
+    if stated or starts_at_root(rule):
+        activity = stated or Why.DIFFERENTIATED.at(operation)
+        return Owned(rule, hazard, owner, facts, reasons, activity, is_on_gradient_path=False)
+    reasons += filter(None, [facts.traits(hazard.node).presumed])
+    root = facts.flow.root(hazard.node)
+    path = _path_to(root.node, owner) if root else []
+    return Owned(rule, hazard, owner, facts, reasons, facts.flow.demand(hazard.node), path)
 
 
-def path_to(root: Reason, frame: Frame) -> list[tuple[Site, str]]:
+def _path_to(root: Node, frame: Frame) -> list[tuple[Site, str]]:
     calls = [
         (Site(it.caller, it.call), "called here") for it in frame.stack() if it.caller and it.call
     ]
-    end = Site(root.site.frame, root.site.syntax)
+    end = Site(root.frame, root.syntax)
     return [*(each for each in calls if each[0] != end), (end, "and differentiated here")]
-
-
-def hidden_by_guess(unguessed: list[Owned], found: Sequence[Owned], facts: Facts) -> list[Owned]:
-    """Return the hazards that show only when no name is read, each doubted by the nearest guess."""
-    known = {node for each in found for node in each.operations}
-    return [
-        each._replace(verdict=weighed)
-        for each in unguessed
-        if known.isdisjoint(each.operations)
-        and (guess := next(_guesses_around(each.hazard.node, facts), None))
-        and (weighed := verdict([*each.verdict.reasons, guess._replace(says=Occurrence.UNLIKELY)]))
-    ]
-
-
-def _guesses_around(node: Node, facts: Facts) -> Iterator[Reason]:
-    guesses = facts.trait_analysis.guesses
-    around = search(node, lambda at: (*at.inputs, *facts.users(at))).nodes
-    yield from (guesses[each] for each in around if each in guesses)
-    yield from guesses.values()
 
 
 def _first_holder(node: Node, stack: list[Frame]) -> int:

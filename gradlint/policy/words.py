@@ -25,7 +25,6 @@ def _list(text: str, *more: Words) -> Words:
 
 
 # Values.
-AXES = _list("dim dims axis")
 EPSILONS = _list("eps epsilon tiny jitter small fuzz tol tolerance atol smooth nugget")
 NOT_EPSILONS = _list("is use has mask pred predicted hat model theta angle noise")
 """As in `use_eps`, and in the `eps_pred` of a diffusion model."""
@@ -38,7 +37,6 @@ ACTIVATIONS = _list("features embedding embeddings embeds")
 PADDINGS = _list("attention padding pad")
 SAMPLE_WEIGHTS = _list("weights")
 MASKS = _list("mask masks valid visible visibility keep")
-NOISE = _list("random rand randn normal uniform noise")
 WEIGHTS = _list("weight kernel gamma bias params parameters variables")
 LOGARITHMS = _list("log ln logit logits")
 """A `log_var` is no variance, and a `log_scale` is not positive."""
@@ -74,16 +72,11 @@ GRADIENT_LISTS = _list("grads updates")
 TRAINED = _list("loss losses penalty regularizer regularization regulariser objective")
 LOSSES = _list("reg gp cost", TRAINED)
 PENALTIES = _list("penalty gp regularizer regularization regulariser")
-LOGGING = _list(
-    "print logger logging debug warn warning summary histogram plot plt imshow assert wandb writer"
-)
-LOGGING_CALLS = re.compile(r"(self|logger|wandb|run|accelerator|mlflow)\.log(_dict|_metrics?)?$")
-"""Calls that record a value, though their name could be a logarithm's."""
 _DATA = _list("dataset datasets dataloader augment augmentation preprocessing preprocess")
 _INFERENCE = _list("eval evaluation inference sampler tracker assigner matcher planner", _DATA)
 UNTRAINED_FUNCTIONS = _list(
-    "init initialize initialise initializer reset sample validate validation predict plot "
-    "visualize visualise accuracy auc nms postprocess load test",
+    "init initialize initialise initializer initialization reset sample validate "
+    "validation predict plot visualize visualise accuracy auc nms postprocess load test",
     _INFERENCE,
 )
 OPTIMIZERS = _list("optimizer optimiser")
@@ -102,14 +95,3 @@ UNTRAINED_MODULES = _list(
 PREPROCESSORS = re.compile(r"Preprocess|FeatureExtractor$")
 """The base classes that libraries give to what turns raw data into a model's input."""
 LAYER_BASES = _list("module layer model")
-TEST_FILES = re.compile(r"test_.*|.*_test|conftest|tests|testing")
-REGISTRIES = _list("register registry export")
-DEMO_FOLDERS = frozenset(
-    {"examples", "example", "demos", "demo", "tutorials", "docs", "benchmarks"}
-)
-TEST_FOLDERS = frozenset({"tests", "test"})
-GRADIENT_QUERIES = re.compile(r"(requires|needs)_grad$|is_grad_enabled")
-NO_GRADIENT_PHRASES = re.compile(
-    r"under .{0,9}no_grad|no gradients? (flow|is|are)|"
-    r"(not |non-?)differentiable(\.|,| and)|gradient-free"
-)

@@ -88,13 +88,7 @@ def _lowered(
     frames = version.facts.graph.frames
     wanted = {frame.function.name for frame in frames if frame.function}
     wanted.update(word for edit in edits for word in re.findall(r"\w+(?=\()", edit.content))
-    calls: set[Syntax] = set()
-    while True:
-        graph = lowering.lower(function, frozenset(calls))
-        missed = {call.syntax for call, (it, _) in graph.unfollowed.items() if it.name in wanted}
-        if missed <= calls:
-            return graph
-        calls |= missed
+    return lowering.lower(function, wanted=wanted)
 
 
 def further_findings(
@@ -102,7 +96,7 @@ def further_findings(
 ) -> list[Finding]:
     """Return the fixable findings on some operations, which the next pass of `--fix` would mend."""
     module, writer = version.module, FindingWriter()
-    found = hazards(module, Importer(project, module), version.facts.settings, load_rules())
+    found = hazards(module, project, version.facts.settings, load_rules())
     findings = (
         writer.finding(each, with_fix=True)
         for each in found

@@ -11,7 +11,6 @@ from gradlint.analysis import Analysis
 from gradlint.analysis.search import nearby
 from gradlint.analysis.values.solver import conditions_at
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ir.roles import Role
 from gradlint.ops import COPIES, UNKNOWNS, Op
 from gradlint.ops.formats import FORMATS, TINY
 from gradlint.prove.claim import Claim
@@ -89,7 +88,7 @@ def kept_by(pad: Node, claim: Claim, length: int) -> Input:
 def _origin(node: Node, facts: Analysis) -> Origin:
     """Sizes, noise and uninitialised memory count as constants elsewhere, but they do vary."""
     traits = facts.traits(node)
-    if node.op in UNKNOWNS and facts.guess(node, Role.CONSTANT):
+    if node.op in UNKNOWNS and (node.label or "").isupper() and traits.kind <= Kind.UNKNOWN:
         return Origin.FREE if isinstance(node.syntax, ast.arg) else Origin.CONSTANT
     if not traits.is_constant or traits.is_mask:
         return Origin.FREE

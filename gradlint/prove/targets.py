@@ -9,7 +9,6 @@ from gradlint.driver.registry import load_rules
 from gradlint.engine import Project, hazards
 from gradlint.engine.findings import FindingWriter
 from gradlint.finding import Finding
-from gradlint.outline.imports import Importer
 from gradlint.outline.module import Module
 from gradlint.policy.placement import Owned
 from gradlint.report.content import address
@@ -35,7 +34,7 @@ class Target(NamedTuple):
 def targets_in(source: Source, settings: Settings, project: Project) -> list[Target]:
     """Return every hazard of a file, even if it is silenced, unselected or of low confidence."""
     module = project.outline(source)
-    found = hazards(module, Importer(project, module), settings, load_rules())
+    found = hazards(module, project, settings, load_rules())
     return [Target(each, module) for each in found]
 
 

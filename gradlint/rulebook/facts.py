@@ -17,9 +17,9 @@ from gradlint.analysis.search import search
 from gradlint.analysis.singularities import Singularity, is_plainly_regular
 from gradlint.analysis.traits import known_inputs
 from gradlint.ir.nodes import Node
-from gradlint.ir.reasons import Reason
 from gradlint.ops import Op
 from gradlint.ops.singular import Family
+from gradlint.reasons import Reason
 from gradlint.rulebook import guards, masking, phrases
 from gradlint.rulebook.hazard import Hazard, Message
 

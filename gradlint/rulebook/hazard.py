@@ -11,7 +11,7 @@ from gradlint.frameworks.table import ALWAYS, Breakage, Framework
 if TYPE_CHECKING:
     from gradlint.finding import Confidence
     from gradlint.ir.nodes import Node
-    from gradlint.ir.reasons import Reason, Site
+    from gradlint.reasons import Reason, Site
     from gradlint.rulebook.repairs import Repair
 
 

@@ -8,10 +8,10 @@ from gradlint.analysis import Analysis, patterns
 from gradlint.analysis.domains.evidence import Cause, Witness
 from gradlint.analysis.singularities import Singularity
 from gradlint.ir.nodes import Kind, Node, Syntax
-from gradlint.ir.reasons import Site
 from gradlint.ops import SIGNS, UNKNOWNS, Op
 from gradlint.ops.intervals import Range
 from gradlint.ops.singular import Family
+from gradlint.reasons import Site
 
 _PACKING = SIGNS | {Op.JOIN}
 _LONGEST_QUOTE = 48

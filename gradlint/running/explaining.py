@@ -12,10 +12,10 @@ from gradlint.engine.own_helpers import neighbours_of
 from gradlint.finding import Finding
 from gradlint.frameworks.table import ALWAYS
 from gradlint.ir.nodes import Node
-from gradlint.ir.reasons import Reason
 from gradlint.ops import singular_operations
 from gradlint.ops.singular import Family
 from gradlint.outline.imports import Importer
+from gradlint.reasons import Why
 from gradlint.rulebook.facts import Facts
 from gradlint.rulebook.hazard import Hazard
 from gradlint.rulebook.rule import Rule
@@ -62,9 +62,13 @@ class Explainer:
         settings, module = self._settings_of(source), self._project.outline(source)
         importer = Importer(self._project, module)
         writer = FindingWriter(lambda: neighbours_of(module, importer, settings))
+        observed = (
+            each._replace(reasons=[*each.reasons, Why.OBSERVED.at(each.operation, sighting.values)])
+            for each in hazards(module, self._project, settings, rules, with_silent=True)
+        )
         return [
             writer.finding(each, with_fix=True)
-            for each in hazards(module, importer, settings, rules)
+            for each in observed
             if sighting.fit(writer.finding(each, with_fix=False))
         ]
 
@@ -87,5 +91,5 @@ class _Observed(Rule):
         if self._sighting.has_operand_at(singularity.points):
             bounds = facts.operand(node, singularity.position)
             found = Exposure(singularity, bounds, facts.witness(singularity), ALWAYS, None)
-            reason = Reason.made(node, self._sighting.values)
+            reason = Why.OBSERVED.at(node, self._sighting.values)
             yield facts.describe(found, label=self._label, advice=self._advice, reason=reason)

@@ -30,7 +30,7 @@ class Sought(NamedTuple):
         return cls(extent, frozenset(name for _, name in questions), since_ns)
 
     def is_in(self, path: Path, text: str) -> bool:
-        return self.extent.holds(str(path)) and any(name in text for name in self.names)
+        return self.extent.holds(str(path)) and any(name.strip("()") in text for name in self.names)
 
 
 def mentioned_on_disk(searches: Mapping[str, Sought]) -> Iterator[str]:

@@ -27,10 +27,10 @@ def explain(project, place, *flags):
 @pytest.mark.parametrize(
     ("row", "phrases"),
     [
-        (5, ["`s` lies in [0, inf)", "may arrive", "reported: GRD101", "an ordinary input"]),
+        (5, ["`s` lies in [0, inf)", "one may pass", "reported: GRD101", "an ordinary input"]),
         (6, ["[1e-06, inf)", "verdict   silent", "a.py:6:26: its range", "its default is 1e-06"]),
         (7, ["logarithm", "reported: GRD201 single-where at a.py:7:14"]),
-        (8, ["never arrives", "verdict   silent", "a.py:8:14: the result ends here"]),
+        (8, ["none passes", "verdict   silent", "a.py:8:14: the result ends here"]),
         (9, ["hidden without --strict: GRD103", "in PyTorch this has a finite gradient"]),
         (10, ["hidden by a comment: GRD101"]),
     ],

@@ -10,7 +10,6 @@ from gradlint.driver.registry import load_rules
 from gradlint.engine import Project, hazards
 from gradlint.ir.nodes import Node
 from gradlint.ops import Op
-from gradlint.outline.imports import Importer
 from gradlint.policy.placement import Owned
 from gradlint.rulebook.hazard import Hazard
 from gradlint.source import text_source
@@ -42,5 +41,5 @@ def analyse(text: str, settings: Settings | None = None) -> Analysed:
     project, onlooker = Project({}), _Onlooker()
     module = project.outline(text_source(text, "<program>", None))
     rules = [*load_rules(), onlooker]
-    found = hazards(module, Importer(project, module), settings or Settings(), rules)
+    found = hazards(module, project, settings or Settings(), rules)
     return Analysed(onlooker.facts, [each for each in found if not each.is_low])

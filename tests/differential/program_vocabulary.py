@@ -11,9 +11,9 @@ from op_sets import ops
 from program_terms import Sort, Term
 
 from gradlint import frameworks
+from gradlint.frameworks.formulas import parse_signature
 from gradlint.frameworks.table import Row
 from gradlint.ir.nodes import Node, literal
-from gradlint.lower.signatures import parse_signature
 from gradlint.ops import COMPARISONS, ELEMENTWISE, FINITENESS_TESTS, Op
 
 Accepts = Callable[[str, tuple[Sort, ...], Sort], bool]

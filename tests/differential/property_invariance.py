@@ -39,7 +39,7 @@ def _compare(expected: list[Owned], found: list[Owned], text: str) -> Outcome:
 
 
 def _verdict(findings: Iterable[Owned]) -> list[str]:
-    return sorted(f"{f.rule.code} ({f.verdict.confidence}) on {f.operation.op}" for f in findings)
+    return sorted(f"{f.rule.code} ({f.confidence}) on {f.operation.op}" for f in findings)
 
 
 def _operations(findings: Iterable[Owned]) -> set[Op]:

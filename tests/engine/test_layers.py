@@ -2,6 +2,7 @@
 
 import ast
 import re
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import libcst.matchers
@@ -12,30 +13,11 @@ from gradlint import Op, ops
 
 ROOT = Path(__file__).parents[2]
 LAYERS = [
-    *("collector", "settings", "finding", "source", "ops", "frameworks", "outline", "ir", "lower"),
-    *(
-        "analysis",
-        "rulebook",
-        "policy",
-        "callers",
-        "codemods",
-        "config",
-        "engine",
-        "driver",
-        "report",
-    ),
-    *(
-        "prove",
-        "explain",
-        "server",
-        "api",
-        "codemod",
-        "probe",
-        "running",
-        "pytest_plugin",
-        "testing",
-    ),
-    *("cli", "__main__"),
+    *("collector", "settings", "finding", "source", "ops", "frameworks", "outline", "summary"),
+    *("ir", "reasons", "activity", "lower", "analysis", "rulebook", "policy", "codemods"),
+    *("config", "engine", "driver", "report"),
+    *("prove", "explain", "server", "api", "codemod", "probe", "running", "pytest_plugin"),
+    *("testing", "cli", "__main__"),
 ]
 SOURCES = sorted(set((ROOT / "gradlint").rglob("*.py")) - {ROOT / "gradlint" / "__init__.py"})
 RULES = sorted((ROOT / "rules").glob("*.py"))
@@ -68,6 +50,20 @@ def test_a_package_imports_only_earlier_ones():
         and LAYERS.index(name.split(".")[1]) > LAYERS.index(layer(path))
     ]
     assert backwards == []
+
+
+@pytest.mark.parametrize("package", ["lower", "activity", "summary", "policy", "engine"])
+def test_no_modules_import_each_other_in_a_circle(package):
+    modules = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts): path
+        for path in SOURCES
+        if layer(path) == package
+    }
+    graph = {
+        module: {it for name in imports(path) for it in (name, name.rpartition(".")[0])}
+        for module, path in modules.items()
+    }
+    assert set(TopologicalSorter(graph).static_order()) >= set(modules)
 
 
 def test_every_operation_that_is_named_exists():

@@ -29,13 +29,13 @@ def checker(name, tmp_path_factory):
 
 @pytest.fixture
 def lowered(monkeypatch):
-    names, lower = [], Lowering.lower_in
+    names, lower = [], Lowering.lower
 
-    def recording(self, shared, function, *rest):
-        names.append(function.name)
-        return lower(self, shared, function, *rest)
+    def recording(self, function, *rest):
+        names.append(function and function.name)
+        return lower(self, function, *rest)
 
-    monkeypatch.setattr(Lowering, "lower_in", recording)
+    monkeypatch.setattr(Lowering, "lower", recording)
     return names
 
 
@@ -59,21 +59,9 @@ def test_a_function_without_a_candidate_is_not_lowered(lowered):
     assert lowered == ["root", "caller"]
 
 
-@pytest.mark.parametrize(
-    ("strict", "comment", "expected"),
-    [
-        (False, "", []),
-        (True, "", ["length"]),
-        (False, "# gradlint: ignore[sqrt-at-zero]\n", ["length"]),
-    ],
-)
-def test_code_with_only_low_findings_is_lowered_if_they_matter(lowered, strict, comment, expected):
-    settings = gradlint.Settings(strict=strict)
-    found = gradlint.check_source(
-        f"import torch\n{comment}{LENGTH}", settings, filename="test_a.py"
-    )
-    assert lowered == expected
-    assert [each.code for each in found] == ["GRD101"] * strict
+def test_a_function_with_a_finding_is_lowered_once(lowered):
+    found = gradlint.check_source(f"import torch\n{LENGTH}length(model(data)).backward()")
+    assert (len(found), lowered.count("length")) == (1, 1)
 
 
 def test_a_lost_gradient_is_reported_in_a_test_file():
@@ -86,17 +74,10 @@ def test_a_lost_gradient_is_reported_in_a_test_file():
     assert [each.code for each in gradlint.check_source(code, filename="test_a.py")] == ["GRD504"]
 
 
-@pytest.mark.parametrize(
-    "code",
-    [
-        "def step(x): return _loss(x)\ndef _loss(x): return torch.sqrt((x * x).sum())\n",
-        "def step():\n    def loss(x): return torch.sqrt((x * x).sum())\n    return loss\n",
-    ],
-    ids=["helper", "closure"],
-)
-def test_a_loss_that_a_seldom_differentiated_function_holds_is_reported(code):
+def test_a_loss_in_a_module_that_is_not_for_training_is_reported():
+    code = "def step():\n    def loss(x): return torch.sqrt((x * x).sum())\n    return loss\n"
     found = gradlint.check_source(f"import torch\n{LENGTH}{code}", filename="sampler.py")
-    assert [each.scope.endswith("loss") for each in found] == [True]
+    assert [each.scope for each in found] == ["step.loss"]
 
 
 def test_a_helper_that_only_a_seldom_differentiated_function_calls_is_not_reported():

@@ -1,4 +1,4 @@
-"""Each way to take a gradient makes a hazard on the way to it certain."""
+"""Each way to take a gradient ends the trace of a hazard on the way to it."""
 
 import pytest
 
@@ -21,8 +21,11 @@ TF = "import tensorflow as tf\ndef sample(x): return tf.sqrt(tf.reduce_sum(x * x
         (TORCH, "def step(x): return torch.autograd.grad(sample(x), x)"),
         (TORCH, "def step(x): return torch.func.jacrev(sample)(x)"),
         (TORCH, "def step(x, accelerator): accelerator.backward(sample(x))"),
-        (TORCH, "class Net:\n    def training_step(self, x): return {'loss': sample(x)}"),
-        (TORCH, "class Trainer:\n    def compute_loss(self, x): return sample(x)"),
+        (
+            TORCH,
+            "class Net(Base):\n    def training_step(self, x): return {'loss': sample(self(x))}",
+        ),
+        (TORCH, "class Own(Trainer):\n    def compute_loss(self, x): return sample(x)"),
         (TF, "def step(x): return tf.gradients(sample(x), x)"),
         (TF, "def step(x, optimizer): optimizer.minimize(sample(x))"),
         (TF, "def build(model): model.compile('adam', loss=lambda y, p: sample(y - p))"),
@@ -36,7 +39,7 @@ TF = "import tensorflow as tf\ndef sample(x): return tf.sqrt(tf.reduce_sum(x * x
 def test_a_root_overrules_the_name(helper, root):
     assert gradlint.check_source(helper) == []
     [finding] = gradlint.check_source(f"{helper}{root}\n")
-    assert (finding.code, finding.confidence) == ("GRD101", "high")
+    assert finding.code == "GRD101"
     assert finding.trace[-1].message == "and differentiated here"
 
 

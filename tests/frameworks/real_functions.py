@@ -13,7 +13,7 @@ from autodiff import Function, Runtime, runtime
 from formula_values import Use, evaluate
 from table_rows import ROWS
 
-from gradlint.lower.signatures import parse_formula, parse_signature
+from gradlint.frameworks.formulas import parse_formula, parse_signature
 
 
 class Plain(Runtime):

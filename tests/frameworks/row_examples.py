@@ -15,7 +15,7 @@ from autodiff import runtime
 from real_functions import Made
 from table_rows import ROWS
 
-from gradlint.lower.signatures import parse_signature
+from gradlint.frameworks.formulas import parse_signature
 
 X = np.array([[0.2, 0.5, 0.7], [0.9, 0.35, 0.6]])
 Y = np.array([[0.8, 0.5, 0.1], [0.3, 0.45, 0.95]])

@@ -7,7 +7,7 @@ import pytest
 import table_rows
 from table_rows import ROWS
 
-from gradlint.lower.signatures import parse_formula, parse_signature
+from gradlint.frameworks.formulas import parse_formula, parse_signature
 
 pytestmark = [pytest.mark.frameworks, pytest.mark.filterwarnings("ignore")]
 

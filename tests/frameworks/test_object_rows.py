@@ -9,7 +9,7 @@ import pytest
 from table_rows import OF_OBJECTS, ROWS
 
 from gradlint.frameworks import precision
-from gradlint.lower.signatures import parse_signature
+from gradlint.frameworks.formulas import parse_signature
 from gradlint.ops import Op
 
 pytestmark = [pytest.mark.frameworks, pytest.mark.filterwarnings("ignore")]

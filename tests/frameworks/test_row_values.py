@@ -6,7 +6,7 @@ import inspect
 import pytest
 from table_rows import COMPUTING, ROWS
 
-from gradlint.lower.signatures import parse_formula, parse_signature
+from gradlint.frameworks.formulas import parse_formula, parse_signature
 
 pytestmark = [pytest.mark.frameworks, pytest.mark.filterwarnings("ignore")]
 

@@ -29,7 +29,6 @@ LOWERING = {
         "safe",
         function("y_@ = other(x)", "return torch.where(x > 0, y_@.log() * y_@, 0)"),
     ),
-    "NOISE": ("noise", function("y = @(x)", "return torch.sqrt((y * y).sum())")),
     "WEIGHTS": ("kernel", of("return torch.sqrt((@ * @).sum())", "@")),
     "PRESCRIBED": ("prior", of("return torch.sqrt(@_var)", "@_var")),
     "POSITIVES": ("sigma", of("return torch.sqrt(x**2 + @**2)")),
@@ -43,20 +42,11 @@ LOWERING = {
     "MAXIMA": ("max", of("return torch.log(torch.exp(x - x_@).sum(1))", "x, x_@")),
     "BOUNDED_ABOVE": ("log_p", of("return torch.log(torch.exp(@).sum(1))")),
     "GRADIENT_LISTS": ("grads", of("return torch.sqrt(sum((g * g).sum() for g in @))")),
-    "LOGGING": ("plot", of("@(torch.sqrt((x * x).sum()))", "x")),
-    "LOGGING_CALLS": ("wandb", of("@.log(torch.sqrt((x * x).sum()))", "x")),
     "LOGARITHMS": ("log", of("return torch.sqrt(@_var)", "@_var")),
     "UNTRAINED_FUNCTIONS": ("predict", function(ROOT, name="@")),
     "UNTRAINED_CLASSES": ("Callback", method("Own(@)")),
     "PREPROCESSORS": ("Preprocessing", method("Own(@Layer)", "call")),
-    "LAYER_BASES": (
-        "Module",
-        method("Own(@)", "__init__", "self.size = torch.sqrt(((x - x[0]) ** 2).sum())"),
-    ),
-    "OPTIMIZERS": ("Optimizer", method("Own(@)", line="pass") + function(ROOT)),
     "MATRICES": ("matrix", "import jax.numpy as jnp\n" + of("return jnp.linalg.norm(@, ord=2)")),
-    "GRADIENT_QUERIES": ("requires_grad", function("if not x.@:", f"    {ROOT}")),
-    "NO_GRADIENT_PHRASES": ("gradient-free", function('"""A @ search."""', ROOT)),
     "EPSILONS": ("jitter", of("return torch.sqrt((x * x).sum() + @.abs().sum())")),
 }
 RAISING = {
@@ -70,10 +60,6 @@ RAISING = {
     "THRESHOLDS": ("cutoff", of("return torch.where(x[0] > @, x[1] / x[0], torch.tanh(@))")),
     "LOG_PROBABILITIES": ("logp", of("return torch.log1p(-torch.exp(@))")),
     "FOREGROUND": ("fg", of("return torch.mean(x[@_mask])", "x, @_mask")),
-    "RETURNS": ("rewards", function("for @ in x:", "    torch.std(@).backward()")),
-    "AXES": ("dim", of("return x / torch.max(x.abs(), @).values")),
-    "TRAINED": ("loss", function(ROOT, name="_@") + function("return _@(x)", name="plot")),
-    "LOSSES": ("cost", function(ROOT, name="sample_@")),
     "PENALTIES": (
         "gp",
         function(
@@ -83,12 +69,8 @@ RAISING = {
 }
 IN_PATHS = {
     "UNTRAINED_MODULES": ("samplers.py", function(ROOT)),
-    "TEST_FILES": ("conftest.py", function(ROOT)),
-    "TEST_FOLDERS": ("tests/shapes.py", function(ROOT)),
-    "DEMO_FOLDERS": ("examples/shapes.py", "y = torch.sqrt(((load() - mean()) ** 2).sum())\n"),
 }
-IN_OTHER_TESTS = {"REGISTRIES"}
-"""test_callers.py has these."""
+IN_OTHER_TESTS = {"LAYER_BASES", "OPTIMIZERS", "RETURNS", "TRAINED", "LOSSES"}
 
 
 def count(code, word="", *, strict=False, filename="shapes.py"):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from gradlint.analysis.domains.evidence import NO_EVIDENCE, Evidence, Reaches, Witness
 from gradlint.analysis.domains.passage import OPEN, Passage
 from gradlint.analysis.domains.structure import UNSTRUCTURED, Structure
-from gradlint.ir.reasons import Reason
 from gradlint.ops.intervals import ANY, Range
+from gradlint.reasons import Occurrence, Reason
 
 LARGEST_EPSILON = 1e-2
 
@@ -34,6 +34,11 @@ class Bounds(NamedTuple):
     @property
     def guard(self) -> Reason | None:
         return self.structure.guard
+
+    @property
+    def is_surely_guarded(self) -> bool:
+        """False for a guard that is a guess, as `maximum(w, low)` is if `low` may be 0."""
+        return self.guard is not None and self.guard.says is Occurrence.RULED_OUT
 
     @property
     def is_epsilon(self) -> bool:

@@ -8,9 +8,9 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from gradlint.ir.nodes import Node
-from gradlint.ir.reasons import Reason, weakest
 from gradlint.ops import UNKNOWNS
 from gradlint.ops.intervals import Range
+from gradlint.reasons import Reason, weakest
 
 _LONGEST_TRAIL = 4
 

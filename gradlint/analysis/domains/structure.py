@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from gradlint.ir.reasons import Reason
+from gradlint.reasons import Reason
 
 
 class Structure(NamedTuple):

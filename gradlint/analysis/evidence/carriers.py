@@ -14,10 +14,9 @@ from gradlint.analysis.evidence.vanishing import why_zero
 from gradlint.analysis.evidence.zeros import zero_of
 from gradlint.analysis.step import Step
 from gradlint.ir.nodes import Kind
-from gradlint.ir.reasons import Reason
-from gradlint.ir.roles import Role
 from gradlint.ops import CLAMPS, COPIES, Op, those
 from gradlint.ops.record import Sort, Zeros
+from gradlint.reasons import Role, Why
 
 # The square of such a zero is still about that vector or mask, and not about one element.
 _OUTLIVE_SQUARING = (Cause.ENERGY, Cause.VARIANCE, Cause.COUNT, Cause.MASK)
@@ -58,7 +57,7 @@ def _index(step: Step) -> Evidence:
     evidence = step.inputs[0].evidence
     if not evidence or step.operand(1).kind < Kind.ARRAY_LIKE:
         return evidence
-    doubt = Reason.unlikely(step.node, "the indices may be chosen to leave the point out")
+    doubt = Why.CHOSEN_ELEMENTS.at(step.node)
     doubted = evidence.doubted(doubt)
     # Whichever class is picked, its probability can saturate.
     saturated = {
@@ -70,7 +69,7 @@ def _index(step: Step) -> Evidence:
 def _join(step: Step) -> Evidence:
     reaches = {point: each for x in step.inputs for point, each in x.reaches.items()}
     if 0.0 in reaches and not all(x.zero for x in step.inputs):
-        doubt = Reason.unlikely(step.node, "only some of the parts of this are known to be 0")
+        doubt = Why.SOME_PARTS.at(step.node)
         reaches[0.0] = reaches[0.0].doubted(doubt)
     return Evidence(reaches)
 
@@ -145,13 +144,13 @@ def _reduce(step: Step) -> Evidence:
     if witness is None or any(x.structure):
         return Evidence.of_zero(None, x.evidence.below_zero)
     if witness.cause is Cause.MASK and node.op is Op.MEAN and node.options.pooled:
-        witness = witness.doubted(Reason.unlikely(node, "a window holds at least its own centre"))
+        witness = witness.doubted(Why.WINDOW.at(node))
     if witness.cause is Cause.MASK and (guess := step.analysis.guess(witness.origin, Role.PADDING)):
         witness = witness.doubted(guess)
     if witness.cause in sources.SUMMED:
         witness = witness._replace(cause=sources.SUMMED[witness.cause])
     elif witness.cause not in (Cause.CANCELLATION, Cause.EPSILON):
-        witness = witness.doubted(Reason.unlikely(node, "every element would have to be 0 at once"))
+        witness = witness.doubted(Why.ELEMENTS_TOGETHER.at(node))
     return Evidence.of_zero(witness.via(node), x.evidence.below_zero)
 
 

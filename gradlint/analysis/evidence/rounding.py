@@ -8,9 +8,9 @@ from gradlint.analysis.domains.evidence import Cause, Witness
 from gradlint.analysis.step import Step
 from gradlint.ir.decisions import default_of
 from gradlint.ir.nodes import Node
-from gradlint.ir.reasons import Reason
 from gradlint.ops import COPIES, Op
 from gradlint.ops.formats import FloatFormat, round_to
+from gradlint.reasons import Reason, Why
 
 _LARGEST_BOUND = 16
 # A coefficient such as 0.99999999999980993 was never meant as a margin.
@@ -43,7 +43,7 @@ def with_lost_epsilon(zero: Witness, format_: FloatFormat) -> Witness:
     ):
         return zero
     # A short vector's length underflows too, so a dense activation is no reason for doubt.
-    reason = Reason.ordinary(zero.origin, "a vector that is 0, or short, is an ordinary input")
+    reason = Why.ZERO_VECTOR.at(zero.origin)
     return zero._replace(lost_epsilon=epsilon, reason=reason)
 
 
@@ -76,8 +76,7 @@ def offset(step: Step, index: int) -> float:
 
 
 def _reason(step: Step, epsilon: Node) -> Reason:
-    if step.traits.dtype is None and epsilon.frame.module.mentions_double_precision:
-        return Reason.unlikely(
-            step.node, "the file mentions float64, in which the epsilon survives"
-        )
-    return Reason.made(step.node, "the epsilon shows that the code expects the value")
+    if step.traits.dtype is not None:
+        return Why.LOST_IN_FORMAT.at(step.node)
+    is_wide = epsilon.frame.module.mentions_double_precision
+    return (Why.MENTIONS_FLOAT64 if is_wide else Why.LOST_EPSILON).at(step.node)

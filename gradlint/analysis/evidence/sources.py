@@ -14,9 +14,8 @@ from gradlint.analysis.step import Step
 from gradlint.analysis.traits import known_inputs
 from gradlint.frameworks.contracts import CONSTRUCTORS
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ir.reasons import Occurrence, Reason, weakest
-from gradlint.ir.roles import Role
 from gradlint.ops import COMPARISONS, FINITENESS_TESTS, Op
+from gradlint.reasons import Occurrence, Reason, Role, Why, weakest
 
 _SATURATES_BEYOND = 17.0
 # What a sum of such values is, when all of them are 0.
@@ -65,7 +64,7 @@ def of_spread(step: Step, origin: Node | None = None) -> Evidence:
     data = step.analysis.of(origin.inputs[0])
     if data.is_constant or data.is_noisy or not step.range.contains(0.0):
         return NO_EVIDENCE
-    reason = data.learned or Reason.ordinary(step.node, "constant data are an ordinary input")
+    reason = data.learned or Why.CONSTANT_DATA.at(step.node)
     return Evidence.of_zero(Witness(Cause.VARIANCE, origin, reason))
 
 
@@ -74,7 +73,7 @@ def of_two_zeros(step: Step) -> Evidence:
     operands = zip(step.node.inputs, step.inputs, strict=True)
     first, second = (zero_of(node, bounds, step.analysis) for node, bounds in operands)
     if step.node.op is Op.DISTANCE and step.operand(0).key == step.operand(1).key:
-        first = second = Reason.made(step.node, "each point is paired with itself too")
+        first = second = Why.SELF_PAIRS.at(step.node)
     return (
         _at(step, [0.0], Cause.ENERGY, weakest(first, second)) if first and second else NO_EVIDENCE
     )
@@ -89,12 +88,12 @@ def of_matmul(step: Step) -> Evidence:
 def of_cosine(step: Step) -> Evidence:
     if step.traits.is_constant:
         return NO_EVIDENCE
-    reason = Reason.ordinary(step.node, "parallel vectors are an ordinary input")
+    reason = Why.PARALLEL_VECTORS.at(step.node)
     return _at(step, [1.0, -1.0], Cause.COSINE, reason)
 
 
 def _saturation(step: Step) -> Reason:
-    return Reason.ordinary(step.node, "a large input saturates this")
+    return Why.SATURATION.at(step.node)
 
 
 def of_saturating(step: Step) -> Evidence:
@@ -113,7 +112,7 @@ def of_log_softmax(step: Step) -> Evidence:
 
 
 def _on_bound(step: Step, point: float) -> Witness:
-    reason = Reason.made(step.node, "the bound lies on the singular point")
+    reason = Why.BOUND_ON_POINT.at(step.node)
     return Witness(Cause.CLAMP, step.node, reason, point)
 
 
@@ -161,24 +160,24 @@ def of_mask(step: Step) -> Evidence:
     doubts = step.analysis.doubts
     if step.node not in doubts:
         doubts[step.node] = _seldom_empty(step)
-    reason = doubts[step.node] or Reason.ordinary(step.node, "a mask can be empty")
+    reason = doubts[step.node] or Why.EMPTY_MASK.at(step.node)
     return _at(step, [0.0, 1.0], Cause.MASK, reason)
 
 
 def _seldom_empty(step: Step) -> Reason | None:
     for test in reachable(step.node, lambda at: at.inputs if at.op in (Op.NOT, Op.CAST) else ()):
         if test.op is Op.TEST:
-            return Reason.unlikely(test, "a one-hot row, or a mask like it, is never empty")
+            return Why.ONE_HOT.at(test)
         if guess := step.analysis.guess(test, Role.PADDING):
             return guess
         if test.op in FINITENESS_TESTS:
-            return Reason.unlikely(test, "a mean of nothing but NaN is NaN on purpose")
+            return Why.NAN_ON_PURPOSE.at(test)
     is_ordered = step.node.op in COMPARISONS - {Op.EQ, Op.NE}
     if is_ordered and any(patterns.unwrap(each).options.whole for each in step.node.inputs):
-        return Reason.unlikely(step.node, "the mask of a sequence's length keeps its start")
+        return Why.SEQUENCE_START.at(step.node)
     for each in nearby(step.node, known_inputs) if step.node.op in COMPARISONS else ():
         if each.op in (Op.MAX, Op.MIN, Op.QUANTILE):
-            return Reason.unlikely(each, "the mask picks an extreme, of which there is always one")
+            return Why.EXTREME.at(each)
         if guess := step.analysis.guess(each, Role.RANK) or step.analysis.guess(each, Role.PADDING):
             return guess
     return None

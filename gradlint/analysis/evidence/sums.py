@@ -13,9 +13,9 @@ from gradlint.analysis.search import nearby
 from gradlint.analysis.step import Step
 from gradlint.analysis.traits import TraitAnalysis, data_inputs
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ir.reasons import Reason
-from gradlint.ops import ARITHMETIC, VIEWS, Op
+from gradlint.ops import ARITHMETIC, OPPOSITES, VIEWS, Op
 from gradlint.ops.intervals import INF
+from gradlint.reasons import Reason, Why
 
 _LARGEST_ROUNDING_ERROR = 1e-4
 _OF_ONE_VARIABLE = VIEWS | (ARITHMETIC - {Op.DIV}) | {Op.SIN, Op.COS}
@@ -33,7 +33,7 @@ def of_sum(step: Step, structure: Structure) -> Evidence:
     elif upper := patterns.upper_end_of_range(node, step.analysis):
         return of_spread(step, upper)
     elif maximum := patterns.subtracted_maximum(node, step.analysis):
-        reason = Reason.ordinary(maximum, "a masked element can exceed the maximum of the others")
+        reason = Why.UNSHIFTED.at(maximum)
         return Evidence({INF: Witness(Cause.UNSHIFTED, maximum, reason)})
     else:
         evidence = NO_EVIDENCE
@@ -60,7 +60,7 @@ def _cancellation(step: Step, evidence: Evidence) -> Evidence | None:
     # A margin counts even if an unknown function rearranges the values afterwards.
     if any(map(_is_clip_with_margin, nearby(step.node, data_inputs))):
         return None
-    reason = Reason.ordinary(step.node, "a difference of squares cancels for ordinary inputs")
+    reason = Why.CANCELLATION.at(step.node)
     doubt = step.traits.learned or _square_of_setting(step)
     witness = Witness(Cause.CANCELLATION, step.node, doubt or reason)
     return Evidence.of_zero(witness, witness)
@@ -104,7 +104,9 @@ def _sum_of_two(step: Step) -> Evidence:
     if first.cause is second.cause is Cause.SATURATION:
         is_mixture = all(each.op is Op.MUL for each in step.node.inputs)  # `p * y + q * (1 - y)`
         return Evidence({0.0: first, 1.0: first}) if is_mixture else NO_EVIDENCE
-    if _exclude_each_other(first, second, step.analysis):
+    if _exclude_each_other(first, second, step.analysis) or _are_complements(
+        first, second, step.analysis
+    ):
         return NO_EVIDENCE
     cause = SUMMED.get(first.cause, first.cause) if second.cause in SUMMED else second.cause
     witness = first._replace(cause=cause).doubted(second.reason)
@@ -124,3 +126,18 @@ def _exclude_each_other(first: Witness, second: Witness, analysis: TraitAnalysis
             node = varying[0]
         bases.append(analysis.of(node).key)
     return bases[0] == bases[1] and subjects[0] != subjects[1]
+
+
+def _are_complements(first: Witness, second: Witness, analysis: TraitAnalysis) -> bool:
+    """Whether one mask is empty only if the other is full, as `m` and `~m` or `1 - m` are."""
+    claims = []
+    for witness in (first, second):
+        mask, is_true = witness.origin, bool(witness.value)
+        while mask.op is Op.NOT or mask.op in VIEWS:
+            mask, is_true = mask.inputs[0], is_true ^ (mask.op is Op.NOT)
+        is_negation = mask.op in (Op.NE, Op.LE, Op.GE)
+        test = OPPOSITES[mask.op] if is_negation else mask.op
+        operands = mask.inputs if mask.op in OPPOSITES else [mask]
+        claims.append(([test, *(analysis.of(it).key for it in operands)], is_true ^ is_negation))
+    are_masks = {first.cause, second.cause} <= {Cause.MASK, Cause.COUNT}
+    return are_masks and claims[0][0] == claims[1][0] and claims[0][1] != claims[1][1]

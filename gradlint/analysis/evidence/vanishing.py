@@ -9,37 +9,36 @@ from gradlint.analysis import patterns
 from gradlint.analysis.traits import TraitAnalysis, data_inputs
 from gradlint.frameworks.contracts import CONSTRUCTORS
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ir.reasons import Occurrence, Reason, weakest
-from gradlint.ir.roles import Role
-from gradlint.ops import CLAMPS, SELECTIONS, UNKNOWNS, VIEWS, Op
+from gradlint.ops import CLAMPS, GRADIENTS, SELECTIONS, UNKNOWNS, VIEWS, Op
 from gradlint.ops.record import Zeros
+from gradlint.reasons import Occurrence, Reason, Role, Why, weakest
 
 _DEEPEST = 7
 _PARTS_OF_OUTPUT = VIEWS | {Op.ATTRIBUTE, Op.INDEX, Op.MEAN}
 _ZERO_WITH_ANY = SELECTIONS | {Op.MUL, Op.MATMUL, Op.MERGE}
-_HAVE_OWN_ZEROS = CLAMPS | {Op.RELU, Op.VAR, Op.STD, Op.WEIGHT, Op.DISTANCE, Op.GRAD}
+_HAVE_OWN_ZEROS = CLAMPS | GRADIENTS | {Op.RELU, Op.VAR, Op.STD, Op.WEIGHT, Op.DISTANCE}
 
 
 def why_zero(node: Node, analysis: TraitAnalysis, depth: int = _DEEPEST) -> Reason:
     """Return whether the code makes a value 0, an ordinary input does, or only a coincidence."""
     if reason := _made(node, analysis) or _dense(node, analysis):
         return reason
-    op, ordinary = node.op, Reason.ordinary(node, "an ordinary input makes this 0")
+    op, ordinary = node.op, Why.ORDINARY_ZERO.at(node)
     is_difference = op is Op.SUB or (op is Op.ADD and any(map(patterns.is_negated, node.inputs)))
     is_foreign = op in UNKNOWNS and node.framework is None and op is not Op.CARRIED
     if op is Op.INPUT and _is_stored(node):
-        return Reason.unlikely(node, "this is stored in the object, and no input")
+        return Why.STORED.at(node)
     if not depth or is_difference or is_foreign or op in _HAVE_OWN_ZEROS:
         return ordinary
     parts = [each for each in data_inputs(node) if _varies(each, analysis)]
     if parts and op.record.zeros is Zeros.LOST and op.record.value is not None:
-        return Reason.unlikely(node, "this is not 0 where its operand is")
+        return Why.NOT_ZERO_THERE.at(node)
     is_of_all = op in _ZERO_WITH_ANY or op in (Op.ADD, Op.JOIN, Op.CALL)
     reasons = [why_zero(each, analysis, depth - 1) for each in parts[: None if is_of_all else 1]]
     if not reasons:
         return ordinary
     if op is Op.ADD and not _vanish_together(reasons, analysis):
-        return Reason.unlikely(node, "the terms of this sum would have to be 0 together, or cancel")
+        return Why.TERMS_TOGETHER.at(node)
     if op in (Op.ADD, Op.JOIN):
         return weakest(*reasons)
     found = _strongest(reasons)
@@ -72,19 +71,19 @@ def _varies(node: Node, analysis: TraitAnalysis) -> bool:
 
 def _made(node: Node, analysis: TraitAnalysis) -> Reason | None:
     if node.op is Op.PAD:
-        return Reason.made(node, "this puts in exact zeros")
+        return Why.EXACT_ZEROS.at(node)
     if node.op is Op.SUB and patterns.is_pairwise(node.inputs[0], node.inputs[1], analysis):
-        return Reason.made(node, "each point is paired with itself too")
+        return Why.SELF_PAIRS.at(node)
     if node.op in SELECTIONS and 0 in map(patterns.number, node.inputs[1:]):
-        return Reason.made(node, "this puts in exact zeros")
+        return Why.EXACT_ZEROS.at(node)
     for factor in (
         node.inputs[:1] if node.op is Op.DIV else node.inputs if node.op is Op.MUL else ()
     ):
         source = patterns.unwrap(factor)
         if analysis.of(factor).is_mask:
-            return Reason.made(node, "a product with a mask is 0 wherever the mask is")
+            return Why.MASKED_PRODUCT.at(node)
         if source.op is Op.CARRIED and patterns.number(source.inputs[0]) == 0:
-            return Reason.made(source, "the state is 0 in the first pass of this loop")
+            return Why.FIRST_PASS.at(source)
         if source.op in (Op.PAD, Op.DIV) and (made := _made(source, analysis)):
             return made
     return None
@@ -92,6 +91,6 @@ def _made(node: Node, analysis: TraitAnalysis) -> Reason | None:
 
 def _dense(node: Node, analysis: TraitAnalysis) -> Reason | None:
     if node.op in (Op.MATMUL, Op.CALL) and any(analysis.of(it).learned for it in node.inputs):
-        return Reason.unlikely(node, "this is a dense activation")
+        return Why.DENSE_ACTIVATION.at(node)
     is_output = patterns.unwrap(node, _PARTS_OF_OUTPUT).op is Op.CALL
     return analysis.guess(node, Role.ACTIVATION) if is_output else None

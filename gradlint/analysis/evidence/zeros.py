@@ -12,9 +12,8 @@ from gradlint.analysis.search import search
 from gradlint.analysis.traits import TraitAnalysis, data_inputs
 from gradlint.frameworks.contracts import CONSTRUCTORS
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ir.reasons import Reason
-from gradlint.ir.roles import Role
 from gradlint.ops import COPIES, UNKNOWNS, Op
+from gradlint.reasons import Reason, Role, Why
 
 _PARTS = COPIES | {Op.INDEX}
 _POSITIVE_IF_ALL_ARE = {Op.MUL, Op.DIV, Op.ADD, Op.MERGE}
@@ -45,7 +44,7 @@ def positive_by_contract(
     """Return why a value is a scale, a rate or a setting, which nobody passes as 0."""
     kind = analysis.of(node).kind
     if kind is Kind.NUMBER:
-        return Reason.unlikely(node, "this is a plain number, and so a setting")
+        return Why.PLAIN_NUMBER.at(node)
     if node.op is not Op.SUB and (guess := analysis.guess(node, Role.POSITIVE)):
         return guess
     if node.op is Op.ATTRIBUTE or node.op is Op.INPUT:
@@ -54,8 +53,7 @@ def positive_by_contract(
         is_stored = (
             node.op is Op.ATTRIBUTE or is_global or (function and function.name in CONSTRUCTORS)
         )
-        text = "an attribute that is never used as a tensor is a setting"
-        return Reason.unlikely(node, text) if is_stored and kind is Kind.UNKNOWN else None
+        return Why.SETTING.at(node) if is_stored and kind is Kind.UNKNOWN else None
     count = None if node.op in _POSITIVE_IF_ALL_ARE else int(node.op in _POSITIVE_IF_FIRST_IS)
     reason = None
     for part in node.inputs[:count][::-1] if depth else ():
@@ -70,9 +68,9 @@ def _built_nonzero(node: Node, analysis: TraitAnalysis) -> Reason | None:
     if source.op is Op.SUB:
         return None  # two of anything can be equal
     if source.op is Op.SOFTMAX or patterns.is_unit_vector(source, analysis):
-        return Reason.unlikely(source, "this is normalised")
+        return Why.NORMALISED.at(source)
     if source.op in (Op.ADD, Op.JOIN) and any(map(_is_fixed_offset, source.inputs)):
-        return Reason.unlikely(source, "a part of this is a constant other than 0")
+        return Why.FIXED_PART.at(source)
     return (
         analysis.guess(source, Role.DIRECTION)
         or analysis.guess(node, Role.DIAGONAL)
@@ -86,7 +84,7 @@ def _rescaled(divisor: Node, analysis: TraitAnalysis) -> Reason | None:
     """A vector may be scaled by its largest element, or be a solver's relative error."""
     source = patterns.unwrap(divisor, COPIES)
     if source.op in (Op.MAX, Op.MAXIMUM) and patterns.unwrap(source.inputs[0]).op is Op.ABS:
-        return Reason.unlikely(source, "the vector is scaled by its largest element")
+        return Why.RESCALED.at(source)
     return analysis.guess(divisor, Role.TOLERANCE) or analysis.guess(source, Role.TOLERANCE)
 
 
@@ -94,9 +92,9 @@ def _found_by_search(node: Node, analysis: TraitAnalysis) -> Reason | None:
     for each in search(node, _sources, _FARTHEST_SOLVER).nodes:
         is_iterate = each.op is Op.CARRIED and analysis.of(each.inputs[0]).is_noisy
         if each.op in (Op.DECOMPOSITION, Op.FACTOR) or is_iterate:
-            return Reason.unlikely(each, "this comes from a decomposition or a random start")
+            return Why.SOLVED.at(each)
         if each.op is Op.INDEX and _is_best_index(each.inputs[1]):
-            return Reason.unlikely(each, "this is chosen as the largest")
+            return Why.LARGEST.at(each)
         if each.op is Op.CALL and (guess := analysis.guess(each, Role.SOLUTION)):
             return guess
     return None

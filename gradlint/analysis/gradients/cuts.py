@@ -11,8 +11,8 @@ from gradlint.analysis.traits import data_inputs
 from gradlint.analysis.values.solver import branches
 from gradlint.frameworks.contracts import GRADIENT_ATTRIBUTE, ZERO_FILLS
 from gradlint.ir.nodes import Kind, Node, literal
-from gradlint.ir.roles import Role
 from gradlint.ops import COPIES, GRADIENTS, REDUCTIONS, VIEWS, Op
+from gradlint.reasons import Role
 
 if TYPE_CHECKING:
     from gradlint.analysis import Analysis

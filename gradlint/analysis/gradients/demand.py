@@ -11,11 +11,10 @@ from gradlint.analysis.search import reachable
 from gradlint.analysis.singularities import is_plainly_regular
 from gradlint.analysis.traits import TraitAnalysis, data_inputs
 from gradlint.analysis.values.solver import branches
-from gradlint.frameworks.contracts import TRAINING_FLAGS
+from gradlint.frameworks.contracts import LOGGING_METHODS, TRAINING_FLAGS
 from gradlint.ir.nodes import Branch, Graph, Node
-from gradlint.ir.reasons import Basis, Demand, Reason
-from gradlint.ir.roles import Role
 from gradlint.ops import GRADIENTS, NO_GRADIENT, ROOTS, SINGULAR, UNKNOWNS, Op
+from gradlint.reasons import Reason, Why
 
 # A mask more operations than this after a singular one is not there to hide it.
 _FARTHEST_MASK = 16
@@ -134,6 +133,10 @@ class Flow:
         """Whether a gradient can arrive at a node from some result."""
         return node in self._live
 
+    def ends_unused(self, node: Node) -> bool:
+        """Whether a value counts as a result only because an unread variable holds it."""
+        return self._exits.get(node) in self._graph.unused
+
     def escapes(self, node: Node) -> bool:
         return node in self._graph.escaping
 
@@ -142,32 +145,26 @@ class Flow:
             return node.tapes is not None and self._traits.of(node).dtype not in ("int", "bool")
         return node.op not in NO_GRADIENT and node.tapes is not None and not self._logs(node)
 
-    def _logs(self, node: Node) -> Reason | None:
+    def _logs(self, node: Node) -> bool:
         # The result of a check is kept only to make a graph run it.
-        is_check = node.op is Op.CALL and (node.label or "").startswith("assert")
-        is_statement = is_check or (node.op is Op.CALL and node in self._graph.discarded)
-        return self._traits.guess(node, Role.LOGGING, Demand.NEVER) if is_statement else None
+        name = (node.op is Op.CALL and node.label) or ""
+        is_statement = node in self._graph.discarded
+        return name.startswith("assert") or (is_statement and name in LOGGING_METHODS)
 
     def demand(self, node: Node) -> Reason:
-        """Return why a gradient comes back to a node, or why none does."""
+        """Return what this graph alone shows: a root, a way out, or a dead end."""
         if node.tapes is None:
-            return Reason(Demand.NEVER, node, "gradients are switched off here", Basis.DECLARED)
+            return Why.SWITCHED_OFF.at(node)
         if root := self.root(node):
-            return Reason(Demand.ROOT, root.node, "the result is differentiated here")
-        if flag := evaluation_only(node.branch):
-            return Reason(Demand.NEVER, flag, "it runs only outside training", Basis.LIBRARY)
-        if exit_ := self._exits.get(node):
-            return Reason(
-                Demand.UNKNOWN, exit_, "the result leaves here, and may be differentiated"
-            )
-        if self.is_live(node):
-            return Reason(Demand.NEVER, node, "the result is used only outside training")
+            return Why.DIFFERENTIATED.at(root.node)
+        flag = evaluation_only(node.branch)
+        if not flag and (exit_ := self._exits.get(node)):
+            return Why.RETURNED.at(exit_)
+        if flag or self.is_live(node):
+            return Why.OUTSIDE_TRAINING.at(flag or node)
         later = reachable(node, lambda at: self.users(at) if self.passes_gradient(at) else ())
         end = next((each for each in later if not self.passes_gradient(each)), None)
-        if end is None:
-            return Reason(Demand.NEVER, later[-1], "the result goes no further than this")
-        text = "the result ends here, in a step that passes no gradient"
-        return self._logs(end) or Reason(Demand.NEVER, end, text)
+        return Why.STOPPED.at(end) if end else Why.LEADS_NOWHERE.at(later[-1])
 
 
 def evaluation_only(branch: Branch | None) -> Node | None:

@@ -12,10 +12,9 @@ from gradlint.analysis.gradients.mask_sides import Discarded, Side, is_used_only
 from gradlint.analysis.search import reachable
 from gradlint.analysis.singularities import Singularity
 from gradlint.ir.nodes import Node
-from gradlint.ir.reasons import Reason
-from gradlint.ir.roles import Role
 from gradlint.ops import COMPARISONS, COPIES, FINITENESS_TESTS, SELECTIONS, SIGNS, Op
 from gradlint.ops.singular import Family
+from gradlint.reasons import Occurrence, Reason, Role, Why
 
 if TYPE_CHECKING:
     from gradlint.analysis import Analysis
@@ -68,17 +67,17 @@ def reason_for(found: Discarded, kept: Bounds, tests: set[Node], facts: Analysis
         return _of_mended_value(found) if only_masked and not contract else None
     if found.decides_mask:
         compared = any(each.op in COMPARISONS and singularity.node in each.inputs for each in tests)
-        reason = Reason.ordinary(mask, "the mask cuts off the logarithm, which is minus infinity")
+        reason = Why.MASK_CUTS_LOG.at(mask)
         return reason if family is Family.LOG and compared and only_masked else None
     if family is not Family.ROOT and _needs_negative_input(singularity, kept, facts):
-        reason = Reason.unlikely(mask, "it takes a negative input, which the mask is not about")
+        reason = Why.NEGATIVE_INPUT.at(mask)
         return reason if only_masked else None
     if found.is_tested:
         discarded = found.bounds.range
         tests_zero = discarded.point is not None or discarded.high <= LARGEST_EPSILON
         if contract and not tests_zero and family is not Family.EXPONENTIAL:
             return contract
-        return Reason.made(mask, "the mask tests for the singular value")
+        return Why.MASK_TESTS_POINT.at(mask)
     if witness and witness.cause is Cause.UNSHIFTED:
         return witness.reason
     # A mask nearer to the operation answers for it.
@@ -91,13 +90,13 @@ def _of_mended_value(found: Discarded) -> Reason:
     """Only what has no finite value there is what the author is masking."""
     mask, singularity = found.side.mask, found.singularity
     if not singularity.has_pole:
-        return Reason.unlikely(mask, "this operation's value is finite, so the mask is for another")
+        return Why.FINITE_VALUE.at(mask)
     if len(found.path) > _NEAR_A_MASK:
-        return Reason.unlikely(mask, "a test of a long computation does not say which step fails")
+        return Why.LONG_COMPUTATION.at(mask)
     is_width = singularity.family is Family.DIVISION and _source(singularity).op is Op.SUB
     if is_width and not (found.witness and not found.witness.reason.is_doubt):
-        return Reason.unlikely(mask, "the divisor is a width, so the test may be for the numerator")
-    return Reason.made(mask, "the mask replaces a value that is not finite")
+        return Why.WIDTH.at(mask)
+    return Why.MASK_MENDS_VALUE.at(mask)
 
 
 def _of_unrelated_mask(
@@ -108,8 +107,8 @@ def _of_unrelated_mask(
     if witness and not witness.reason.is_doubt:
         takes_it = family is not Family.DIVISION or witness.is_empty_divisor
         if takes_it and (found.is_elementwise or mask.op is Op.WHERE):
-            return Reason.ordinary(witness.origin, witness.reason.text)
-    doubt = contract or Reason.unlikely(mask, "nothing shows that the mask is about this operand")
+            return witness.reason._replace(says=Occurrence.ORDINARY)
+    doubt = contract or Why.UNRELATED_MASK.at(mask)
     if family is Family.NORM:
         return None
     if family in (Family.EXPONENTIAL, Family.POWER) or contract:
@@ -117,16 +116,16 @@ def _of_unrelated_mask(
     is_argument = source.op is Op.INPUT and source.frame in mask.frame.stack()
     comparisons = [each for each in tests if each.op in COMPARISONS]
     if _rescales(found, facts):
-        return Reason.ordinary(mask, "the mask compares the operand")
+        return Why.MASK_COMPARES.at(mask)
     if len(comparisons) == 1 and (is_argument or family is not Family.DIVISION):
         sides = (patterns.unwrap(each, SIGNS) for each in comparisons[0].inputs)
         if any(facts.same(each, source) for each in sides):
-            return Reason.ordinary(mask, "the mask compares the operand")
+            return Why.MASK_COMPARES.at(mask)
     # A mask that chooses between two formulas is not there to hide either.
     fallback = patterns.unwrap(side.fallback) if side.fallback else source
     is_plain = fallback.op is Op.INPUT or facts.traits(fallback).is_constant
     if is_argument and fallback is not source and is_plain:
-        return Reason.ordinary(mask, "the mask puts a plain value in place of an argument's result")
+        return Why.PLAIN_FALLBACK.at(mask)
     return doubt
 
 

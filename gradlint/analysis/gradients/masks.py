@@ -17,10 +17,10 @@ from gradlint.analysis.singularities import Singularity, is_plainly_regular
 from gradlint.analysis.traits import data_inputs, known_inputs
 from gradlint.analysis.values.solver import conditions_at
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ir.reasons import Basis, Occurrence, Reason, weakest
 from gradlint.ops import COMPARISONS, ELEMENTWISE, FINITENESS_TESTS, SIGNS, SINGULAR, UNKNOWNS, Op
 from gradlint.ops.intervals import exactly
 from gradlint.ops.singular import Family
+from gradlint.reasons import Basis, Reason, Why, weakest
 
 if TYPE_CHECKING:
     from gradlint.analysis import Analysis
@@ -112,7 +112,7 @@ def _upstream(node: Node, facts: Analysis) -> tuple[Node, ...]:
 def _at_regular_point(singularity: Singularity, facts: Analysis) -> Bounds:
     regular = Bounds(exactly(float(singularity.regular)))
     bounds = facts.bounds_analysis.under(singularity.node, (), {singularity.operand: regular})
-    guard = Reason.ruled_out(singularity.node, "the fix of this operation guards it")
+    guard = Why.GUARDED_BY_FIX.at(singularity.node)
     return bounds._replace(structure=Structure(guard))
 
 
@@ -178,17 +178,15 @@ def _judge(
 
 def _doubts(found: Discarded, facts: Analysis) -> Iterator[Reason]:
     mask, fallback = found.side.mask, found.side.fallback
+    # A test for the singular value shows that the author does not trust that guard either.
+    if found.bounds.guard and found.bounds.guard.basis is Basis.GUESSED and not found.is_tested:
+        yield found.bounds.guard
     if fallback is not None and _is_not_finite(fallback, facts):
-        yield Reason.unlikely(
-            mask, "the mask falls back on NaN or infinity, which nobody trains on"
-        )
+        yield Why.FALLS_BACK_ON_NAN.at(mask)
     if mask.op is Op.WHERE and _is_log1mexp(mask):
-        yield Reason.unlikely(
-            mask, "these two forms of `log(1 - exp(x))` fail only within 3e-8 of 0"
-        )
+        yield Why.LOG1MEXP.at(mask)
     if found.breakage.compiled_by and found.breakage.fixed_in:
-        text = "it takes both a compiler and an older version"
-        yield Reason(Occurrence.UNLIKELY, found.singularity.node, text, Basis.LIBRARY)
+        yield Why.OLD_AND_COMPILED.at(found.singularity.node)
 
 
 def _is_log1mexp(where: Node) -> bool:
@@ -222,7 +220,7 @@ def _operand_bounds(
 def _is_safe(singularity: Singularity, bounds: Bounds) -> bool:
     if singularity.family is Family.NORM and bounds.structure.nonzero_element:
         return True
-    is_guarded = bounds.guard is not None and not bounds.evidence.below_zero
+    is_guarded = bounds.is_surely_guarded and not bounds.evidence.below_zero
     return is_guarded or singularity.is_excluded_by(bounds.range)
 
 
@@ -232,8 +230,8 @@ def _breaks_a_gradient(
     """Whether the operand has a gradient there, or an infinite value meets a factor that has."""
     if singularity.node.tapes is None:
         return False
-    flows, stop = bounds.passage
-    if facts.traits(singularity.operand).has_gradient and flows and not stop:
+    (flows, stop), operand = bounds.passage, facts.traits(singularity.operand)
+    if (operand.has_gradient and flows and not stop) or operand.presumed:
         return True
     discarding = [(side.condition, not side.keep_when)] if side.condition else []
     return singularity.order == 0 and any(

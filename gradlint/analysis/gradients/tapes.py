@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from gradlint.analysis import patterns
 from gradlint.analysis.search import Answer, reachable, search
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ir.roles import Role
 from gradlint.ops import CONVERSIONS, ELEMENTWISE, REDUCTIONS, Op
+from gradlint.reasons import Role
 
 if TYPE_CHECKING:
     from gradlint.analysis import Analysis

@@ -11,8 +11,8 @@ from gradlint.analysis.search import nearby, search
 from gradlint.analysis.traits import data_inputs
 from gradlint.frameworks import contracts
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ir.roles import Role
 from gradlint.ops import COPIES, GRADIENTS, REDUCTIONS, TRUTHS, UNKNOWNS, VIEWS, Op
+from gradlint.reasons import Role
 
 if TYPE_CHECKING:
     from gradlint.analysis import Analysis

@@ -7,25 +7,25 @@ from collections.abc import Iterator
 
 from gradlint.frameworks import contracts
 from gradlint.ir.nodes import Node
-from gradlint.ir.reasons import Reason
 from gradlint.outline.module import Module
 from gradlint.outline.syntax import dotted_name, last_name
+from gradlint.reasons import Reason, Why
 
 
 def filling(weight: Node, attribute: str) -> Reason:
     """Return how sure it is that a parameter keeps the values that it was made with."""
     module = weight.frame.module
     if _is_written(module, attribute, weight):
-        return Reason.ruled_out(weight, "the file passes it to an initialiser, or writes to it")
+        return Why.FILLED.at(weight)
     if contracts.FILLS_ANY_PARAMETER.search(module.source.text):
-        return Reason.unlikely(weight, "the file reaches parameters without naming them")
+        return Why.MAY_BE_FILLED.at(weight)
     if not all(each.endswith(contracts.PLAIN_BASES) for each in weight.frame.base_names):
-        return Reason.unlikely(weight, "a base class may fill it")
-    return Reason.ordinary(weight, "nothing in the file fills it")
+        return Why.MAY_BE_FILLED.at(weight)
+    return Why.NEVER_FILLED.at(weight)
 
 
 def _code_that_may_spell(name: str, module: Module) -> Iterator[ast.AST]:
-    skipped = {each.syntax for each in {*module.functions} - {*module.functions_that_spell([name])}}
+    skipped = {each.syntax for each in module.functions if name not in each.contents.attributes}
     pending: list[ast.AST] = [module.tree]
     while pending:
         yield (part := pending.pop())

@@ -10,9 +10,8 @@ from gradlint.analysis.aftermath.uses import nan_reader
 from gradlint.analysis.search import Answer, nearby, search
 from gradlint.analysis.values.solver import branches
 from gradlint.ir.nodes import Node, literal
-from gradlint.ir.reasons import Reason
-from gradlint.ir.roles import Role
 from gradlint.ops import COMPARISONS, COPIES, ELEMENTWISE, REDUCTIONS, SELECTIONS, Op
+from gradlint.reasons import Reason, Role, Why
 
 if TYPE_CHECKING:
     from gradlint.analysis import Analysis
@@ -59,22 +58,20 @@ def emptiness(mask: Node, reduction: Node, facts: Analysis) -> Reason:
     """Return how ordinary it is for a mask to leave a reduction too few elements."""
     traits, zero = facts.traits(mask), facts.bounds(mask).zero
     if traits.is_constant or not (traits.is_mask or zero):
-        return Reason.ruled_out(mask, "this selects the same elements whatever the data")
+        return Why.FIXED_SELECTION.at(mask)
     if test := size_test(mask, reduction, facts):
-        return Reason.ruled_out(test, "this asks how many elements there are")
+        return Why.COUNTED.at(test)
     if reader := nan_reader(reduction, facts):
-        return Reason.unlikely(reader, "this looks for the NaN")
+        return Why.NAN_IS_READ.at(reader)
     if zero and zero.reason.is_doubt:
         return zero.reason
-    return _picks_a_class(mask, reduction, facts) or Reason.unlikely(
-        mask, "a mask of valid elements seldom leaves so few in a whole batch"
-    )
+    return _picks_a_class(mask, reduction, facts) or Why.SELDOM_EMPTY.at(mask)
 
 
 def _picks_a_class(mask: Node, reduction: Node, facts: Analysis) -> Reason | None:
     """Return why a mask picks one kind of sample, of which a batch may have none."""
     source = patterns.unwrap(mask, COPIES)
-    reason = Reason.ordinary(mask, "a batch may have too few of the samples that this picks")
+    reason = Why.EMPTY_CLASS.at(mask)
     if reduction.options.ignored and ignoring_mask(reduction):
         return None if source.op in (Op.EQ, Op.NE) else reason  # those test for padding
     if source.op in COMPARISONS - {Op.NE}:

@@ -10,13 +10,21 @@ from gradlint.analysis.patterns import number, squared, unwrap
 from gradlint.analysis.search import search
 from gradlint.analysis.traits import TraitAnalysis
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ir.reasons import Basis, Reason
-from gradlint.ops import COMPARISONS, COPIES, REDUCTIONS, UNKNOWNS, Op, intervals, of_sort
+from gradlint.ops import (
+    COMPARISONS,
+    COPIES,
+    OPPOSITES,
+    REDUCTIONS,
+    UNKNOWNS,
+    Op,
+    intervals,
+    of_sort,
+)
 from gradlint.ops.formats import TINY, round_to
 from gradlint.ops.intervals import ANY, INF, NON_ZERO, Range, above, exactly
 from gradlint.ops.record import Sort
+from gradlint.reasons import Why
 
-_OPPOSITE = {Op.LT: Op.GE, Op.LE: Op.GT, Op.GT: Op.LE, Op.GE: Op.LT, Op.EQ: Op.NE, Op.NE: Op.EQ}
 _DEPTH = 8
 """How many operations back a condition is traced. Of earlier values it says nothing."""
 _ONE_FOR_ALL = REDUCTIONS | {Op.ANY, Op.ALL, Op.SIZE}
@@ -36,7 +44,7 @@ class Assumptions:
         self._traits = traits
         self._bounds = bounds
         self._condition = condition
-        self.reason = Reason.ruled_out(condition, "this condition holds there", Basis.DECLARED)
+        self.reason = Why.CONDITION.at(condition)
         self.ranges: dict[int, Range] = {}
         self.nonzero_somewhere: set[int] = set()
         self.guarded: set[int] = set()
@@ -94,7 +102,7 @@ class Assumptions:
         if not depth:
             return
         if op in COMPARISONS:
-            self._compare(op if holds else _OPPOSITE[op], inputs[0], inputs[1], depth - 1)
+            self._compare(op if holds else OPPOSITES[op], inputs[0], inputs[1], depth - 1)
         elif op is Op.NOT:
             self._assume(inputs[0], not holds, depth - 1)
         elif op is Op.SUB and traits.is_mask:

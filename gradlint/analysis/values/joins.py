@@ -10,10 +10,10 @@ from gradlint.analysis.domains.evidence import NO_EVIDENCE, Cause, Evidence, Wit
 from gradlint.analysis.domains.passage import Passage
 from gradlint.analysis.domains.structure import Structure
 from gradlint.ir.nodes import Node
-from gradlint.ir.reasons import Basis, Reason
 from gradlint.ops import Op
 from gradlint.ops.formats import round_to
 from gradlint.ops.intervals import Range, exactly, union
+from gradlint.reasons import Reason, Why
 
 
 def of_branches(node: Node, parts: Sequence[tuple[Bounds, bool]]) -> Bounds:
@@ -32,7 +32,7 @@ def of_branches(node: Node, parts: Sequence[tuple[Bounds, bool]]) -> Bounds:
             )
     guard = next((each.guard for each in usual if each.guard), None)
     if avoids_zero:
-        guard = guard or Reason.ruled_out(node, "with the default arguments this is never 0")
+        guard = guard or Why.GUARDED_BY_DEFAULT.at(node)
     return Bounds(
         union(each.range for each, _ in parts),
         Evidence(evidence.reaches, strongest(*(each.evidence.below_zero for each in usual))),
@@ -46,18 +46,18 @@ def of_selection(node: Node, parts: Sequence[Bounds]) -> Bounds:
     """Return the bounds of a tensor some of whose elements were replaced."""
     joined = of_branches(node, [(each, True) for each in parts])
     joined = joined._replace(range=union(each.range for each in parts), written=None)
-    guard = Reason.ruled_out(node, "this replaces the elements that the author knew to be singular")
+    guard = Why.REPLACED.at(node)
     if any(not each.passage.flows and each.range.point != 0 for each in parts):
         return joined.guarded(guard)
     others = [each for each in parts if each.range.point != 0]
     if len(others) == 1 and node.op is Op.FILL and others[0].passage.flows and not joined.zero:
-        zero = Witness(Cause.FILLED, node, Reason.made(node, "this puts in exact zeros"))
-        stop = Reason.ruled_out(node, "this passes no gradient back to what it replaces")
+        zero = Witness(Cause.FILLED, node, Why.EXACT_ZEROS.at(node))
+        stop = Why.CUT_OFF.at(node)
         return Bounds(joined.range, Evidence.of_zero(zero), passage=Passage(stop=stop))
     if all(each.passage.flows and not each.range.excludes_zero for each in parts):
         return joined
     is_guarded = all(each.avoids_zero for each in parts if each.passage.flows)
-    doubt = Reason.unlikely(node, "this may replace the singular elements")
+    doubt = Why.CHOSEN_ELEMENTS.at(node)
     return joined.doubted(doubt)._replace(structure=Structure(guard if is_guarded else None))
 
 
@@ -71,7 +71,7 @@ def confined(bounds: Bounds, to: Range, premise: Reason) -> Bounds:
 def as_assumed(node: Node, bounds: Bounds) -> Bounds:
     assert node.assumption is not None
     _, text, values, is_nonzero = node.assumption
-    reason = Reason.ruled_out(node, f"`{text}` is assumed", Basis.DECLARED)
+    reason = Why.ASSUMED.at(node, text)
     bounds = confined(bounds, values, reason)
     if is_nonzero:
         return bounds._replace(evidence=NO_EVIDENCE, structure=Structure(reason, reason))

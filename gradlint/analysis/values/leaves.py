@@ -11,10 +11,9 @@ from gradlint.analysis.domains.structure import Structure
 from gradlint.analysis.search import reachable
 from gradlint.analysis.traits import TraitAnalysis
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ir.reasons import Basis, Occurrence, Reason
-from gradlint.ir.roles import Role
 from gradlint.ops import COPIES, Op
 from gradlint.ops.intervals import POSITIVE, exactly, negate
+from gradlint.reasons import Basis, Occurrence, Reason, Role, Why
 
 SIZE = Bounds(Op.SIZE.record.interval())
 _USUAL_EPSILON = exactly(1e-6)
@@ -36,7 +35,7 @@ def constant(node: Node) -> Bounds:
 def unknown(node: Node, default: Bounds | None, analysis: TraitAnalysis) -> Bounds:
     """Return what the default of an unknown value says, or else its name."""
     if default is not None and (value := default.range.point) is not None:
-        premise = Reason.ruled_out(node, f"its default is {value:g}", Basis.DECLARED)
+        premise = Why.DEFAULT.at(node, f"{value:g}")
         if abs(value) <= LARGEST_EPSILON:
             return default._replace(premise=premise)
         # The caller may choose another number, though hardly one of another sign.
@@ -50,20 +49,20 @@ def unknown(node: Node, default: Bounds | None, analysis: TraitAnalysis) -> Boun
             return Bounds(
                 evidence=Evidence({at: Witness(cause, node, reason, at) for at in points})
             )
-    return Bounds(structure=Structure(analysis.guess(node, Role.GUARDED, Occurrence.RULED_OUT)))
+    return Bounds(structure=Structure(analysis.guess(node, Role.GUARDED)))
 
 
 def named_epsilon(node: Node, analysis: TraitAnalysis) -> Bounds | None:
     """The `eps` of a diffusion model or a reparametrisation is noise."""
     is_noisy = analysis.of(node).is_noisy
     guess = None if is_noisy else analysis.guess(node, Role.EPSILON, Occurrence.RULED_OUT)
-    return guess and Bounds(_USUAL_EPSILON, premise=guess)
+    return guess and Bounds(_USUAL_EPSILON, premise=guess._replace(basis=Basis.DECLARED))
 
 
 def _prescribed(variance: Node, analysis: TraitAnalysis) -> Reason | None:
     """Return why a variance is a distribution's, and so positive, and not that of some data."""
     if not isinstance(variance.syntax, ast.arg):
-        return Reason.unlikely(variance, "a variance that is not an argument is a parameter")
+        return Why.MODEL_VARIANCE.at(variance)
     return analysis.guess(variance, Role.PRESCRIBED)
 
 
@@ -78,6 +77,6 @@ def variable(node: Node) -> Bounds:
     parts = reachable(initial, lambda each: each.inputs if each.op is Op.JOIN else ())
     values = {patterns.number(each) for each in parts if each.op is not Op.JOIN}
     cause = Cause.LITERAL if len(values) == 1 else Cause.LITERAL_ELEMENT
-    reason = Reason.made(node, "the variable starts on the singular point")
+    reason = Why.STARTS_THERE.at(node)
     points = (point for point in (0.0, 1.0, -1.0) if point in values)
     return Bounds(evidence=Evidence({at: Witness(cause, node, reason, at) for at in points}))

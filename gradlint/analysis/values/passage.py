@@ -7,10 +7,10 @@ from gradlint.analysis.evidence.rounding import offset
 from gradlint.analysis.step import Step
 from gradlint.analysis.traits import data_inputs
 from gradlint.ir.nodes import literal
-from gradlint.ir.reasons import Basis, Reason
 from gradlint.ops import Op
 from gradlint.ops.intervals import INF
 from gradlint.ops.record import Zeros
+from gradlint.reasons import Reason, Why
 
 
 def passage_of(step: Step) -> Passage:
@@ -19,8 +19,7 @@ def passage_of(step: Step) -> Passage:
         for source, each in zip(data_inputs(step.node), step.inputs, strict=False)
     )
     if _stops_at_zero(step):
-        text = "this passes no gradient back where it is flat"
-        return Passage(flows, Reason.ruled_out(step.node, text, Basis.LIBRARY))
+        return Passage(flows, Why.FLAT.at(step.node))
     is_stopped_earlier = any(each.passage.stop for each in step.inputs)
     return Passage(flows, _inherited_stop(step) if is_stopped_earlier else None)
 

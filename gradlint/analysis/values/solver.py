@@ -14,9 +14,9 @@ from gradlint.analysis.traits import TraitAnalysis, Traits, known_inputs, signat
 from gradlint.analysis.values import joins, leaves, transfer
 from gradlint.analysis.values.assumptions import ACROSS_ELEMENTS, Assumptions
 from gradlint.ir.nodes import Branch, Node
-from gradlint.ir.reasons import Reason
 from gradlint.ops import COMPARISONS, COPIES, SELECTIONS, TRUTHS, UNKNOWNS, Op
 from gradlint.ops.intervals import ANY
+from gradlint.reasons import Why
 
 Condition = tuple[Node, bool]
 
@@ -147,7 +147,7 @@ class BoundsAnalysis:
         elif depth > 0 and self._steps < _MOST_STEPS:
             bounds = self._compute(node, world, depth - 1)
         else:
-            bounds = self.of(node).doubted(Reason.gave_up(node))
+            bounds = self.of(node).doubted(Why.TOO_LONG.at(node))
             self._shortfalls += 1
         for assumptions in world.assumptions:
             if traits.key in assumptions.ranges:
@@ -201,7 +201,7 @@ class BoundsAnalysis:
             return self._selection(node, world, depth)
         if op is Op.INDEX and traits.of(node.inputs[1]).is_mask:
             selected = self._assuming(node.inputs[0], [(node.inputs[1], True)], world, depth)
-            return selected.doubted(Reason.unlikely(node, "the mask may leave the point out"))
+            return selected.doubted(Why.CHOSEN_ELEMENTS.at(node))
         if world and op in ACROSS_ELEMENTS:
             world = world.across_elements()
         inputs = [self._in(each, world, depth) for each in node.inputs]
@@ -238,7 +238,7 @@ class BoundsAnalysis:
             return joins.of_branches(node, parts)
         selected = joins.of_selection(node, [each for each, _ in parts])
         if self._cuts_out_a_point(node):
-            return selected.guarded(Reason.ruled_out(node, "this replaces the singular value"))
+            return selected.guarded(Why.REPLACED.at(node))
         return self._as_guarded_root(node, selected, world, depth)
 
     def _as_guarded_root(
@@ -246,7 +246,7 @@ class BoundsAnalysis:
     ) -> Bounds:
         # `where(s != 0, sqrt(...), 0)` has a finite gradient, and is still 0 wherever `s` is.
         if (tested := tested_for_zero(node)) and (zero := self._in(tested, world, depth).zero):
-            stop = Reason.ruled_out(node, "this passes no gradient back at 0")
+            stop = Why.CUT_OFF.at(node)
             return Bounds(found.range, Evidence.of_zero(zero), passage=Passage(stop=stop))
         return found
 

@@ -13,8 +13,8 @@ from gradlint.analysis.evidence.sources import is_maximum_of_zeros
 from gradlint.analysis.evidence.sums import shifting_maximum, still_below_zero
 from gradlint.analysis.step import Step
 from gradlint.ir.nodes import Kind
-from gradlint.ir.reasons import Reason
 from gradlint.ops import CLAMPS, Op
+from gradlint.reasons import Why
 
 
 def structure_of(step: Step) -> Structure:
@@ -23,10 +23,6 @@ def structure_of(step: Step) -> Structure:
         return operand.structure
     rule = _RULES.get(op)
     return rule(step) if rule else UNSTRUCTURED
-
-
-def _guard(step: Step, text: str) -> Reason:
-    return Reason.ruled_out(step.node, text)
 
 
 def _guard_of_first(step: Step) -> Structure:
@@ -69,17 +65,19 @@ def _sum(step: Step) -> Structure:
     guard = x.guard or y.guard
     if (index := step.varying) is not None:
         has_epsilon = step.inputs[1 - index].is_epsilon
-        return Structure(guard or (_guard(step, "this adds an epsilon") if has_epsilon else None))
+        return Structure(Why.EPSILON.at(step.node) if has_epsilon else guard)
     if step.node.op is Op.SUB:
         if maximum := shifting_maximum(step.node, x, step.analysis):
-            return Structure(None, Reason.ruled_out(maximum, "this shifts the operand"))
+            return Structure(None, Why.SHIFTED.at(maximum))
         return Structure(guard)
     if _lifts_zeros(step):
-        return Structure(_guard(step, "a mask lifts the zeros"))  # `d + (d == 0) * eps`
+        return Structure(Why.LIFTED.at(step.node))  # `d + (d == 0) * eps`
     if still_below_zero(step):
         return UNSTRUCTURED
-    if any(step.operand(at).kind is Kind.NUMBER or step.inputs[at].is_epsilon for at in (0, 1)):
-        return Structure(guard or _guard(step, "this adds an epsilon or a setting"))
+    if x.is_epsilon or y.is_epsilon:
+        return Structure(Why.EPSILON.at(step.node))
+    if Kind.NUMBER in (step.operand(0).kind, step.operand(1).kind):
+        return Structure(guard or Why.ADDED_SETTING.at(step.node))
     return Structure(guard)
 
 
@@ -108,10 +106,10 @@ def _clamp(step: Step) -> Structure:
         point = step.constant(index)
         if point is None:
             if step.is_floor(index) or not reaches_zero:
-                return Structure(_guard(step, "the author chose this bound"))
+                return Structure(Why.UNKNOWN_BOUND.at(step.node))
         elif x.range.contains(point) and step.range.contains(point):
             if 0 < abs(abs(point) - 1) <= LARGEST_EPSILON:
-                return Structure(_guard(step, "this clips with a margin"))
+                return Structure(Why.MARGIN.at(step.node))
             reaches_zero |= point == 0
     return UNSTRUCTURED
 

@@ -20,10 +20,9 @@ from gradlint.analysis.values.joins import as_assumed, in_format
 from gradlint.analysis.values.passage import passage_of
 from gradlint.analysis.values.structure import structure_of
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ir.reasons import Occurrence, Reason
-from gradlint.ir.roles import Role
 from gradlint.ops import COMPARISONS, COPIES, Op, intervals
 from gradlint.ops.intervals import ANY, INF, UNIT, Range, exactly
+from gradlint.reasons import Reason, Role, Why
 
 _KEEP_CONSTANTS = COPIES | {Op.FILLED}
 
@@ -62,7 +61,7 @@ def _of_tensor(step: Step, premise: Reason | None) -> Bounds:
     structure = structure_of(step)
     evidence = evidence_of(step, structure)
     if node.name and not evidence.reaches and not structure.guard:
-        guess = step.analysis.guess(node, Role.GUARDED, Occurrence.RULED_OUT)
+        guess = step.analysis.guess(node, Role.GUARDED)
         structure = structure._replace(guard=guess) if guess else structure
     written = step.inputs[0].written if node.op in _KEEP_CONSTANTS else None
     return Bounds(range_, evidence, structure, passage, written, premise)
@@ -76,7 +75,7 @@ def _of_number(node: Node, inputs: Sequence[Bounds], range_: Range) -> Bounds:
     if all(each.written is not None for each in inputs):
         return Bounds(range_, written=range_.point)
     if node.op is Op.ADD or node.op is Op.SUB:  # `1 - finfo.eps`
-        guard = Reason.ruled_out(node, "this leaves a margin that follows the dtype")
+        guard = Why.MARGIN.at(node)
         return Bounds(range_, structure=Structure(guard))
     return Bounds(range_)
 

@@ -5,18 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from gradlint.frameworks import differentiates
+from gradlint.frameworks import contracts, differentiates
+from gradlint.frameworks.formulas import Signature, parse_formula, parse_signature
 from gradlint.frameworks.python import MATH, NUMPY
 from gradlint.frameworks.table import Framework, Row
 from gradlint.ir.decisions import default_of
 from gradlint.ir.nodes import Kind, Node
 from gradlint.ir.options import Options, Passed
-from gradlint.ir.roles import Role
 from gradlint.lower.calls import special_forms
 from gradlint.lower.context import Context
 from gradlint.lower.operands import OPERATORS, as_node, hint, operate
-from gradlint.lower.signatures import match, parse_formula, parse_signature
-from gradlint.lower.values import Argument, Call, Differentiated, Items, Layer, Value
+from gradlint.lower.values import Argument, Call, Differentiated, Items, Layer, Value, parts_of
 from gradlint.ops import REDUCTIONS, ROOTS, Op, of_sort
 from gradlint.ops.record import Sort
 from gradlint.outline.syntax import dotted_name
@@ -24,6 +23,7 @@ from gradlint.outline.syntax import dotted_name
 _TAKES_ANYTHING = of_sort(Sort.SOURCE) - {Op.INDICES} | {
     *(Op.CAST, Op.REBUILD, Op.TO_NUMBER, Op.JOIN, Op.GRAD_MODE, Op.AUTOCAST, Op.PARAMETER)
 }
+_HARMLESS_KEYWORDS = frozenset({"name", "device"})  # for the values and their gradient
 _IMPURE_KEYWORDS = frozenset({"inplace", "out"})
 _CONSUMERS = frozenset(
     f"builtins.{name}"
@@ -102,7 +102,7 @@ class _Expansion:
                 node.framework = node.framework or self.framework
                 node.label = node.label or label
                 if node.op is Op.FIXED or node.op is Op.PAD:
-                    node.made_from = _nodes_passed(self.call)
+                    node.made_from = _nodes_passed(self.call, node.options.uninitialised)
                 if node.op in REDUCTIONS:
                     graph.reducing_calls.add(syntax)
                 if node.inputs and node.op not in _TAKES_ANYTHING:
@@ -163,7 +163,7 @@ class _Expansion:
         if name == "record":
             return Items(tuple(each.value for each in options.values()), names=tuple(options))
         if name == "differentiated":
-            flags = (_is_true(options.get(each)) for each in ("with_value", "has_aux"))
+            flags = (_is_true(options.get(each)) for each in ("with_value", "has_aux", "forward"))
             return Differentiated(operands[0].value, syntax, self.framework, *flags)
         if name in special_forms.SPECIAL_FORMS:
             return special_forms.SPECIAL_FORMS[name](ctx, syntax, *operands)
@@ -176,9 +176,26 @@ class _Expansion:
         return Passed(as_node(self.ctx, option.value, self.call.syntax), option.syntax)
 
 
-def _nodes_passed(call: Call) -> dict[int | str, Node]:
+def match(signature: Signature, call: Call) -> tuple[dict[str, Argument], list[Argument]]:
+    """Return the arguments by name, and those that the signature does not have."""
+    arguments = dict(zip(signature.positional, call.positional, strict=False))
+    surplus = list(call.positional[len(signature.positional) :])
+    if signature.rest:
+        arguments[signature.rest] = Argument(Items(tuple(each.value for each in surplus)))
+        surplus = []
+    for keyword, argument in call.keywords.items():
+        if keyword in signature.keywords:
+            arguments[signature.keywords[keyword]] = argument
+        elif keyword not in _HARMLESS_KEYWORDS:
+            surplus.append(argument)
+    return arguments, surplus
+
+
+def _nodes_passed(call: Call, with_shape: bool) -> dict[int | str, Node]:
     passed: list[tuple[int | str, Argument]] = [*enumerate(call.positional), *call.keywords.items()]
-    return {key: each.value for key, each in passed if isinstance(each.value, Node)}
+    nodes = {key: each.value for key, each in passed if isinstance(each.value, Node)}
+    lengths = (it for _, each in passed for it in parts_of(each.value) if with_shape)
+    return nodes | {f"length {at}": it for at, it in enumerate(lengths) if isinstance(it, Node)}
 
 
 def _holds(ctx: Context, test: ast.expr, arguments: Mapping[str, Argument]) -> bool:
@@ -192,8 +209,11 @@ def _holds(ctx: Context, test: ast.expr, arguments: Mapping[str, Argument]) -> b
     if not isinstance(value, Node):
         return isinstance(test, ast.Name)
     if isinstance(test, ast.Compare):
-        node = default_of(value)
-        return node.op is Op.CONSTANT and node.value == _literal(test.comparators[0])
+        node, expected = default_of(value), _literal(test.comparators[0])
+        is_axis = subject == "dim" and not isinstance(
+            node.value, bool
+        )  # `std(0)`, not `std(False)`
+        return node.op is Op.CONSTANT and node.value == expected and not is_axis
     if isinstance(test, ast.Call):
         return not _is_axis(ctx, value)
     return not value.is_none
@@ -202,7 +222,11 @@ def _holds(ctx: Context, test: ast.expr, arguments: Mapping[str, Argument]) -> b
 def _is_axis(ctx: Context, node: Node) -> bool:
     """Tell `torch.max(x, dim)` from `torch.max(x, other)`."""
     is_literal = default_of(node).op is Op.CONSTANT
-    return is_literal or node.kind is Kind.NUMBER or ctx.shared.guesser(node, Role.AXIS)
+    return (
+        is_literal
+        or node.kind is Kind.NUMBER
+        or bool(contracts.AXES.search(node.label or node.name or ""))
+    )
 
 
 def _is_true(option: Argument | None) -> bool:

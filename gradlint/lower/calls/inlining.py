@@ -6,13 +6,12 @@ from gradlint.frameworks import contracts
 from gradlint.ir.nodes import Frame, Kind, Node
 from gradlint.lower import declared, precision
 from gradlint.lower.annotations import annotate
-from gradlint.lower.calls import dispatch, roots
+from gradlint.lower.calls import roots
 from gradlint.lower.context import Context
-from gradlint.lower.following import LARGEST_GRAPH, can_follow, is_short
+from gradlint.lower.following import is_followed, is_needed
 from gradlint.lower.merging import merge
-from gradlint.lower.objects import attributes, classes
+from gradlint.lower.objects import classes
 from gradlint.lower.operands import as_node, escape, escape_unused, hint
-from gradlint.lower.syntax import expressions, statements
 from gradlint.lower.values import (
     Argument,
     Call,
@@ -35,38 +34,17 @@ _GRADIENT_SWITCHES = frozenset(
 def inline(ctx: Context, function: Function, call: Call) -> Value | None:
     """Return the result of a call, or None if it cannot be followed or returns nothing."""
     caller = ctx.frame
-    _note(ctx, function)
-    if not can_follow(function) or any(
-        each.function is function.outline for each in caller.stack()
-    ):
+    if not is_followed(ctx, function, call):
         return None
-    size = len(ctx.graph.nodes)
-    is_cheap = ctx.budget.allows_call(caller.depth, size) and is_short(
-        function, ctx.shared.checked, caller.depth + ctx.scratch_depth
-    )
-    is_wanted = ctx.shared.wanted.includes(function, call.syntax) and size < LARGEST_GRAPH
-    if not (is_cheap or (is_wanted and not ctx.scratch_depth)):
-        unknown = dispatch.unknown_call(ctx, function, call)
-        ctx.graph.unfollowed[unknown] = function.outline, function.module
-        return unknown
     frame = Frame(function.module, function.outline, caller, call.syntax)
-    frame.branch, frame.is_guessed = (
-        ctx.branch,
-        function is ctx.shared.wanted.methods.get(function.outline.name),
-    )
+    frame.branch, frame.is_needed = ctx.branch, is_needed(ctx, call)
     if not ctx.scratch_depth:  # the calls in a scratch graph are never checked
         frame.passed, frame.is_passed_function = call.passed_to(function)
     return _run(ctx, function, frame, call)
 
 
-def _note(ctx: Context, function: Function) -> None:
-    read = ctx.shared.read_for_all if ctx.scratch_depth else ctx.shared.read
-    read.update(function.outline.lineage() if function.closure else (function.outline,))
-
-
 def run_alone(ctx: Context, function: Function) -> None:
     """Lower a function with unknown arguments."""
-    _note(ctx, function)
     frame = Frame(function.module, function.outline)
     if result := _run(ctx, function, frame, None):
         escape(ctx, result, function.outline.syntax)
@@ -77,7 +55,7 @@ def _run(caller: Context, function: Function, frame: Frame, call: Call | None) -
     caller.graph.frames.append(frame)
     if isinstance(function.receiver, Instance):
         frame.base_names = classes.base_names(caller, function.receiver.of)
-    frame.only = attributes.slice_of(caller, function)
+    frame.only = classes.slice_of(caller, function)
     # Decorators and defaults see the variables around the definition, and not the parameters.
     outer = caller._replace(frame=frame, returns=[], scope=function.closure)
     outer = precision.entering(outer, function)
@@ -90,8 +68,8 @@ def _run(caller: Context, function: Function, frame: Frame, call: Call | None) -
     ctx = outer._replace(scope=scope)
     is_entry = not (frame.depth or ctx.scratch_depth)
     if isinstance(syntax, ast.Lambda):
-        ctx.returns.append((expressions.evaluate(ctx, syntax.body), None))
-    elif statements.execute(ctx, syntax.body) and is_entry and not ctx.returns:
+        ctx.returns.append((ctx.evaluate(syntax.body), None))
+    elif ctx.shared.execute(ctx, syntax.body) and is_entry and not ctx.returns:
         escape_unused(ctx, scope.variables)
     if not ctx.returns:
         return None
@@ -106,9 +84,9 @@ def _run(caller: Context, function: Function, frame: Frame, call: Call | None) -
 def _decorated(ctx: Context, decorators: list[ast.expr]) -> Context:
     for decorator in decorators:
         if last_name(decorator) in _GRADIENT_SWITCHES:
-            mode = expressions.evaluate(ctx, decorator)
+            mode = ctx.evaluate(decorator)
             if not isinstance(mode, Node):  # `@torch.no_grad`, without parentheses
-                mode = dispatch.invoke(ctx, mode, Call(decorator))
+                mode = ctx.invoke(mode, Call(decorator))
             ctx = ctx.entering(mode)
     return ctx
 
@@ -132,7 +110,7 @@ def _bind(ctx: Context, function: Function, call: Call | None, scope: Scope) -> 
             ctx.frame.arguments[name] = argument.syntax
             value = argument.value
         elif default is not None and not is_open:
-            value = expressions.evaluate(ctx, default)
+            value = ctx.evaluate(default)
         else:
             value = _chosen_by_caller(ctx, function, parameter, default)
         if isinstance(value, Node) and value.name is None and argument is None:
@@ -149,7 +127,7 @@ def _bind(ctx: Context, function: Function, call: Call | None, scope: Scope) -> 
 def _chosen_by_caller(
     ctx: Context, function: Function, parameter: ast.arg, default: ast.expr | None
 ) -> Value:
-    value = expressions.evaluate(ctx, default) if default else None
+    value = ctx.evaluate(default) if default else None
     if isinstance(value, Function):
         return value
     if default is None and (layer := _annotated_layer(ctx, parameter.annotation)):
@@ -167,6 +145,6 @@ def _annotated_layer(ctx: Context, annotation: ast.expr | None) -> Value | None:
     """Return the layer that `projection: nn.Linear` is, whatever it was built with."""
     if annotation is None or last_name(annotation) not in contracts.ANNOTATED_LAYERS:
         return None
-    class_ = expressions.evaluate(ctx, annotation)
-    layer = isinstance(class_, External) and dispatch.invoke(ctx, class_, Call(annotation))
+    class_ = ctx.evaluate(annotation)
+    layer = isinstance(class_, External) and ctx.invoke(class_, Call(annotation))
     return layer if isinstance(layer, Layer) else None

@@ -1,18 +1,19 @@
 """Lowers calls of methods: of tensors, of values that may be tensors, and of lists."""
 
 from gradlint.frameworks import ARRAY_METHODS, OBJECT_METHODS, TORCH_METHODS, contracts
+from gradlint.frameworks.formulas import parse_signature
 from gradlint.frameworks.jax import JAX
 from gradlint.frameworks.table import Row
 from gradlint.frameworks.torch import TORCH
 from gradlint.ir.decisions import default_of
 from gradlint.ir.nodes import Kind, Node, Syntax
 from gradlint.ir.options import Options
-from gradlint.lower.calls import dispatch, formulas, roots
+from gradlint.lower.calls import formulas, roots
+from gradlint.lower.calls.unknown import unknown_call
 from gradlint.lower.context import Context
 from gradlint.lower.merging import element, samples
 from gradlint.lower.objects import attributes, classes
 from gradlint.lower.operands import as_node, escape, hint, operate
-from gradlint.lower.signatures import parse_signature
 from gradlint.lower.syntax import assignments
 from gradlint.lower.values import Argument, Call, Class, Instance, Items, Value
 from gradlint.ops import UNKNOWNS, Op
@@ -26,23 +27,19 @@ def call_method(ctx: Context, receiver: Argument, name: str, call: Call) -> Valu
     owner = receiver.value
     if isinstance(owner, Node):
         result = _call_node_method(ctx, owner, receiver, name, call)
-        if result is None and (sought := ctx.shared.wanted.methods.get(name)):
-            return dispatch.invoke(ctx, sought, call)
-        return result or dispatch.unknown_call(ctx, owner, call, name)
+        return result or unknown_call(ctx, owner, call, name)
     if isinstance(owner, Items) and name in ("append", "extend") and len(call.positional) == 1:
         return _grow(ctx, owner, receiver.syntax, name, call)
     if isinstance(owner, Instance) and name in contracts.ATTRIBUTE_SETTERS:
         return _set_attribute(ctx, owner, name, call)
     if isinstance(owner, Class) and name == contracts.CUSTOM_GRADIENT_CALL and _is_pure(ctx, owner):
-        result = dispatch.unknown_call(
-            ctx, attributes.attribute(ctx, owner, name, call.syntax), call
-        )
+        result = unknown_call(ctx, attributes.attribute(ctx, owner, name, call.syntax), call)
         result.options = Options(custom=True)
         return result
     if isinstance(owner, Instance) and name in contracts.MODEL_CONVERSIONS:
         model = as_node(ctx, owner, call.syntax)
         return call_method(ctx, Argument(model, receiver.syntax), name, call)
-    return dispatch.invoke(ctx, attributes.attribute(ctx, owner, name, call.syntax), call)
+    return ctx.invoke(attributes.attribute(ctx, owner, name, call.syntax), call)
 
 
 def _is_pure(ctx: Context, class_: Class) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from gradlint.frameworks import contracts
 from gradlint.ir.nodes import Node, Syntax
-from gradlint.lower.calls import dispatch
+from gradlint.ir.options import Options
 from gradlint.lower.context import Context
 from gradlint.lower.operands import as_node
 from gradlint.lower.values import (
@@ -33,12 +33,13 @@ def call_transformed(ctx: Context, transform: Differentiated, call: Call) -> Val
     variables = tuple(_as_variable(inner, transform, each) for each in given)
     callee, first_frame = transform.callee, len(ctx.graph.frames)
     call = replace(call, positional=variables + call.positional[1:])
-    result = dispatch.invoke(inner, callee, call)
+    result = inner.invoke(callee, call)
     for frame in ctx.graph.frames[first_frame : first_frame + 1] if call.is_open else ():
         frame.is_callback = True
     has_aux = transform.has_aux and isinstance(result, Items) and result.exact
     loss, *aux = parts_of(result) if has_aux else (result,)
-    gradient: Value = _root(inner, loss, transform.syntax, start)
+    gradient = _root(inner, loss, transform.syntax, start)
+    gradient.options = Options(forward=transform.is_forward)
     if transform.with_value:
         return Items((result, gradient))
     return Items((gradient, *aux)) if aux else gradient
@@ -69,7 +70,7 @@ def _root(ctx: Context, loss: Value, syntax: Syntax, *start: Node) -> Node:
 def by_method(ctx: Context, name: str, call: Call) -> None:
     """Differentiate what an unknown call such as `optimizer.minimize(loss)` is given."""
     losses = [call.keywords["loss"]] if "loss" in call.keywords else []
-    if name in contracts.DIFFERENTIATING_METHODS or name == "backward":  # of an accelerator
+    if name in contracts.DIFFERENTIATING_METHODS:
         losses = losses or list(call.positional[:1])
     elif name == "compile":
         losses = losses or list(call.positional[1:2])
@@ -79,13 +80,13 @@ def by_method(ctx: Context, name: str, call: Call) -> None:
         if not isinstance(loss, Node):
             unknowns = [ctx.unknown(each, call.syntax) for each in ("y_true", "y_pred")]
             arguments = tuple(map(Argument, unknowns)) if name == "compile" else ()
-            loss = dispatch.invoke(ctx, loss, Call(call.syntax, arguments))
+            loss = ctx.invoke(loss, Call(call.syntax, arguments))
         _root(ctx, loss, call.syntax)
 
 
 def by_contract(ctx: Context, function: FunctionOutline, result: Value, first_node: int) -> None:
     """Differentiate the result of a trainer's hook, or of a function under `@jax.grad`."""
-    if function.name in contracts.TRAINING_HOOKS:
+    if function.name in contracts.TRAINING_HOOKS and ctx.frame.base_names:
         if any(each.op in ROOTS for each in ctx.graph.nodes[first_node:]):
             return
     elif not any(map(_differentiates, function.decorators)):

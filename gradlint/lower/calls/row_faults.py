@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 
+from gradlint.frameworks.formulas import parse_formula, parse_signature
 from gradlint.frameworks.table import Row
 from gradlint.ir.options import Options
 from gradlint.lower.calls.special_forms import SPECIAL_FORMS
 from gradlint.lower.operands import OPERATORS
-from gradlint.lower.signatures import parse_formula, parse_signature
 from gradlint.ops import Op
 from gradlint.ops.intervals import ANY
 

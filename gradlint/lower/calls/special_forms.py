@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from gradlint.ir.nodes import Node, Syntax
 from gradlint.ir.options import Options
-from gradlint.lower.calls import dispatch
 from gradlint.lower.context import Context
 from gradlint.lower.merging import choose, element, merge
 from gradlint.lower.operands import as_node, escape, operate
@@ -25,16 +24,14 @@ def _listed(argument: Argument) -> tuple[Argument, ...]:
 
 def _apply_to(ctx: Context, syntax: Syntax, callee: Argument, arguments: Argument) -> Value:
     if isinstance(arguments.value, Node):  # one tensor, or a tuple that is not known
-        return dispatch.invoke(
-            ctx, callee.value, Call(syntax, (Argument(arguments.value),), is_open=True)
-        )
-    return dispatch.invoke(ctx, callee.value, Call(syntax, _listed(arguments)))
+        return ctx.invoke(callee.value, Call(syntax, (Argument(arguments.value),), is_open=True))
+    return ctx.invoke(callee.value, Call(syntax, _listed(arguments)))
 
 
 def _chain(ctx: Context, syntax: Syntax, layers: Argument, operand: Argument) -> Value:
     value = operand.value
     for layer in (layers,) if isinstance(layers.value, Layer) else _listed(layers):
-        value = dispatch.invoke(ctx, layer.value, Call(syntax, (Argument(value),)))
+        value = ctx.invoke(layer.value, Call(syntax, (Argument(value),)))
     return operate(ctx, Op.CALL, [operand], syntax) if value is operand.value else value
 
 
@@ -84,7 +81,7 @@ def _piecewise(
     alternatives = []
     for side, piece in zip([*sides, otherwise], _listed(pieces), strict=False):
         constant = isinstance(piece.value, Node) and piece.value.op is Op.CONSTANT
-        value = piece.value if constant else dispatch.invoke(side, piece.value, Call(syntax, (x,)))
+        value = piece.value if constant else side.invoke(piece.value, Call(syntax, (x,)))
         alternatives.append((value, side.branch))
     if not alternatives:
         return operate(ctx, Op.CALL, [x, pieces], syntax)
@@ -129,7 +126,10 @@ def _counted(ctx: Context, syntax: Syntax, limits: Argument) -> Value:
     nodes = [as_node(ctx, each, syntax) for each in parts_of(limits.value)]
     ctx.graph.counts.update(it for it in nodes if it.op in UNKNOWNS or it.op is Op.INDEX)
     node = ctx.emit(Op.FIXED, (), syntax)
-    is_whole = len(nodes) == 1 or all(isinstance(it.value, int) or it.op is Op.SIZE for it in nodes)
+    steps = nodes[::2] if nodes[1:] else ()  # the end decides only how many there are
+    is_whole = all(
+        isinstance(it.value, int) or it.op is Op.SIZE or it.dtype == "int" for it in steps
+    )
     node.options = Options(whole=is_whole)
     return node
 
@@ -141,7 +141,7 @@ def _compile_losses(ctx: Context, syntax: Syntax, model: Argument, losses: Argum
             output = operate(ctx, Op.REPLICA_OUTPUT, [Argument(model.value)], syntax)
             arguments = (Argument(ctx.unknown("y_true", syntax)), Argument(output))
             first_frame = len(ctx.graph.frames)
-            escape(ctx, dispatch.invoke(ctx, loss, Call(syntax, arguments)), syntax)
+            escape(ctx, ctx.invoke(loss, Call(syntax, arguments)), syntax)
             for frame in ctx.graph.frames[first_frame:]:
                 frame.is_callback = True
     return ctx.constant(None, syntax)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from gradlint.frameworks import ARRAY_ATTRIBUTES, contracts
 from gradlint.frameworks.python import FINFO
 from gradlint.ir.nodes import Kind, Node, Syntax
-from gradlint.lower.calls import dispatch, formulas, inlining
+from gradlint.lower.calls import formulas, inlining
 from gradlint.lower.context import Context
 from gradlint.lower.objects import classes
 from gradlint.lower.operands import escape, hint
@@ -24,12 +24,11 @@ from gradlint.lower.values import (
     Value,
 )
 from gradlint.ops import Op
-from gradlint.outline.slices import Slice
 
 _DEEPEST_CONSTRUCTION = 4
 _CONSTRUCTORS = frozenset(contracts.CONSTRUCTORS)
 _DESCRIPTIONS = frozenset({"dtype", "device", "requires_grad", "is_cuda"})
-_PROPERTIES = frozenset({"property", "cached_property", "lazy_property"})
+_PROPERTIES = frozenset(contracts.PROPERTIES)
 
 
 def attribute(ctx: Context, owner: Value, name: str, syntax: Syntax) -> Value:
@@ -69,13 +68,9 @@ def _node_attribute(ctx: Context, owner: Node, name: str, syntax: Syntax) -> Val
             hint(ctx, owner, Kind.ARRAY_LIKE)
         call = Call(syntax, (Argument(owner),))
         return formulas.apply_row(ctx, ARRAY_ATTRIBUTES[name], call, name) or owner
-    if sought := ctx.shared.wanted.methods.get(name):
-        is_property = not _PROPERTIES.isdisjoint(sought.outline.decorator_names)
-        return dispatch.invoke(ctx, sought, Call(syntax)) if is_property else sought
     node = ctx.emit(Op.SIZE if name in _DESCRIPTIONS else Op.ATTRIBUTE, (owner,), syntax)
     node.label = name
     if name == contracts.GRADIENT_ATTRIBUTE:
-        ctx.graph.reads_gradients.add(ctx.frame)
         return ctx.emit(Op.DETACH, (node,), syntax)
     return node
 
@@ -85,7 +80,7 @@ def _bound(ctx: Context, member: Value, owner: Class | Instance, syntax: Syntax)
         return member
     method = classes.bound(member, owner)
     if method.receiver is not None and not _PROPERTIES.isdisjoint(method.outline.decorator_names):
-        return dispatch.invoke(ctx, method, Call(syntax))
+        return ctx.invoke(method, Call(syntax))
     return method
 
 
@@ -129,23 +124,11 @@ def _constructed(ctx: Context, instance: Instance, asked: str) -> Value | None:
         if is_setter and (constructor := classes.method(lineage, name)):
             constructor.receiver = copy
             if instance.construction and name == "__init__":
-                dispatch.invoke(scratch, constructor, instance.construction)
+                scratch.invoke(constructor, instance.construction)
             else:
                 inlining.run_alone(scratch, constructor)
     instance.built.update({name: copy.attributes.variables.get(name) for name in needed})
     return instance.built[asked]
-
-
-def slice_of(ctx: Context, function: Function) -> Slice | None:
-    """Return the statements to run, if a constructor is called for some attributes only."""
-    instance, outline = function.receiver, function.outline
-    is_constructor = outline.name in contracts.CONSTRUCTORS
-    if not (is_constructor and isinstance(instance, Instance) and instance.wanted):
-        return None
-    outlines = (each.outline for each in classes.lineage(ctx, instance.of))
-    bases = (each for each in outlines if each is not outline.owner)
-    inherited = any(not instance.wanted.isdisjoint(base.assignments) for base in bases)
-    return outline.slicer.statements_for(instance.wanted, inherited=inherited)
 
 
 def _set_fields(instance: Instance, lineage: Sequence[Class], call: Call) -> None:

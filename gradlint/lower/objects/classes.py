@@ -3,13 +3,15 @@
 import ast
 from collections.abc import Sequence
 
+from gradlint.frameworks import contracts
 from gradlint.ir.nodes import Node
 from gradlint.lower.annotations import annotate
 from gradlint.lower.context import Context
 from gradlint.lower.heap import Heap
-from gradlint.lower.syntax import assignments, expressions
+from gradlint.lower.syntax import assignments
 from gradlint.lower.values import Class, External, Function, Instance, Super, Value
 from gradlint.outline.definitions import FunctionOutline
+from gradlint.outline.slices import Slice
 from gradlint.outline.syntax import dotted_name
 
 
@@ -20,7 +22,7 @@ def lineage(ctx: Context, class_: Class) -> list[Class]:
         inherited: list[Class] = []
         for expression in class_.outline.syntax.bases:
             plain = expression.value if isinstance(expression, ast.Subscript) else expression
-            base = expressions.evaluate(ctx.scratch(class_.module, class_.closure), plain)
+            base = ctx.scratch(class_.module, class_.closure).evaluate(plain)
             path = base.path if isinstance(base, External) else dotted_name(expression)
             class_.base_names.append(path)
             base = ctx.shared.names.follow(ctx, base) if isinstance(base, External) else base
@@ -95,3 +97,15 @@ def current_super(ctx: Context) -> Super | None:
             receiver = ctx.shared.names.lookup(ctx, syntax.args.args[0].arg, syntax)
             return Super(receiver, method.owner) if isinstance(receiver, Instance) else None
     return None
+
+
+def slice_of(ctx: Context, function: Function) -> Slice | None:
+    """Return the statements to run, if a constructor is called for some attributes only."""
+    instance, outline = function.receiver, function.outline
+    is_constructor = outline.name in contracts.CONSTRUCTORS
+    if not (is_constructor and isinstance(instance, Instance) and instance.wanted):
+        return None
+    outlines = (each.outline for each in lineage(ctx, instance.of))
+    bases = (each for each in outlines if each is not outline.owner)
+    inherited = any(not instance.wanted.isdisjoint(base.assignments) for base in bases)
+    return outline.slicer.statements_for(instance.wanted, inherited=inherited)

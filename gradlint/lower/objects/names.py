@@ -2,9 +2,9 @@
 
 import ast
 from collections.abc import Mapping
-from itertools import chain, islice
+from itertools import chain
 
-from gradlint.frameworks import FUNCTIONS, find_row, framework_of
+from gradlint.frameworks import FUNCTIONS, find_row, framework_of, has_table
 from gradlint.ir.nodes import Node, Syntax
 from gradlint.lower.context import Context
 from gradlint.lower.merging import merge
@@ -14,9 +14,8 @@ from gradlint.ops import Op
 from gradlint.outline.imports import Importer
 from gradlint.outline.mentions import STAR_IMPORT
 from gradlint.outline.module import Module
-from gradlint.outline.paths import inside, module_name, upward
+from gradlint.outline.paths import inside, module_name
 from gradlint.outline.syntax import imported_name
-from gradlint.outline.vocabulary import has_table
 
 _BUILTINS = frozenset({"super", "object"}) | {
     path.removeprefix("builtins.") for path in FUNCTIONS if path.startswith("builtins.")
@@ -116,7 +115,7 @@ class Names:
     ) -> Value:
         """Return what one part of an import statement binds."""
         if isinstance(statement, ast.Import):
-            return self._absolute(module, alias.name if alias.asname else imported_name(alias))
+            return self._module(module, alias.name if alias.asname else imported_name(alias))
         origin = self._origin(module, statement)
         if isinstance(origin, (External, Package)):
             return self.member(ctx, origin, alias.name)
@@ -124,25 +123,16 @@ class Names:
 
     def _origin(self, module: Module, statement: ast.ImportFrom) -> Value:
         if (module, statement) not in self._origins:
-            self._origins[module, statement] = self._find_origin(module, statement)
+            self._origins[module, statement] = self._module(
+                module, "." * statement.level + (statement.module or "")
+            )
         return self._origins[module, statement]
 
-    def _find_origin(self, module: Module, statement: ast.ImportFrom) -> Value:
-        if not statement.level:
-            return self._absolute(module, statement.module or "")
-        folder = next(islice(upward(module.folder or ""), statement.level - 1, None), None)
-        if folder is None:
-            return External(f".{statement.module or ''}")
-        parts = statement.module.split(".") if statement.module else []
-        name = ".".join(filter(None, [self._importer.package_name(folder), *parts]))
-        return self._framework(module, name) or Package(inside(folder, *parts), name)
-
-    def _absolute(self, module: Module, name: str) -> Value:
-        if framework := self._framework(module, name):
+    def _module(self, importer: Module, name: str) -> Value:
+        if framework := self._framework(importer, name):
             return framework
-        top, *parts = name.split(".")
-        stem = self._importer.find_top_level(module, top)
-        return External(name) if stem is None else Package(inside(stem, *parts), name)
+        found = self._importer.locate(importer.folder, name) if importer.folder else None
+        return (self._framework(importer, found[1]) or Package(*found)) if found else External(name)
 
     def _framework(self, module: Module, name: str) -> External | None:
         return self._aliased(name) or (External(name, module) if framework_of(name) else None)
@@ -181,10 +171,11 @@ class Names:
     def _follow(self, ctx: Context, external: External) -> Value:
         for _ in range(_MOST_REEXPORTS):
             top, *parts = external.path.split(".")
-            stem = external.importer and self._importer.find_top_level(external.importer, top)
-            if not stem or find_row(external.path):
+            folder = external.importer and external.importer.folder
+            found = self._importer.locate(folder, top) if folder else None
+            if not found or find_row(external.path):
                 break
-            value: Value = Package(stem, top)
+            value: Value = Package(*found)
             for part in parts:
                 if isinstance(value, Package) and self._importer.exists(inside(value.stem, part)):
                     value = Package(inside(value.stem, part), f"{value.name}.{part}")

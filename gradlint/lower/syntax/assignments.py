@@ -5,8 +5,7 @@ import ast
 from gradlint.ir.nodes import Kind, Node, Syntax
 from gradlint.ir.options import Options
 from gradlint.lower.context import Context
-from gradlint.lower.operands import as_node, escape, hint, operate
-from gradlint.lower.syntax import expressions
+from gradlint.lower.operands import as_node, escape, evaluate_index, hint, operate
 from gradlint.lower.values import Argument, Entries, Function, Instance, Items, Value
 from gradlint.ops import TRUTHS, Op
 
@@ -22,7 +21,7 @@ def store(ctx: Context, target: ast.expr, value: Argument, statement: Syntax) ->
     elif isinstance(target, (ast.Tuple, ast.List)):
         _unpack(ctx, target.elts, value.value, statement)
     elif isinstance(target, ast.Attribute):
-        owner = expressions.evaluate(ctx, target.value)
+        owner = ctx.evaluate(target.value)
         if isinstance(owner, Instance):
             ctx.trail.assign(owner.attributes, target.attr, value.value)
             if isinstance(value.value, Node):
@@ -32,11 +31,7 @@ def store(ctx: Context, target: ast.expr, value: Argument, statement: Syntax) ->
             leaf.options = Options(of_data=True)
             rebind(ctx, target.value, leaf)
         is_submodule = isinstance(owner, Instance) and isinstance(value.value, Instance)
-        stored = value.value
-        is_method = (
-            isinstance(stored, Function) and stored.outline not in ctx.shared.wanted.functions
-        )
-        if target.attr != "data" and not is_submodule and not is_method:
+        if target.attr != "data" and not is_submodule and not isinstance(value.value, Function):
             escape(ctx, value.value, statement)
     elif isinstance(target, ast.Subscript):
         _store_element(ctx, target, value, statement)
@@ -62,8 +57,8 @@ def _unpack(ctx: Context, targets: list[ast.expr], value: Value, statement: Synt
 
 
 def _store_element(ctx: Context, target: ast.Subscript, value: Argument, statement: Syntax) -> None:
-    owner = expressions.evaluate(ctx, target.value)
-    index = expressions.evaluate_index(ctx, target.slice)
+    owner = ctx.evaluate(target.value)
+    index = evaluate_index(ctx, target.slice)
     if isinstance(owner, Node) and not isinstance(index.value, str):
         whole_index = None if isinstance(target.slice, (ast.Tuple, ast.Slice)) else target.slice
         operands = [Argument(index, whole_index), value, Argument(owner, target.value)]
@@ -111,7 +106,7 @@ def assigned_value(ctx: Context, statement: ast.AST, name: str) -> Value | None:
     """Return what a plain assignment gives to `name`."""
     if not isinstance(statement, (ast.Assign, ast.AnnAssign)) or statement.value is None:
         return None
-    value = expressions.evaluate(ctx, statement.value)
+    value = ctx.evaluate(statement.value)
     for target in statement.targets if isinstance(statement, ast.Assign) else [statement.target]:
         if isinstance(target, ast.Name) and target.id == name:
             return value

@@ -12,7 +12,15 @@ from gradlint.lower.context import Context
 from gradlint.lower.declared import assumed
 from gradlint.lower.merging import choose, element, merge, samples, shallow
 from gradlint.lower.objects import attributes
-from gradlint.lower.operands import OPERATORS, as_node, escape, hint, operate
+from gradlint.lower.operands import (
+    OPERATORS,
+    as_node,
+    escape,
+    evaluate_index,
+    hint,
+    operate,
+    selects_all,
+)
 from gradlint.lower.syntax import assignments
 from gradlint.lower.values import Argument, Call, Entries, External, Function, Items, Value
 from gradlint.ops import TRUTHS, UNKNOWNS, Op
@@ -214,29 +222,13 @@ def _subscript(ctx: Context, expression: ast.Subscript) -> Value:
         node = operate(ctx, Op.ATTRIBUTE, operands, expression)
         node.label = key
         return node
-    if _selects_all(index):
+    if selects_all(index):
         node = operate(ctx, Op.RESHAPE, operands, expression)
     else:
         node = operate(ctx, Op.INDEX, [*operands, Argument(index, expression.slice)], expression)
     if isinstance(expression.slice, ast.Tuple):
         hint(ctx, node.inputs[0], Kind.ARRAY_LIKE)
     return node
-
-
-def evaluate_index(ctx: Context, expression: ast.expr) -> Node:
-    """Return an index without the parts that select everything; `...` if nothing is left."""
-    parts = expression.elts if isinstance(expression, ast.Tuple) else [expression]
-    nodes = [evaluate_node(ctx, part) for part in parts]
-    selective = [node for node in nodes if not _selects_all(node)]
-    if not selective:
-        return ctx.constant("...", expression)
-    if len(nodes) == 1 or (len(selective) == 1 and selective[0].op is not Op.CONSTANT):
-        return selective[0]
-    return ctx.emit(Op.JOIN, tuple(nodes), expression)
-
-
-def _selects_all(index: Node) -> bool:
-    return index.op is Op.CONSTANT and (index.value is None or index.value == "...")
 
 
 def _slice(ctx: Context, span: ast.Slice) -> Value:

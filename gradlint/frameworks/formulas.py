@@ -1,13 +1,8 @@
-"""Matches the arguments of a call to the signature of a table row."""
+"""Parses the two halves of a row: its signature and its formula."""
 
 import ast
 from dataclasses import dataclass
 from functools import cache
-
-from gradlint.lower.values import Argument, Call, Items
-
-# These change neither the values nor their gradient.
-_HARMLESS_KEYWORDS = frozenset({"name", "device"})
 
 
 @dataclass(slots=True)
@@ -42,18 +37,3 @@ def parse_signature(text: str) -> Signature:
         if default:
             defaults[name] = parse_formula(default)
     return Signature(tuple(positional), rest, keywords, defaults)
-
-
-def match(signature: Signature, call: Call) -> tuple[dict[str, Argument], list[Argument]]:
-    """Return the arguments by name, and those that the signature does not have."""
-    arguments = dict(zip(signature.positional, call.positional, strict=False))
-    surplus = list(call.positional[len(signature.positional) :])
-    if signature.rest:
-        arguments[signature.rest] = Argument(Items(tuple(each.value for each in surplus)))
-        surplus = []
-    for keyword, argument in call.keywords.items():
-        if keyword in signature.keywords:
-            arguments[signature.keywords[keyword]] = argument
-        elif keyword not in _HARMLESS_KEYWORDS:
-            surplus.append(argument)
-    return arguments, surplus

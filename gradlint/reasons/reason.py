@@ -1,22 +1,22 @@
-"""Why something is believed of a value. Policy weighs reasons, and `explain` prints them."""
+"""What a reason is made of."""
 
 from __future__ import annotations
 
 from enum import Enum, IntEnum, auto
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from gradlint.ir.nodes import Frame, Node, Syntax
+from gradlint.finding import Place
+from gradlint.ir.nodes import Frame, Node, Syntax
 
 
 class Basis(Enum):
     """Where a belief comes from."""
 
     DERIVED = auto()  # from what the code computes
-    DECLARED = auto()  # by a test, an assertion, a default or a docstring
-    CALLERS = auto()  # true of all of the function's callers
+    DECLARED = auto()  # by a comment, a test, a default or an epsilon
     LIBRARY = auto()  # from how a framework behaves
-    GUESSED = auto()  # from a name
+    GUESSED = auto()  # from a name or a habit; it never silences
+    OBSERVED = auto()  # in a run
 
 
 class Occurrence(IntEnum):
@@ -26,15 +26,16 @@ class Occurrence(IntEnum):
     UNLIKELY = auto()  # it takes a coincidence, or nothing is known
     ORDINARY = auto()  # an ordinary input gives it
     MADE = auto()  # the code makes it, or expects it
+    OBSERVED = auto()
 
 
-class Demand(Enum):
-    """What a reason says of whether anyone takes the gradient."""
+class Activity(Enum):
+    """What a reason says of whether a gradient passes through an operation."""
 
-    ROOT = auto()
-    UNKNOWN = auto()
-    INFERENCE = auto()  # unknown, with signs that nobody does
-    NEVER = auto()
+    ACTIVE = auto()
+    OPEN = auto()
+    DOUBTED = auto()  # open, with a sign that none does
+    IDLE = auto()
 
 
 class Site(NamedTuple):
@@ -45,10 +46,12 @@ class Site(NamedTuple):
 
 
 class Reason(NamedTuple):
-    says: Occurrence | Demand
-    site: Node | Site
+    says: Occurrence | Activity
+    site: Node | Site | Place
     text: str
     basis: Basis = Basis.DERIVED
+    id: str = ""
+    """Its name in the catalogue. A rule pack's reason has none."""
 
     @classmethod
     def made(cls, site: Node, text: str) -> Reason:
@@ -63,21 +66,17 @@ class Reason(NamedTuple):
         return cls(Occurrence.UNLIKELY, site, text)
 
     @classmethod
-    def ruled_out(cls, site: Node, text: str, basis: Basis = Basis.DERIVED) -> Reason:
-        return cls(Occurrence.RULED_OUT, site, text, basis)
+    def ruled_out(cls, site: Node, text: str) -> Reason:
+        return cls(Occurrence.RULED_OUT, site, text)
 
     @classmethod
     def trained(cls, site: Node, text: str) -> Reason:
         """For a hazard that lies on no gradient's way, such as one of an optimizer."""
-        return cls(Demand.ROOT, site, text)
-
-    @classmethod
-    def gave_up(cls, site: Node) -> Reason:
-        return cls.unlikely(site, "unknown: the code around this is too long to search")
+        return cls(Activity.ACTIVE, site, text)
 
     @property
     def strength(self) -> Occurrence:
-        assert isinstance(self.says, Occurrence), "a reason about demand has no strength"
+        assert isinstance(self.says, Occurrence), "a reason about activity has no strength"
         return self.says
 
     @property

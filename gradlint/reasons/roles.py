@@ -11,14 +11,10 @@ from gradlint.ir.nodes import Node
 class Role(StrEnum):
     """Each value completes the sentence "The name suggests ..."."""
 
-    AXIS = "an axis"
-    CONSTANT = "a constant number"
     EPSILON = "a small positive number"
     GUARDED = "a value that is already kept off 0"
     DATA = "targets, indices or sequence lengths, which have no gradient"
-    LOGGING = "a call that only prints, logs or checks"
     MASK = "a mask"
-    NOISE = "random noise"
     WEIGHT = "a learned weight"
 
     ACTIVATION = "a dense activation, which is never all zeros"

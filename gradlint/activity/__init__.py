@@ -1,0 +1,74 @@
+"""Says whether a gradient passes through an operation: active, open or idle.
+
+A value is *varied* if it depends on something that has a gradient, *useful* if a gradient root
+depends on it, and *active* if it is both. Only summaries are read, never graphs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from gradlint.activity.audience import Audience
+from gradlint.activity.callers import Callers
+from gradlint.activity.files import Files, Ref
+from gradlint.activity.loads import Loads
+from gradlint.activity.search import End, Spot
+from gradlint.activity.targets import Targets
+from gradlint.activity.useful import Signs, Useful
+from gradlint.activity.varied import Varied
+from gradlint.reasons import Activity, Why
+from gradlint.summary.terms import Span
+
+_MOST_STEPS = 10_000
+"""Of the search for a sure path. Past this the answer stays open."""
+
+
+class ActivityAnalysis:
+    """Serves the operations of one file."""
+
+    def __init__(self, files: Files, aliases: Mapping[str, str], signs: Signs) -> None:
+        self.files = files
+        targets = Targets(files, aliases)
+        audience = self._audience = Audience(targets)
+        self._callers = {it: Callers(Loads(targets, is_sure=it), audience) for it in (True, False)}
+        self._varied = Varied(self._callers[False])
+        self._searches = {
+            (is_sure, reverse): Useful(callers, self._varied, signs, in_reverse_only=reverse)
+            for is_sure, callers in self._callers.items()
+            for reverse in (True, False)
+        }
+
+    def term(self, span: Span) -> Ref | None:
+        at = self.files.checked.summary.at.get(span)
+        return None if at is None else Ref(self.files.checked, at)
+
+    @property
+    def is_library(self) -> bool:
+        return self._audience.is_library(self.files.checked)
+
+    def is_varied(self, operation: Ref) -> bool:
+        return self._varied.is_met(self._varied.needs([Spot(operation)]))
+
+    def of(self, operation: Ref, *, in_reverse_only: bool, with_path: bool) -> End:
+        """Return where the deciding path ends. Only `with_path` tells active from open."""
+        start = Spot(operation, (), self._varied.needs([Spot(operation)]))
+        if not self._varied.is_met(start.needs):
+            return End(Why.NO_SOURCE, operation)
+        # Most code is idle or open, which the wide search shows soonest.
+        wide, sure = (self._searches[is_sure, in_reverse_only] for is_sure in (False, True))
+        ends = [End(Why.LEADS_NOWHERE, operation), *wide.ends(wide.arrived(start))]
+        end = next((it for it in ends if it.why.says is not Activity.IDLE), ends[-1])
+        if end.why.says is not Activity.IDLE and with_path:
+            found = sure.ends(start, _MOST_STEPS // (20 if self.is_library else 1))
+            if found and found[0].why is Why.DIFFERENTIATED:
+                return found[0]
+        return end._replace(why=Why.MAY_BE_DIFFERENTIATED) if end.why is Why.DIFFERENTIATED else end
+
+    def callers(self, function: Ref) -> list[Ref] | None:
+        """Return the calls of a function in the project's own code, if there can be no others."""
+        found = []
+        for why, place, _ in self._callers[False].of(function):
+            if why is not Why.CALLED and not place.file.is_aside:
+                return None
+            found += [] if place.file.is_aside else [place]
+        return found
