@@ -27,7 +27,7 @@ LOWERING = {
     "PADDINGS": ("attention", of("return x.sum(dim=1) / @_mask.sum(dim=1)", "x, @_mask")),
     "GUARDED": (
         "safe",
-        function("y_@ = other(x)", "return torch.where(x > 0, y_@.log() * y_@, 0)"),
+        function("y_@ = other(x)", "return (y_@ * y_@).sum().sqrt()"),
     ),
     "WEIGHTS": ("kernel", of("return torch.sqrt((@ * @).sum())", "@")),
     "PRESCRIBED": ("prior", of("return torch.sqrt(@_var)", "@_var")),
@@ -44,8 +44,8 @@ LOWERING = {
     "GRADIENT_LISTS": ("grads", of("return torch.sqrt(sum((g * g).sum() for g in @))")),
     "LOGARITHMS": ("log", of("return torch.sqrt(@_var)", "@_var")),
     "UNTRAINED_FUNCTIONS": ("predict", function(ROOT, name="@")),
-    "UNTRAINED_CLASSES": ("Callback", method("Own(@)")),
-    "PREPROCESSORS": ("Preprocessing", method("Own(@Layer)", "call")),
+    "UNTRAINED_CLASSES": ("Callback", "from lib import @\n" + method("Own(@)")),
+    "PREPROCESSORS": ("Preprocessing", "import lib\n" + method("Own(lib.@Layer)", "run")),
     "MATRICES": ("matrix", "import jax.numpy as jnp\n" + of("return jnp.linalg.norm(@, ord=2)")),
     "EPSILONS": ("jitter", of("return torch.sqrt((x * x).sum() + @.abs().sum())")),
 }
@@ -76,6 +76,11 @@ IN_OTHER_TESTS = {"LAYER_BASES", "OPTIMIZERS", "RETURNS", "TRAINED", "LOSSES"}
 def count(code, word="", *, strict=False, filename="shapes.py"):
     source = f"import torch\n{code.replace('@', word)}"
     return len(gradlint.check_source(source, gradlint.Settings(strict=strict), filename=filename))
+
+
+@pytest.fixture(autouse=True)
+def empty_project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 def test_every_list_has_a_case():
