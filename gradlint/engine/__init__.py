@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
-from gradlint.config.declared import declared_in
 from gradlint.engine.checking import Checker, lowering_of
 from gradlint.engine.findings import FindingWriter, idle_operations
 from gradlint.engine.own_helpers import neighbours_of
 from gradlint.engine.settling import Settler
 from gradlint.finding import Confidence, Finding
-from gradlint.lower.lowering import Lowering
 from gradlint.outline import project
 from gradlint.outline.declarations import Fault
 from gradlint.outline.imports import Importer

@@ -89,6 +89,11 @@ class Importer:
         stem = self._packages[folder, parts[0]]
         return (inside(stem, *parts[1:]), name) if stem else None
 
+    def find_top_level(self, module: Module, name: str) -> str | None:
+        """Return the stem that `import name` finds in the project, from some module."""
+        found = self.locate(module.folder, name) if module.folder else None
+        return found[0] if found else None
+
     def load(self, stem: str) -> Module | None:
         """Return the module at a stem, if there is a readable one."""
         if stem not in self._modules:
