@@ -15,7 +15,7 @@ from pygls.lsp.server import LanguageServer
 
 from gradlint import __version__
 from gradlint.server.lifecycle import OrderlyProtocol, until_ended, visible_process
-from gradlint.server.messages import EXPLAIN, FIX_ALL, NOTEBOOK_FIX_ALL, PROVE, QUICK_FIX
+from gradlint.server.messages import EXPLAIN, FIX_ALL, NOTEBOOK_FIX_ALL, PROVE, QUICK_FIX, RULE
 from gradlint.server.options import describe_client, read_options
 from gradlint.server.session import Session
 
@@ -102,6 +102,13 @@ class GradlintServer(LanguageServer):
             self._forward(method, handler)
         for name in (EXPLAIN, PROVE):
             self._offer(name)
+
+        @self.command(RULE)
+        def rule(name: str) -> str | None:
+            from gradlint.driver.registry import load_rules
+            from gradlint.report.manual import page
+
+            return next((page(each) for each in load_rules() if each.name == name), None)
 
     def _offer(self, name: str) -> None:
         @self.command(name)

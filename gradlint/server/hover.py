@@ -1,11 +1,10 @@
-"""The manual page of the rule under the cursor."""
+"""The rule under the cursor in a sentence. Editors show the finding's own message beside it."""
 
 from __future__ import annotations
 
 from gradlint.driver.registry import load_rules
 from gradlint.finding import Position
 from gradlint.report.json import JsonObject
-from gradlint.report.manual import page
 from gradlint.server.checked import Checked
 from gradlint.server.messages import Client, Hover
 from gradlint.source.columns import from_units
@@ -21,8 +20,12 @@ def hover(checked: Checked, question: Hover, client: Client) -> JsonObject | Non
         rule = next((rule for rule in load_rules() if rule.code == finding.code), None)
         if rule and finding.location <= cursor <= finding.end_location:
             kind = "markdown" if client.takes_markdown else "plaintext"
+            text = (
+                f"`{rule.name}`: {rule.summary()} "
+                f"`gradlint rule {rule.name}` has an example and the fix."
+            )
             return {
-                "contents": {"kind": kind, "value": page(rule)},
+                "contents": {"kind": kind, "value": text},
                 "range": checked.translator.range(finding.place),
             }
     return None

@@ -19,6 +19,7 @@ QUICK_FIX = "quickfix"
 FIX_ALL = "source.fixAll.gradlint"
 NOTEBOOK_FIX_ALL = f"notebook.{FIX_ALL}"
 EXPLAIN = "gradlint.explain"
+RULE = "gradlint.rule"
 PROVE = "gradlint.prove"
 
 

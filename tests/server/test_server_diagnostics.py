@@ -132,7 +132,9 @@ async def test_hover_explains_the_rule(editor):
     hover = await editor.hover("loss.py", 2, 11)
     assert hover.range == diagnostic.range
     assert hover.contents.kind == types.MarkupKind.Markdown
-    assert hover.contents.value.startswith("# sqrt-at-zero (GRD101)\n\n")
-    assert "```python" in hover.contents.value
+    assert hover.contents.value.startswith("`sqrt-at-zero`: A square root")
+    assert hover.contents.value.endswith("`gradlint rule sqrt-at-zero` has an example and the fix.")
+    ask = types.ExecuteCommandParams("gradlint.rule", ["sqrt-at-zero"])
+    assert "```python" in await editor.client.workspace_execute_command_async(ask)
     assert await editor.hover("loss.py", 2, 10) is None
     assert await editor.hover("loss.py", 99, 99) is None

@@ -2,6 +2,7 @@
 
 import {
   EventEmitter,
+  languages,
   type TextDocumentContentProvider,
   Uri,
   ViewColumn,
@@ -14,24 +15,36 @@ import type { Server } from "./server";
 
 export class Answers implements TextDocumentContentProvider {
   static readonly scheme = "gradlint";
-  private readonly uri = Uri.from({ scheme: Answers.scheme, path: "/Explanation" });
   private readonly changed = new EventEmitter<Uri>();
   readonly onDidChange = this.changed.event;
-  private explanation = "";
+  private readonly texts = new Map<string, string>();
 
   constructor(private readonly server: Server) {}
 
-  provideTextDocumentContent(): string {
-    return this.explanation;
+  provideTextDocumentContent(uri: Uri): string {
+    return this.texts.get(uri.path) ?? "";
   }
 
   /** One read-only tab is used again, and the cursor stays in the code. */
   async explainLine(): Promise<void> {
     const text = await this.ask("gradlint.explain");
-    if (text === undefined) return;
-    this.explanation = text;
-    this.changed.fire(this.uri);
-    await window.showTextDocument(this.uri, { viewColumn: ViewColumn.Beside, preserveFocus: true });
+    if (text !== undefined) await this.show("/Explanation", text, "gradlint-explanation");
+  }
+
+  async openRule(name: string): Promise<void> {
+    const client = await this.server.connected();
+    const params = { command: "gradlint.rule", arguments: [name] };
+    const page: unknown = await client?.sendRequest(ExecuteCommandRequest.type, params);
+    if (typeof page === "string") await this.show(`/${name}.md`, page, "markdown");
+  }
+
+  /** The language decides that long lines wrap. */
+  private async show(path: string, text: string, language: string): Promise<void> {
+    const uri = Uri.from({ scheme: Answers.scheme, path });
+    this.texts.set(path, text);
+    this.changed.fire(uri);
+    await languages.setTextDocumentLanguage(await workspace.openTextDocument(uri), language);
+    await window.showTextDocument(uri, { viewColumn: ViewColumn.Beside, preserveFocus: true });
   }
 
   /** The script is an unsaved file, for the user to keep or run. */

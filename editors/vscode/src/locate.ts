@@ -1,4 +1,4 @@
-/** Finds the gradlint program: by the setting, in the selected environment, or on the PATH. */
+/** Finds the gradlint program: by the setting, in an environment, or on the PATH. */
 
 import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
@@ -18,7 +18,7 @@ interface PathSetting {
 }
 
 const INSTALL =
-  "gradlint was not found in the selected Python environment or on the PATH. " +
+  "gradlint was not found in the selected Python environment, in `.venv` or on the PATH. " +
   "Install it with `pip install .` in a clone of its repository, or set `gradlint.path`. " +
   "The `gradlint` on PyPI is someone else's package.";
 const UNTRUSTED = " Until you trust this workspace, no program inside it is run.";
@@ -27,7 +27,9 @@ export async function locate(): Promise<Located> {
   const named = pathSettings();
   const candidates = named.length
     ? named.flatMap(namedBy)
-    : [...(await scriptFolders()), ...pathFolders()].map((folder) => join(folder, "gradlint"));
+    : [...(await scriptFolders()), ...venvFolders(), ...pathFolders()].map((folder) =>
+        join(folder, "gradlint"),
+      );
   for (const candidate of candidates) {
     const program = await which(candidate, { nothrow: true });
     if (program && mayRun(program)) return { program };
@@ -54,6 +56,11 @@ function namedBy({ setting, root }: PathSetting): string[] {
   if (basename(setting) === setting) return pathFolders().map((folder) => join(folder, setting));
   const path = setting.replace(/^~(?=[\\/])/, homedir).replace("${workspaceFolder}", () => root);
   return [resolve(root, path)];
+}
+
+function venvFolders(): string[] {
+  const roots = (workspace.workspaceFolders ?? []).map((folder) => folder.uri.fsPath);
+  return roots.flatMap((root) => ["bin", "Scripts"].map((name) => join(root, ".venv", name)));
 }
 
 function pathFolders(): string[] {

@@ -3,12 +3,18 @@
 import { homedir } from "node:os";
 import { isDeepStrictEqual } from "node:util";
 
-import { commands, type LogOutputChannel, window, workspace } from "vscode";
-import { DidChangeConfigurationNotification, LanguageClient } from "vscode-languageclient/node";
+import { commands, env, type LogOutputChannel, window, workspace } from "vscode";
+import {
+  DidChangeConfigurationNotification,
+  type LanguageClient,
+} from "vscode-languageclient/node";
 
+import { Client } from "./client";
 import { locate, type Located } from "./locate";
+import { withLinkToRule } from "./manual";
 import { withoutNotebookActions } from "./notebooks";
 import { CellProblems } from "./problems";
+import type { Status } from "./status";
 
 const SCHEMES = ["file", "untitled", "vscode-notebook-cell"];
 
@@ -18,7 +24,10 @@ export class Server {
   private located: Located | undefined;
   private queue = Promise.resolve();
 
-  constructor(private readonly log: LogOutputChannel) {}
+  constructor(
+    private readonly log: LogOutputChannel,
+    private readonly status: Status,
+  ) {}
 
   restart(): Promise<void> {
     return this.inTurn(async () => this.replace(await locate()));
@@ -67,25 +76,40 @@ export class Server {
     this.located = located;
     if ("problem" in located) {
       this.log.warn(located.problem);
+      this.status.show("off", located.problem);
       void advise(located.problem);
       return;
     }
     this.log.info(`Starting ${located.program}`);
+    this.status.show("starting", located.program);
     // Shims such as pyenv's let a file in the working directory choose the program.
     const options = workspace.isTrusted ? {} : { cwd: homedir() };
     this.problems = new CellProblems();
-    const client = new LanguageClient(
-      "gradlint",
+    const client: Client = new Client(
       { command: located.program, args: ["server"], options },
       {
         documentSelector: SCHEMES.map((scheme) => ({ scheme, language: "python" })),
         initializationOptions: settings,
-        middleware: { ...withoutNotebookActions, ...this.problems.middleware },
+        middleware: { ...withoutNotebookActions, ...withLinkToRule, ...this.problems.middleware },
         outputChannel: this.log,
       },
+      () => void this.fail(client, `${located.program} keeps stopping.`),
     );
-    await client.start();
+    try {
+      await client.start();
+    } catch {
+      await this.fail(client, `${located.program} did not start.`);
+      return;
+    }
     this.client = client;
+    this.status.show("running", located.program);
+  }
+
+  private async fail(client: Client, summary: string): Promise<void> {
+    // A notification would turn `[text](command:...)` into a link.
+    const problem = `${summary} ${await client.lastWords()}`.replaceAll("](", "] (");
+    this.status.show("failed", problem);
+    void advise(problem, "Show Log");
   }
 
   private async disconnect(): Promise<void> {
@@ -105,10 +129,18 @@ function settings(): Record<string, unknown> {
   return { strict: section.get("strict"), "fix-style": section.get("fix-style") };
 }
 
-async function advise(problem: string): Promise<void> {
-  const choice = await window.showWarningMessage(problem, "Try Again", "Open Setting");
+async function advise(problem: string, ...more: string[]): Promise<void> {
+  const choice = await window.showWarningMessage(problem, "Try Again", "Open Setting", ...more);
+  if (choice === "Show Log") await commands.executeCommand("gradlint.showLog");
   if (choice === "Try Again") await commands.executeCommand("gradlint.restart");
   if (choice === "Open Setting") {
-    await commands.executeCommand("workbench.action.openSettings", "gradlint.path");
+    await commands.executeCommand(settingsCommand(), { query: "@id:gradlint.path" });
   }
+}
+
+/** The user's own settings hide a path that belongs to a remote machine, or that is overridden. */
+function settingsCommand(): string {
+  const { workspaceValue } = workspace.getConfiguration("gradlint").inspect("path") ?? {};
+  const scope = workspaceValue ? "Workspace" : env.remoteName ? "Remote" : "";
+  return `workbench.action.open${scope}Settings`;
 }

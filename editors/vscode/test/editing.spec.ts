@@ -14,19 +14,28 @@ test("a finding in a file is shown, explained, proved and fixed", async ({ edito
   await editor.expectProblems(1);
   await editor.point("sqrt");
 
-  await test.step("the hover holds the evidence and the manual page", async () => {
+  await test.step("the hover is short, and links to the manual page", async () => {
     await editor.run("Show or Focus Hover");
     const hover = page.locator(".monaco-hover:visible:not(.workbench-hover)");
     await expect(hover).toContainText("gradlint(GRD101)");
     await expect(hover).toContainText("loss.py(7, ");
     await expect(hover).toContainText("sqrt-at-zero");
     await page.screenshot({ path: test.info().outputPath("hover.png") });
-    await page.keyboard.press("Escape");
+    const lineHeight = (await editor.code.locator(".view-line").first().boundingBox())?.height ?? 0;
+    const height = await hover.locator(".monaco-hover-content").evaluate((it) => it.scrollHeight);
+    expect(height / lineHeight).toBeLessThan(10);
+    await hover.getByText("Example and fix").click();
+    await expect(editor.code.last()).toContainText("Why it matters");
+    await editor.point("mean");
   });
 
   await test.step("the line is explained", async () => {
     await editor.run("gradlint: Explain This Line");
-    await expect(editor.code.last()).toContainText("reported: GRD101");
+    await expect(page.getByRole("tab", { name: "Explanation" })).toBeVisible();
+    await expect(editor.code.last()).toContainText("loss.py:8:14");
+    const lines = editor.code.last().locator(".view-line > span");
+    const ends = await lines.evaluateAll((all) => all.map((it) => it.getBoundingClientRect().right));
+    expect(Math.max(...ends), "it wraps").toBeLessThan(page.viewportSize()?.width ?? 0);
   });
 
   await test.step("the proof opens", async () => {
