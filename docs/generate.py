@@ -2,6 +2,7 @@
 
 import io
 import re
+from difflib import Differ
 from pathlib import Path
 
 from rich.console import Console
@@ -19,7 +20,8 @@ INTRODUCTION = """# Rules
 
 <!-- Generated from the rules' docstrings by `make docs`. -->
 
-`gradlint rule NAME` prints a rule's page. [What counts as evidence](analysis.md) is common to all.
+Each example shows code that is reported (`-`) and its repair (`+`). `gradlint rule NAME` prints a
+rule's whole page, with the other forms that it covers and what its fix costs.
 
 | Code | Name | Reports |
 |---|---|---|
@@ -33,11 +35,22 @@ def rules_page() -> str:
     index = [
         f"| {rule.code} | [{rule.name}](#{rule.name}) | {rule.summary()} |\n" for rule in rules
     ]
-    pages = [
-        f"\n## {rule.name}\n\n{rule.code}. {re.sub(r'(?m)^## ', '### ', rule.explanation())}\n"
-        for rule in rules
-    ]
-    return "".join([INTRODUCTION, *index, *pages])
+    return "".join([INTRODUCTION, *index, *map(section, rules)])
+
+
+def section(rule: gradlint.Rule) -> str:
+    """Return a rule's example, and the first paragraph on why it matters."""
+    page = rule.explanation()
+    why = page.partition("## Why it matters\n\n")[2].partition("\n\n")[0]
+    wrong, *right = map(code_lines, re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    changes = Differ().compare(wrong, right[0]) if right else [f"- {line}" for line in wrong]
+    example = "\n".join(line for line in changes if not line.startswith("?"))
+    return f"\n## {rule.name}\n\n```diff\n{example}\n```\n\n{rule.code}. {rule.summary()}\n{why}\n"
+
+
+def code_lines(example: str) -> list[str]:
+    """Leave out blank lines, and the imports that every reader knows."""
+    return [it for it in example.splitlines() if it.strip() and not re.match("import |from ", it)]
 
 
 def picture() -> str:

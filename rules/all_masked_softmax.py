@@ -71,9 +71,13 @@ class AllMaskedSoftmax(Rule):
         if any(each.op in (Op.ANY, Op.ALL) for each in parts):  # the code looks for hidden rows
             return
         fill, index = varying[0]
-        cost = "a hidden row becomes uniform"
+        cost = "a row that is all masked then gives equal weight to every position"
         repair = SetOperand(
-            fill, index, _FINITE_FILL, message="fill with a finite value", cost=cost
+            fill,
+            index,
+            _FINITE_FILL,
+            message="mask with a large negative number in place of minus infinity",
+            cost=cost,
         )
         yield Hazard(
             node,

@@ -81,7 +81,11 @@ class AngleAtOrigin(Rule):
             ),
             reasons=[Why.ZERO_VECTOR.at(node), *reasons],
             label="the origin has no direction",
-            repair=GuardOrigin(node, message="move the origin", effect=Effect.ZERO_SLOPE)
+            repair=GuardOrigin(
+                node,
+                message="avoid the point (0, 0), where the angle has no gradient",
+                effect=Effect.ZERO_SLOPE,
+            )
             if is_pair
             else None,
             advice="Replace the origin by 1 with an inner `where`.",

@@ -60,7 +60,7 @@ class DetachedPenalty(Rule):
                     "create_graph",
                     True,
                     message="pass create_graph=True",
-                    cost="it changes what is trained",
+                    cost="this term then affects the weights, so training goes differently",
                     also=(SetKeyword(node, "retain_graph", True),) if is_freed else (),
                 ),
                 advice="Pass `create_graph=True`.",

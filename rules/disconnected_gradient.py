@@ -65,7 +65,10 @@ class DisconnectedGradient(Rule):
             cause = f"the tape does not watch {facts.quote(tensor)}"
             steps = [(tensor, "a tensor, not a variable")]
             repair = Watch(
-                node, tensor, message="watch the tensor", cost="it changes what is trained"
+                node,
+                tensor,
+                message="watch the tensor",
+                cost="this term then affects the weights, so training goes differently",
             )
             yield _hazard(node, cause, steps, "Call `watch` on it inside the tape.", repair)
 

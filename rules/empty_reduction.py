@@ -141,7 +141,7 @@ def _batch_of(spread: Node, facts: Facts) -> tuple[Node, Reason] | None:
 
 def _of_alignment(node: Node, facts: Facts) -> Iterator[Hazard]:
     if facts.is_differentiated(node) and not node.has_unknown_arguments:
-        cost = "a sample that cannot be aligned trains nothing"
+        cost = "a sample whose target is too long is then silently left out of training"
         repair = SetKeyword(node, "zero_infinity", True, message="pass zero_infinity", cost=cost)
         yield Hazard(
             node,

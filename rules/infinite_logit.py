@@ -88,9 +88,15 @@ def _is_mended(product: Node, weights: Node, facts: Facts) -> bool:
 
 
 def _of_fills(product: Node, fills: Sequence[tuple[Node, int]], facts: Facts) -> Hazard:
-    cost = "logits near -1e4 are no longer told from banned ones"
+    cost = "a real logit near -1e4 then looks like a masked one"
     first, *others = (
-        SetOperand(fill, index, _FINITE_FILL, message="fill with a finite value", cost=cost)
+        SetOperand(
+            fill,
+            index,
+            _FINITE_FILL,
+            message="mask with a large negative number in place of minus infinity",
+            cost=cost,
+        )
         for fill, index in {each.syntax: (each, at) for each, at in fills}.values()
     )
     return Hazard(

@@ -83,7 +83,7 @@ class LogAtZero(Rule):
                 log.position,
                 log.regular,
                 log.points[0],
-                message="take the logarithm only off 0",
+                message="skip the logarithm where its input is 0",
                 effect=Effect.ZERO_TERM,
             )
             if found.bounds.evidence.below_zero and node.op is not Op.LOG1P:
@@ -91,7 +91,7 @@ class LogAtZero(Rule):
                     repair,
                     point=None,
                     between=(0.0, None),
-                    cost="a negative operand no longer gives NaN",
+                    cost="a negative input no longer gives NaN, which may hide a bug",
                 )
             term = facts.describe(
                 found,

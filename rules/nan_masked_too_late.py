@@ -56,9 +56,9 @@ class NanMaskedTooLate(Rule):
                 user,
                 index,
                 node,
-                message="fill the gaps before they are used",
+                message="replace the NaNs before anything is computed from them",
                 effect=Effect.DISCARDED,
-                cost="" if is_exact else "a gap that the mask keeps is no longer NaN",
+                cost="" if is_exact else "it also hides a NaN that your mask keeps",
                 path=path,
             )
             for user, index in {it.operand_syntax(at): (it, at) for it, at in reads}.values()

@@ -82,8 +82,8 @@ class UnclampedRatio(Rule):
             repair=Clip(
                 node,
                 min(_LIMIT, largest - 1),
-                message="clip the difference",
-                cost="a larger difference changes, and gets no gradient",
+                message="limit the difference before `exp`",
+                cost="a difference beyond that limit is cut down to it, and gets no gradient there",
             ),
             advice="Clip the difference before `exp`.",
         )

@@ -66,7 +66,10 @@ class UnregisteredParameter(Rule):
             return
         if any(each.op is Op.PARAMETER for each in steps):
             return
-        wrapped, cost = _made_last(stored, node, facts), "it changes what is trained and saved"
+        wrapped, cost = (
+            _made_last(stored, node, facts),
+            "the tensor is then trained, and saved in checkpoints",
+        )
         yield Hazard(
             stored,
             f"`{facts.graph.stored[stored]}` is a plain tensor, so no optimizer will train it.",
@@ -77,7 +80,9 @@ class UnregisteredParameter(Rule):
             trigger="any input",
             label="this is no longer the parameter",
             evidence=[(node, "nothing keeps this")],
-            repair=Replace(stored, wrapped, message="make the parameter last", cost=cost)
+            repair=Replace(
+                stored, wrapped, message="wrap the finished tensor in `Parameter`", cost=cost
+            )
             if wrapped
             else None,
             advice="Make the parameter last.",

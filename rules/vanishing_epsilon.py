@@ -113,7 +113,7 @@ def _of_optimizer(node: Node, facts: Facts) -> Iterator[Hazard]:
     format_ = facts.float_format(model)
     is_stated = model.options.dtype or model.dtype
     if is_stated and format_.floor and (number(epsilon) or 1) < format_.smallest / 2:
-        cost = "it changes the size of the steps"
+        cost = "the optimizer takes smaller steps where gradients are small"
         yield Hazard(
             node,
             Message(

@@ -74,7 +74,7 @@ def _under_log(node: Node, facts: Analysis) -> Composition | None:
             else None
         )
         remedy = "`x + softplus(-2 * x) - log(2)`"
-        cost = "the gradient of a small operand loses its digits"
+        cost = "the gradient is less precise for inputs near 0"
         return Composition("log-cosh", remedy, terms, formula, {"x": (terms[0], 0)}, cost=cost)
     found = Composition("log-sum-exp", "`logsumexp`", terms)
     if is_log and _is_plain_sum(operand) and operand.inputs[0] is terms[0]:

@@ -103,7 +103,10 @@ def _next_try(parts: list[Repair], failed: int, obstacle: Unwritable) -> list[Re
     if isinstance(obstacle, Overlap) and len(parts) > 1:
         # Guards that nest cannot share a fix. The next pass finds the outer one.
         return [
-            replace(parts[0], cost="an operation around it needs a fix of its own"),
+            replace(
+                parts[0],
+                cost="the operation around it can still give NaN, and needs a fix of its own",
+            ),
             *parts[1:-1],
         ]
     if whole := parts[0].instead:

@@ -28,10 +28,10 @@ from gradlint.rulebook.repairs import Effect, FillGaps, GuardByMask, GuardByTest
 Costs = Iterator[str]
 _GUARDS = (Effect.ZERO_SLOPE, Effect.UNIT_DIVISOR, Effect.ZERO_TERM, Effect.DISCARDED)
 _SENTENCES = {
-    Need.TENSOR: "it needs {} to be a tensor",
+    Need.TENSOR: "it works only if {} is a tensor, and not a NumPy array or a number",
     Need.FLOATING: "it fails if {} holds integers",
     Need.REAL: "it fails if {} is complex",
-    Need.NO_NAN: "a NaN in {} no longer reaches the result where the mask is 0",
+    Need.NO_NAN: "a NaN in {} is then hidden wherever the mask is 0",
     Need.OPERAND_UNCHANGED: "the backward pass fails if later code changes {} in place",
     Need.RESULT_UNCHANGED: "the backward pass fails if later code changes {} in place",
     Need.NO_OWN_GRADIENT: "a gradient with respect to {} would leave this term out",
@@ -138,7 +138,7 @@ def _leaves_twin(parts: Sequence[Repair], site: FixSite) -> Costs:
         singularity = facts.singularity(part.node) if part.effect in _GUARDS else None
         for twin in twins_of(singularity, facts) if singularity else ():
             if twin.node not in guarded and not _has_safe_guard(twin, site):
-                yield f"the same value still breaks {phrases.quote(twin.node, twin.node.syntax)}"
+                yield f"{phrases.quote(twin.node, twin.node.syntax)} still gives NaN there"
 
 
 def _has_safe_guard(singularity: Singularity, site: FixSite) -> bool:
@@ -179,7 +179,7 @@ def _exits(node: Node, site: FixSite) -> Iterator[str]:
 def _becomes_zero(node: Node, site: FixSite) -> Costs:
     yield from _reads_nan(node, site)
     if test := uses.comparison_of(node, site.facts):
-        yield f"{phrases.quote(test, test.syntax)} may come out otherwise for 0 than for NaN"
+        yield f"{phrases.quote(test, test.syntax)} then sees 0, not NaN, and may answer otherwise"
 
 
 def _second_derivative(node: Node, facts: Analysis) -> Costs:
@@ -189,7 +189,7 @@ def _second_derivative(node: Node, facts: Analysis) -> Costs:
 
 def _feeds_pole(node: Node, facts: Analysis, parts: Sequence[Repair]) -> Costs:
     if uses.pole_after(node, facts, [each.node for each in parts]):
-        yield "later code divides by this 0, or takes its logarithm"
+        yield "the result can still be 0, and later code divides by it or takes its logarithm"
 
 
 def _leaves_module(node: Node, facts: Analysis) -> Costs:
@@ -205,9 +205,9 @@ def _zero_slope(part: Repair, site: FixSite, parts: Sequence[Repair]) -> Costs:
     yield from _second_derivative(node, facts)
     yield from _feeds_pole(node, facts, parts) if node.op is not Op.ATAN2 else ()
     if (framework := facts.framework(node)) and node.op in framework.finite_somewhere:
-        yield "a backend or version that copes with 0 by itself may give another result"
+        yield "some backends or versions already handle 0, and their result there may change"
     if uses.is_polar(node, facts):
-        yield "a length and an angle together may have a true gradient at the origin, which is lost"
+        yield "the gradient at (0, 0) becomes 0, which may be wrong where the angle is used too"
 
 
 def _unit_divisor(part: Repair, site: FixSite, parts: Sequence[Repair]) -> Costs:
@@ -217,9 +217,9 @@ def _unit_divisor(part: Repair, site: FixSite, parts: Sequence[Repair]) -> Costs
     for pole in [node] if is_pole else quotients.divisions_by(node, facts):
         divisor = pole.inputs[pole.op is Op.DIV]
         if not quotients.is_bounded_quotient(pole, facts):
-            yield "a quotient that was infinite becomes finite"
+            yield "a division by 0 then gives an ordinary-looking number in place of infinity"
         if facts.traits(divisor).has_gradient and quotients.is_also_an_angle(divisor, facts):
-            yield "the length is used again, so the true gradient at 0 may be another"
+            yield "the gradient at 0 is then finite but may be wrong, as for `sin(t) / t`"
         yield from _becomes_zero(pole, site)
     yield from _second_derivative(node, facts)
 
@@ -228,7 +228,7 @@ def _zero_term(part: Repair, site: FixSite, parts: Sequence[Repair]) -> Costs:
     node, facts = part.node, site.facts
     operand = patterns.unwrap(node.inputs[-1])
     if len(facts.users(node)) > 1 or facts.flow.escapes(node):
-        yield "the logarithm has other uses, where minus infinity becomes 0"
+        yield "other code that uses this logarithm then gets 0 in place of minus infinity"
     for product in facts.users(node):
         yield from _feeds_pole(product, facts, parts)
     is_ratio = operand.op is Op.DIV and not facts.operand(operand, 1).avoids_zero
@@ -244,13 +244,13 @@ def _discarded(part: Repair, site: FixSite, parts: Sequence[Repair]) -> Costs:
     if isinstance(part, GuardByMask):
         where = [(part.condition, not part.keep_when)]
         if part.mask.op is Op.MUL and facts.traits(patterns.unwrap(part.condition)).dtype != "bool":
-            yield "the mask's own gradient changes, if it has one"
+            yield "if the mask itself is trained, its gradient changes"
     guards = [each for each in parts if isinstance(each, GuardByMask | GuardByTest)]
     fillers = {(it.node, it.index): it.fill for it in guards}
     fillers |= {(it.node, it.index): 1 for it in parts if isinstance(it, FillGaps)}
     filled = uses.with_fillers(fillers, where, facts)
     if later := uses.breaks_on_filler(part.path, filled, where, facts):
-        yield f"{phrases.quote(later)} may not be finite for the filler"
+        yield f"{phrases.quote(later)} may overflow for the stand-in value that the fix puts in"
 
 
 def _stable_form(part: Repair, site: FixSite, parts: Sequence[Repair]) -> Costs:
@@ -262,7 +262,7 @@ def _stable_form(part: Repair, site: FixSite, parts: Sequence[Repair]) -> Costs:
         # Only `logsumexp` takes several axes, and in PyTorch not None.
         takes_several = isinstance(part, Rewrite) and part.formula.startswith("logsumexp")
         if not (takes_several and axis.op is Op.JOIN):
-            yield f"it needs {phrases.quote(axis)} to be one axis"
+            yield f"it fails unless {phrases.quote(axis)} is a single axis"
     yield from (_becomes_zero if node.op is Op.MEAN else _reads_nan)(node, site)
 
 
@@ -271,14 +271,14 @@ def _epsilon(part: Repair, site: FixSite, parts: Sequence[Repair]) -> Costs:
     singularity = facts.singularity(node)
     is_pole = singularity is not None and singularity.has_pole
     if may_be_half(node.inputs[0], facts):
-        yield "the epsilon is 0 in float16"
+        yield "in float16 the epsilon rounds to 0, and does nothing"
     if is_pole or quotients.only_divides(node, facts):
         yield from _unit_divisor(part, site, parts)
     elif uses.pole_after(node, facts, [each.node for each in parts]):
-        yield "what divides by this, or takes its logarithm, gets a finite value that means nothing"
+        yield "a later division or logarithm then gives a large number in place of infinity"
     is_chosen = facts.settings.fix_style == "epsilon"
     if not is_chosen and not uses.is_only_offset(node, facts):
-        yield "small values change"
+        yield "results change where the input is as small as the epsilon"
 
 
 _COSTS: dict[Effect, Callable[[Repair, FixSite, Sequence[Repair]], Costs]] = {

@@ -26,7 +26,7 @@ from gradlint.rulebook.repairs import (
 )
 
 _SAME_ZEROS = COPIES | {Op.INDEX, Op.MERGE, Op.ABS}
-_BELOW_FLOOR = "values below the floor change, and get no gradient"
+_BELOW_FLOOR = "values below that limit are raised to it, and get no gradient there"
 
 
 def guard(singularity: Singularity, facts: Analysis) -> Repair | None:
@@ -46,8 +46,8 @@ def guard(singularity: Singularity, facts: Analysis) -> Repair | None:
             facts.float_format(operand).margin * scale,
             low,
             high,
-            message="clip the operand with a margin",
-            cost="values beyond the margin change, and get no gradient",
+            message="keep the input a little way from the end of its range",
+            cost="values nearer to the end are moved, and get no gradient there",
         )
     if facts.traits(operand).dtype == "complex" and family is not Family.NORM:
         return None
@@ -125,7 +125,7 @@ def _exact(singularity: Singularity, facts: Analysis) -> Repair | None:
     is_only_below = bounds.range.excludes_zero and bounds.range.low < 0
     is_below = is_only_below or bounds.evidence.below_zero is not None
     can_be_negative = is_below and family is not Family.NORM
-    cost = "a negative operand no longer gives NaN" if can_be_negative else ""
+    cost = "a negative input no longer gives NaN, which may hide a bug" if can_be_negative else ""
     poles = [node] if singularity.has_pole else quotients.divisions_by(node, facts)
     divides = singularity.has_pole or quotients.only_divides(node, facts)
     if family is Family.LOG:  # No filler is right: it would give the worst input a good value.
@@ -139,7 +139,7 @@ def _exact(singularity: Singularity, facts: Analysis) -> Repair | None:
     )
     if singularity.has_pole or not is_fixed_power:
         return None
-    message = f"take the {singularity.title} only off 0"
+    message = f"give the {singularity.title} a gradient of 0 at 0"
     repair = ExactZero(node, can_be_negative, message=message, effect=Effect.ZERO_SLOPE, cost=cost)
     return replace(repair, otherwise=replace(repair, inline=True))
 
@@ -156,9 +156,9 @@ def _is_count(divisor: Node, facts: Analysis) -> bool:
 def _unit_divisor(singularity: Singularity, cost: str, facts: Analysis) -> Repair:
     node, index, effect = singularity.node, singularity.position, Effect.UNIT_DIVISOR
     if singularity.family is Family.NORM:
-        return NonzeroNorm(node, message="keep the divisor off 0", effect=effect)
+        return NonzeroNorm(node, message="keep the divisor from being 0", effect=effect)
     if singularity.family is Family.DIVISION and _is_count(singularity.operand, facts):
-        return Floor(node, index, 1, message="floor the count at 1", effect=effect)
+        return Floor(node, index, 1, message="divide by at least 1", effect=effect)
     message = "divide by 1 in place of 0"
     is_root = bool(cost) and singularity.family is not Family.DIVISION
     point, ends = (None, (0.0, None)) if is_root else (0.0, (None, None))
@@ -176,13 +176,15 @@ def _inexact(singularity: Singularity, facts: Analysis) -> Repair | None:
     if family is Family.DIVISION:
         is_signed = bounds.range.low < 0 and not _sums_mask(singularity.operand, facts)
         if is_signed:  # a floor would change a negative divisor
-            cost = "a quotient that was infinite becomes its numerator"
+            cost = "`x / 0` then gives `x` in place of infinity"
             return GuardByTest(node, index, 1, message="divide by 1 in place of 0", cost=cost)
         if not format_.floor:
-            return Floor(node, index, message="floor the divisor", effect=Effect.EPSILON)
+            return Floor(
+                node, index, message="give the divisor a small lower limit", effect=Effect.EPSILON
+            )
     edge = singularity.edges[0]
     low = round(edge + format_.margin, 9) if edge else format_.floor
-    message = f"floor the operand of the {singularity.title}"
+    message = f"give the input of the {singularity.title} a lower limit"
     return Floor(node, index, low, message=message, cost=_BELOW_FLOOR)
 
 
@@ -200,8 +202,15 @@ def _epsilon_in_root(singularity: Singularity, facts: Analysis) -> Repair:
     )
     clamped = operand.op in (Op.CLIP, Op.MAXIMUM) and bounds.range.low == 0
     if bounds.evidence.below_zero or ends_in_constant or clamped:
-        cost = "" if bounds.range.low >= 0 else "a negative operand no longer gives NaN"
+        cost = (
+            ""
+            if bounds.range.low >= 0
+            else "a negative input no longer gives NaN, which may hide a bug"
+        )
         return Floor(
-            node, message="floor the operand of the root", effect=Effect.EPSILON, cost=cost
+            node,
+            message="give the input of the root a lower limit",
+            effect=Effect.EPSILON,
+            cost=cost,
         )
     return AddEpsilon(node, message="add an epsilon inside the root", effect=Effect.EPSILON)

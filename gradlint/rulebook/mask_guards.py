@@ -97,8 +97,8 @@ def _guard_one(found: Discarded, facts: Analysis) -> Repair | None:
     if not found.is_exclusive or facts.traits(singularity.operand).dtype == "complex":
         return None
     if side.condition is None and side.value is node and node.op is Op.DIV:
-        cost = "a quotient that was infinite becomes 0"
-        return ZeroQuotient(node, message="divide only off 0", cost=cost)
+        cost = "a division by 0 then gives 0 in place of infinity"
+        return ZeroQuotient(node, message="skip the division where the divisor is 0", cost=cost)
     if found.decides_mask:
         return None
     own = _by_own_test(found, facts)
@@ -118,7 +118,7 @@ def _guard_one(found: Discarded, facts: Analysis) -> Repair | None:
         side.mask,
         side.condition,
         side.keep_when,
-        message="guard the operand with the same mask",
+        message="apply the mask to the input too",
         effect=Effect.DISCARDED,
         otherwise=own,
         path=found.path,
@@ -139,9 +139,9 @@ def _by_own_test(found: Discarded, facts: Analysis) -> Repair | None:
         node,
         singularity.position,
         singularity.regular,
-        message="guard the operand by its own test",
+        message="replace the bad inputs before the operation",
         effect=Effect.DISCARDED,
-        cost="" if is_exact else "a singular element that the mask keeps becomes finite",
+        cost="" if is_exact else "it also hides a NaN where your mask keeps the element",
         path=found.path,
     )
     if len(singularity.points) == 1 and domain.low == -INF:

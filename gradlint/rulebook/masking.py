@@ -27,7 +27,7 @@ def hidden_hazards(mask: Node, facts: Analysis, *, where: str, label: str) -> It
             steps = [*phrases.evidence(first.witness, facts), *steps]
         repair = guard_discarded(group, facts)
         if repair and len(group) < len(found) and not likely:
-            repair = replace(repair, cost="the other operations on this side stay unguarded")
+            repair = replace(repair, cost="other operations in this branch can still give NaN")
         trigger, equation = _trigger(first)
         yield Hazard(
             mask,

@@ -45,7 +45,7 @@ def test_each_fix_is_shown_and_then_applied_or_skipped(project):
     assert "def _safe_sqrt" not in second, "it is worked out from the file as it is by then"
     assert "n - skip" in terminal.answer("n")
     unsafe = terminal.answer("Y")
-    assert "values below the floor change" in unsafe
+    assert "values below that limit are raised" in unsafe
     assert "Unsafe: " in unsafe
     status, rest = terminal.end()
     assert (status, "(2 fixed, 1 remaining)" in rest) == (1, True)

@@ -52,7 +52,7 @@ def test_an_unsafe_fix_uses_the_files_own_epsilon_and_says_its_cost():
     text = "import torch\nEPS = 1e-6\ndef f(x, y):\n    return (x * x).sum().log() / (y + EPS)\n"
     [finding] = check_source(text)
     assert finding.fix.applicability == "unsafe"
-    assert "values below the floor change" in finding.fix.message
+    assert "values below that limit are raised" in finding.fix.message
     assert ".sum().clamp(min=EPS).log()" in fix_source(text, Settings(unsafe_fixes=True))
 
 
@@ -225,7 +225,7 @@ def test_a_guard_is_unsafe_if_the_same_value_breaks_what_has_no_safe_one():
     assert check_source(text.format("x"))[0].fix.applicability == "safe"
     fix = check_source(text.format("1 / x.norm()"))[0].fix
     assert fix.applicability == "unsafe"
-    assert fix.message.endswith("the same value still breaks `1 / x.norm()`")
+    assert fix.message.endswith("`1 / x.norm()` still gives NaN there")
 
 
 @pytest.mark.parametrize(

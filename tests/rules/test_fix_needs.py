@@ -73,7 +73,10 @@ def test_what_shows_a_tensor(parameter, first, is_shown):
 @pytest.mark.parametrize(
     ("lines", "cost"),
     [
-        (["return x[x > 0].mean()"], "it needs `x[x > 0]` to be a tensor"),
+        (
+            ["return x[x > 0].mean()"],
+            "it works only if `x[x > 0]` is a tensor, and not a NumPy array or a number",
+        ),
         (
             ["p = torch.sigmoid(x)", "return torch.log(p), p"],
             "a gradient with respect to `p` would leave this term out",
