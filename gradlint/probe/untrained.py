@@ -10,6 +10,8 @@ from .stacks import Site, Stack, is_called_by_user, site, user_frames
 
 FEWEST_STEPS = 3
 """A layer behind one that starts at 0 has no gradient at first."""
+made_by_keras: dict[str, Stack] = {}
+"""Where each variable was made, by its path. The backend hears of it only later."""
 
 
 @dataclass

@@ -18,6 +18,7 @@ _FRAMEWORKS = {
     "optax": "jax.optax",
     "tensorflow": "tensorflow",
     "keras.src.optimizers.base_optimizer": "keras",
+    "keras.src.backend.jax.trainer": "jax.keras",
 }
 
 

@@ -21,8 +21,11 @@ from .window import Program
 
 Function = Callable[..., Any]
 _jit, _value_and_grad = jax.jit, jax.value_and_grad
+_call_compiled = jax.stages.Compiled.__call__
 _TRANSFORMS = ("jit", "grad", "value_and_grad", "vmap", "pmap")
 _MOST_PROGRAMS = 256
+_SOURCE = "_gradlint_source"
+"""The attribute in which a stage of compiling ahead of time keeps its jitted function."""
 
 
 class _Tracing:
@@ -44,6 +47,8 @@ def install() -> None:
     jax.value_and_grad = wraps(_value_and_grad)(_watched_value_and_grad)
     jax.grad = wraps(jax.grad)(_watched_grad)
     jax.vmap, jax.pmap = _mapping(jax.vmap, jax.vmap), _mapping(jax.pmap, jax.vmap)
+    jax.stages.Lowered.compile = _compiling(jax.stages.Lowered.compile)
+    jax.stages.Compiled.__call__ = _watched_compiled
     for primitive in private.LOOPS:
         primitive.impl = partial(_loop, primitive, primitive.impl)
     private.after_first_calls(_first_call)
@@ -94,8 +99,10 @@ def _watched_jit(fun: Any = None, **options: Any) -> Any:
 class _Jitted:
     def __init__(self, jitted: Any, options: dict[str, Any]) -> None:
         update_wrapper(self, jitted)
+        vars(self).pop("lower", None)  # In older releases it is copied, and would hide the method.
         self.__wrapped__ = getattr(jitted, "__wrapped__", jitted)
-        self.jitted = jitted
+        self.jitted = self.run = jitted
+        self.options = options
         self._static = private.static_arguments(jitted, options)
         self._donates = any(
             options.get(it) not in (None, ()) for it in ("donate_argnums", "donate_argnames")
@@ -118,6 +125,13 @@ class _Jitted:
     def __repr__(self) -> str:
         return repr(self.jitted)
 
+    def lower(self, *args: Any, **kwargs: Any) -> Any:
+        lowered = self.jitted.lower(*args, **kwargs)
+        positions = sorted(at % len(args) for at in self._static[0] if -len(args) <= at < len(args))
+        named = {name: kwargs[name] for name in self._static[1] if name in kwargs}
+        setattr(lowered, _SOURCE, (self, [(at, args[at]) for at in positions], named))
+        return lowered
+
     def dynamic(self, args: Any, kwargs: Any) -> tuple[Any, Any]:
         positions = {each % len(args) for each in self._static[0] if -len(args) <= each < len(args)}
         return (
@@ -129,7 +143,7 @@ class _Jitted:
         watcher, before = _watcher(), _Tracing.total
         if watcher is None:
             marked = _Tracing.marked.copy()
-            result = self.jitted(*args, **kwargs)
+            result = self.run(*args, **kwargs)
             self._keys.update(_Tracing.marked - marked if _Tracing.total != before else ())
             _Tracing.count(self._keys if _Tracing.total == before else ())
             return result
@@ -138,11 +152,11 @@ class _Jitted:
             step = self._prepare(watcher, args, kwargs)
             watcher.is_busy = step is not None
             try:
-                result = self.jitted(*args, **kwargs)
+                result = self.run(*args, **kwargs)
             finally:
                 watcher.is_busy = False
         else:
-            result = self.jitted(*args, **kwargs)
+            result = self.run(*args, **kwargs)
             if _Tracing.total != before or self._is_new:
                 self._is_new = False
                 step = self._prepare(watcher, args, kwargs)
@@ -185,6 +199,36 @@ class _Jitted:
         if not positions and not names:
             return []
         return [*(args[at] for at in positions if at < len(args)), *map(kwargs.get, names)]
+
+
+def _compiling(compile: Function) -> Function:
+    @wraps(compile)
+    def compiling(lowered: Any, *args: Any, **kwargs: Any) -> Any:
+        compiled = compile(lowered, *args, **kwargs)
+        if source := getattr(lowered, _SOURCE, None):
+            function = _Jitted(source[0].jitted, source[0].options)
+
+            def run(*args: Any, **kwargs: Any) -> Any:
+                args, kwargs = function.dynamic(args, kwargs)
+                return _call_compiled(compiled, *args, **kwargs)
+
+            function.run = run
+            setattr(compiled, _SOURCE, (function, *source[1:]))
+        return compiled
+
+    return compiling
+
+
+@wraps(_call_compiled)
+def _watched_compiled(compiled: Any, *args: Any, **kwargs: Any) -> Any:
+    """It is called without the static arguments, which a replay needs."""
+    if not hasattr(compiled, _SOURCE):
+        return _call_compiled(compiled, *args, **kwargs)
+    function, placed, named = getattr(compiled, _SOURCE)
+    every = list(args)
+    for position, value in placed:
+        every.insert(position, value)
+    return function(*every, **kwargs, **named)
 
 
 def _watched_value_and_grad(

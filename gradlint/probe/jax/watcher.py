@@ -15,6 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.tree_util import tree_leaves
 
+from .. import untrained
 from ..growth import Growth
 from ..journal import Journal
 from ..observation import Observation
@@ -86,6 +87,9 @@ class Watcher:
         """Whether the optimizer skips or repairs bad gradients."""
         self.journal = Journal()
         self.window = Window()
+        self.weights: dict[str, untrained.Weight] = {}
+        """Only Keras says which arrays are meant to be trained."""
+        self.updates = 0
         self._pace = Pace()
         self._evaluations: Counter[int] = Counter()
         self._growth: dict[int, Growth] = {}
@@ -260,6 +264,9 @@ class Watcher:
 
     def finish(self, error: BaseException | None) -> None:
         self.check()
+        if error is None and self.updates >= untrained.FEWEST_STEPS and not self.session.reports:
+            for each in untrained.observations(self.weights.values(), self.updates, ()):
+                self.session.mention(each)
         if self.session.is_spoiled or error is None or not is_about_nan(error):
             return
         with self.busy():

@@ -9,7 +9,7 @@ from typing import Any
 from torch.nn import Module, Parameter
 
 from ..stacks import Stack, here, is_users, site
-from ..untrained import FEWEST_STEPS, Weight
+from ..untrained import FEWEST_STEPS, Weight, made_by_keras
 from .tape import Call, Tape, Value, ancestry, parameters_of, tensors_in
 
 _SMALL = 1 << 16
@@ -219,8 +219,11 @@ class Parameters:
                 seen.add(key)
             prefix = ".".join([type(modules[key]).__name__, *reversed(path)])
             for name, parameter in module.named_parameters(recurse=False):
-                made = self._made.get(id(module), {}).get(name, ())
-                yield parameter, f"{prefix}.{name}", made, module
+                if "/" in name and name in made_by_keras:
+                    yield parameter, name, made_by_keras[name], module
+                else:
+                    made = self._made.get(id(module), {}).get(name, ())
+                    yield parameter, f"{prefix}.{name}", made, module
 
 
 def weights_of(optimizer: Any) -> list[Any]:

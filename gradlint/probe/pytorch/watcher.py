@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
@@ -86,6 +87,7 @@ class Watcher:
         self._stepping: list[Any] = []
         self._threads = {threading.get_ident()}
         self._has_keras_optimizer = False
+        self._keras_calls: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
         self._unused: Failure | None = None
         self._taken: Stack = ()
         self._record_this_thread()
@@ -319,13 +321,16 @@ class Watcher:
             yield
             return
         with self.aside():
-            step = self.updates.counts.get(optimizer, 0)
+            step, calls = self.updates.counts.get(optimizer, 0), self._keras_calls
             with self.session:
                 weights = [each.value for each in variables]
                 self._before_update(step, weights, gradients)
                 self.parameters.updating(optimizer, weights, self.updates.gradients, here())
             yield
-            self.updates.updated(optimizer, step + 1)
+            calls[optimizer] = calls.get(optimizer, 0) + 1
+            inner = getattr(optimizer, "inner_optimizer", optimizer)
+            accumulated = getattr(inner, "gradient_accumulation_steps", None) or 1
+            self.updates.updated(optimizer, calls[optimizer] // accumulated)
 
     def _record_this_thread(self) -> None:
         if self.compiled_step is None and not private.has_mode(self._mode):
