@@ -44,7 +44,7 @@ def judge(singularity: Singularity, facts: Analysis) -> Exposure | Reason:
     """Return the exposure of a differentiated operation, or the reason that it has none."""
     node, family = singularity.node, singularity.family
     if facts.breakage(node) is None:
-        return _finite_here(node, facts, "has a finite gradient at the singular point")
+        return _finite_here(node, facts, "has a finite gradient even there")
     operand = facts.traits(singularity.operand)
     # A constant divisor breaks the numerator's gradient, and a distance has two operands.
     needs_gradient = family not in (Family.DIVISION, Family.NORM)

@@ -29,7 +29,7 @@ from gradlint.source.stack import with_deep_stack
 def explain(
     place: str, graph: bool, strict: bool | None, config: Path | None, isolated: bool
 ) -> None:
-    """Say why each singular operation on a line is reported, hidden or silent.
+    """Say why a line is reported, or why it is not.
 
     Name the line as FILE:LINE, as FILE:CELL:LINE in a notebook, or as a report prints it.
     """
@@ -44,7 +44,7 @@ def explain(
     except (UnreadableSource, RecursionError) as error:
         cause = TOO_DEEP if isinstance(error, RecursionError) else error
         raise ConfigError(f"{location.path}: {cause}") from None
-    for line in lines or [f"There is no operation at {place} whose gradient can be infinite."]:
+    for line in lines or [f"gradlint knows of no risky operation at {place}."]:
         print(harmless(line).replace("\n", "\\n"))
 
 

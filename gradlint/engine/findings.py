@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from gradlint.analysis.singularities import is_plainly_regular
+from gradlint.engine.own_names import in_own_names
 from gradlint.finding import Finding, Fix, Place, Step
 from gradlint.ir.nodes import Node, Syntax
 from gradlint.ops import SELECTIONS, SINGULAR
@@ -77,10 +78,10 @@ class FindingWriter:
             code=owned.rule.code,
             name=owned.rule.name,
             confidence=owned.confidence or LOWEST,
-            message=f"{hazard.message}{advice}",
+            message=in_own_names(str(hazard.message), owned) + advice,
             place=place,
             operation=at_operation,
-            trigger=hazard.plain_trigger,
+            trigger=hazard.trigger or in_own_names(hazard.quoted_trigger, owned).replace("`", ""),
             label=label,
             scope=owner.function.qualified_name if owner.function else "",
             trace=tuple(step for step in dict.fromkeys(steps) if step.place != place),

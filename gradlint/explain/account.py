@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 from gradlint.driver.baseline import Accepted
 from gradlint.driver.lint import lint_source
 from gradlint.driver.location import Location
 from gradlint.driver.suppression import Suppressions
 from gradlint.engine import Project
-from gradlint.explain.text import explanation
-from gradlint.explain.views import views_at
+from gradlint.explain.calls import calls_at
+from gradlint.explain.text import about_call, explanation
+from gradlint.explain.views import views_at, views_in, views_of
 from gradlint.finding import Finding
 from gradlint.ir.printer import graph_lines
 from gradlint.policy.confidence import is_shown
@@ -28,12 +29,28 @@ def account_of(
     *,
     with_graph: bool = False,
 ) -> Iterator[str]:
-    """Yield lines of text, and none if no operation there can have an infinite gradient."""
-    views = views_at(location, source, settings, project)
-    shown = lint_source(source, settings, project, accepted)
-    for number, view in enumerate(views):
-        yield from [""] if number else []
-        yield from explanation(view, partial(_obstacle, source, settings, shown))
+    """Yield lines of text, and none if the line has no risky operation and no call."""
+    module = project.outline(source)
+    everything = cache(lambda it: views_of(it, settings, project))
+    obstacle = partial(
+        _obstacle, source, settings, lint_source(source, settings, project, accepted)
+    )
+    views = views_at(location, everything(module))
+    blocks = [[*explanation(each, obstacle)] for each in views]
+    seen = {each.node.syntax for each in views}
+    for call in calls_at(location, module, settings, project):
+        inner = []
+        for frame in call.bodies:
+            for view in views_in(frame, everything(frame.module)):
+                if view.node.syntax not in seen:
+                    seen.add(view.node.syntax)
+                    # Another file may have settings and a baseline of its own.
+                    inner.append([*explanation(view, obstacle if frame.module is module else None)])
+        is_explained = any(each.place == call.place for each in views)
+        if inner or call.unknown or not is_explained:
+            blocks += [[*about_call(call, has_operations=bool(inner) or is_explained)], *inner]
+    for number, block in enumerate(blocks):
+        yield from [""] * bool(number) + block
     for graph in dict.fromkeys(view.facts.graph for view in views if with_graph):
         yield ""
         yield from graph_lines(graph)

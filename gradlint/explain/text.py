@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from gradlint.engine.findings import FindingWriter, place_at
+from gradlint.explain.calls import Call
 from gradlint.explain.views import View
 from gradlint.finding import Finding
 from gradlint.ir.printer import title
+from gradlint.ops.intervals import ANY
 from gradlint.ops.singular import Family
 from gradlint.reasons import Activity, Basis, Occurrence, Reason, Why
 from gradlint.report.content import address
@@ -16,43 +18,58 @@ Obstacle = Callable[[Finding], str | None]
 """Returns what keeps a finding out of the report."""
 
 _ACTIVITIES = {
-    Activity.ACTIVE: "active: one passes through it",
-    Activity.OPEN: "open: one may pass through it",
-    Activity.DOUBTED: "open, with a sign that none passes through it",
-    Activity.IDLE: "idle: none passes through it",
+    Activity.ACTIVE: "one is taken through it",
+    Activity.OPEN: "one may be taken through it",
+    Activity.DOUBTED: "probably none is taken through it",
+    Activity.IDLE: "none is taken through it",
 }
 _WEIGHTS: dict[Occurrence | Activity, str] = {
-    **dict.fromkeys((Occurrence.OBSERVED, Occurrence.MADE, Occurrence.ORDINARY), "for"),
-    **dict.fromkeys((Occurrence.UNLIKELY, Activity.DOUBTED, Activity.IDLE), "against"),
-    Occurrence.RULED_OUT: "rules out",
-    Activity.ACTIVE: "for",
-    Activity.OPEN: "open",
+    **dict.fromkeys((Occurrence.OBSERVED, Occurrence.MADE, Occurrence.ORDINARY), "likely"),
+    Occurrence.UNLIKELY: "unlikely",
+    Occurrence.RULED_OUT: "safe",
 }
+_BASES = {Basis.DECLARED: "your code says so", Basis.GUESSED: "a guess"}
 
 
-def explanation(view: View, obstacle: Obstacle) -> Iterator[str]:
+def explanation(view: View, obstacle: Obstacle | None) -> Iterator[str]:
+    """Without an `obstacle`, it does not say whether a finding is shown."""
     node, facts = view.node, view.facts
     singularity, activity = facts.singularity(node), _activity(view)
     heading = f"{address(view.place)}: {singularity.title if singularity else node.op}"
     callers = [f", called from `{title(each)}`" for each in node.frame.stack()][1:]
     yield f"{heading} in `{title(node.frame)}`{''.join(callers)}"
+    yield f"  verdict   {_verdict(view, obstacle)}"
     if singularity:
-        position, points = (
-            singularity.position,
-            " and ".join(f"{it:g}" for it in singularity.points),
-        )
+        points = " or ".join(f"{it:g}" for it in singularity.points)
         where = f"at {points}" if points else f"outside {singularity.domain}"
-        where = "where the result is 0" if singularity.family is Family.NORM else where
-        values = facts.operand(node, position).range
-        yield f"  operand   {facts.quote(node, position)} lies in {values}; singular {where}"
+        where = "where all of it is 0" if singularity.family is Family.NORM else where
+        values = facts.operand(node, singularity.position).range
+        known = "can be anything" if values == ANY else f"lies in {values}"
+        operand = facts.quote(node, singularity.position)
+        yield f"  input     {operand} {known}; the danger is {where}"
+    for reason in dict.fromkeys(_reasons(view, activity)):
+        yield _sentence(reason)
     assert isinstance(activity.says, Activity)
     yield f"  gradient  {_ACTIVITIES[activity.says]}"
-    yield f"  verdict   {_verdict(view, obstacle)}"
-    for reason in dict.fromkeys([*_reasons(view, activity), activity]):
-        place = place_at(reason.site)
-        notes = (reason.id, "" if reason.basis is Basis.DERIVED else reason.basis.name.lower())
-        note = f" ({', '.join(filter(None, notes))})" if any(notes) else ""
-        yield f"  {_WEIGHTS[reason.says]:9} {address(place)}: {reason.text}{note}"
+    yield _sentence(activity)
+
+
+def about_call(call: Call, *, has_operations: bool) -> Iterator[str]:
+    yield f"{address(call.place)}: call of `{call.function}`"
+    if not call.bodies:
+        yield "  verdict   not checked: gradlint did not look inside this call"
+    elif has_operations:
+        yield "  verdict   see the operations inside it, which are judged for all of its callers"
+    else:
+        yield "  verdict   gradlint looked inside, and found no operation that it knows to be risky"
+    if call.unknown:
+        yield f"  unchecked it calls {', '.join(f'`{each}`' for each in call.unknown)}"
+
+
+def _sentence(reason: Reason) -> str:
+    notes = ", ".join(filter(None, (_BASES.get(reason.basis), reason.id)))
+    where = f"{_WEIGHTS.get(reason.says, ''):9} {address(place_at(reason.site))}"
+    return f"  {where}: {reason.text}{f' ({notes})' * bool(notes)}"
 
 
 def _activity(view: View) -> Reason:
@@ -64,15 +81,17 @@ def _activity(view: View) -> Reason:
     return Why.NO_SOURCE.at(node) if is_constant else activity
 
 
-def _verdict(view: View, obstacle: Obstacle) -> str:
+def _verdict(view: View, obstacle: Obstacle | None) -> str:
     if view.hazard is None or view.hazard.confidence is None:
-        return "silent"
+        return "not reported"
     finding = FindingWriter().finding(view.hazard, with_fix=False)
     name = f"{finding.code} {finding.name}"
     if not view.is_kept:
         return f"not reported here: this {name} has its cause in another finding"
     elsewhere = "" if finding.place == view.place else f" at {address(finding.place)}"
     name += f"{elsewhere}, of {finding.confidence} confidence"
+    if obstacle is None:
+        return f"found in that file: {name}"
     return f"hidden {how}: {name}" if (how := obstacle(finding)) else f"reported: {name}"
 
 

@@ -10,13 +10,13 @@ from gradlint.driver.registry import load_rules
 from gradlint.engine import Project, hazards
 from gradlint.engine.findings import place_of
 from gradlint.finding import Place
-from gradlint.ir.nodes import Node
+from gradlint.ir.nodes import Frame, Node
 from gradlint.ops import SINGULAR
+from gradlint.outline.module import Module
 from gradlint.policy.confidence import RANKS
 from gradlint.policy.placement import Owned
 from gradlint.rulebook.facts import Facts
 from gradlint.settings import Settings
-from gradlint.source import Source
 
 
 class View(NamedTuple):
@@ -30,11 +30,28 @@ class View(NamedTuple):
     """Whether the hazard became a finding, and was not merged into another."""
 
 
-def views_at(
-    location: Location, source: Source, settings: Settings, project: Project
-) -> list[View]:
+def views_at(location: Location, views: list[View]) -> list[View]:
     """Return the operations that start at a location, or else those that cover it."""
-    module = project.outline(source)
+    covering = [each for each in views if location.is_in(each.place)]
+    return _most_telling([each for each in covering if location.starts(each.place)] or covering)
+
+
+def views_in(frame: Frame, views: list[View]) -> list[View]:
+    """Return the operations that are written in the function of a call."""
+    if frame.function is None:
+        return []
+    body = place_of(frame.module, frame.function.syntax)
+    return _most_telling(
+        [
+            each
+            for each in views
+            if each.place.cell == body.cell
+            and body.location <= each.place.location < body.end_location
+        ]
+    )
+
+
+def views_of(module: Module, settings: Settings, project: Project) -> list[View]:
     graphs: list[tuple[Facts, list[Owned]]] = []
     found = hazards(
         module,
@@ -58,9 +75,9 @@ def views_at(
             sites = {node.syntax} if node.frame.module is module else set()
             sites |= {hazard.site(node)} if hazard and is_kept else set()
             for place in (place_of(module, each) for each in sites):
-                if location.is_in(place) and (hazard or facts.singularity(node)):
+                if hazard or facts.singularity(node):
                     views.append(View(node, place, facts, hazard, is_kept))
-    return _most_telling([each for each in views if location.starts(each.place)] or views)
+    return views
 
 
 def _is_singular(node: Node) -> bool:

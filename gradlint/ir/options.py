@@ -46,7 +46,7 @@ class Options(NamedTuple):
     widens: bool = False
     """Whether it computes in a wider format than its like do, as a layer norm under autocast."""
     finite: bool = False
-    """Whether this spelling has a finite gradient at the singular point."""
+    """Whether this spelling has a finite gradient even there."""
     fixed_in: str | None = None
     """The release from which on it has."""
     flat_on_bounds: bool = False

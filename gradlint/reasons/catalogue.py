@@ -53,11 +53,11 @@ class Why(Enum):
     DIFFERENTIATED = _active("the result is differentiated here", "loss.backward()")
     TO_BE_TRAINED = _active("this is there to be trained", "nn.Parameter(w)")
     MAY_BE_DIFFERENTIATED = _open("a call that may be this one leads here", "model(x).backward()")
-    OFFERED = _open("outsiders may call this, and differentiate it", "__all__ = ['length']")
+    OFFERED = _open("other projects may call this, and take its gradient", "__all__ = ['length']")
     REGISTERED = _open("a setting may pick this from a registry", "@LOSSES.register()")
     CALLED_UNSEEN = _open("code that does not name this may call it", "model(x)")
     HANDED_ON = _open("this hands it to code that may differentiate it", "trainer.fit(net)")
-    LEFT_FOR_OUTSIDERS = _open("this keeps it where outsiders can read it", "self.penalty = p")
+    LEFT_FOR_OUTSIDERS = _open("this keeps it where other projects can read it", "self.penalty = p")
     TOO_COMMON = _open("this is used in too many places to follow", "self.loss")
     CALLED = _open("it is called here", "length(x)")
     WRAPPED = _open("a function of the framework calls it here", "lax.scan(step, state, xs)")
@@ -92,15 +92,15 @@ class Why(Enum):
     EXACT_ZEROS = _made("this puts in exact zeros", "x.masked_fill(m, 0)")
     SELF_PAIRS = _made("each point is paired with itself too", "x[:, None] - x[None]")
     FIRST_PASS = _made("the state is 0 in the first pass of this loop", "u = zeros_like(x)")
-    STARTS_THERE = _made("the variable starts on the singular point", "tf.Variable(0.0)")
-    BOUND_ON_POINT = _made("the bound lies on the singular point", "x.clamp(min=0).sqrt()")
+    STARTS_THERE = _made("the variable starts at the bad value", "tf.Variable(0.0)")
+    BOUND_ON_POINT = _made("the bound is the bad value itself", "x.clamp(min=0).sqrt()")
     LOST_EPSILON = _made("the epsilon shows that the code expects the value", "x + 1e-100")
     LOST_IN_FORMAT = _made(
         "the epsilon is lost in the format that the code asks for", "x.half() + 1e-8"
     )
     LATE_GUARD = _made("this guard shows that the code expects the value", "x.sqrt() + eps")
     LATE_TEST = _made("this test shows that the code expects the value", "if c >= 1:")
-    MASK_TESTS_POINT = _made("the mask tests for the singular value", "where(x > 0, log(x), 0)")
+    MASK_TESTS_POINT = _made("the mask tests for the bad value", "where(x > 0, log(x), 0)")
     MASK_MENDS_VALUE = _made("the mask replaces a value that is not finite", "nan_to_num(a / b)")
     DATA_WITH_GAPS = _made("this test shows that the data have gaps", "isnan(y)")
     STABLE_FORM = _made("a stable function exists for this expression", "log(1 + exp(x))")
@@ -141,9 +141,9 @@ class Why(Enum):
     NEVER_FILLED = _usual("nothing in the file fills it", "nn.Parameter(torch.empty(3))")
 
     # It takes a coincidence, or nothing is known.
-    NO_EVIDENCE = _rare("nothing shows that the operand gets there", "sqrt(x)")
+    NO_EVIDENCE = _rare("nothing shows that the bad value occurs", "sqrt(x)")
     TOO_LONG = _rare("unknown: the code around this is too long to search", "hundreds of masks")
-    NO_CALLER_PASSES = _rare("no caller passes the singular value", "length(sigmoid(x) + 1)")
+    NO_CALLER_PASSES = _rare("no caller passes the bad value", "length(sigmoid(x) + 1)")
     SIXTY_FOUR_BITS = _rare(
         "this asks for 64 bits, in which the epsilon survives", "jax_enable_x64"
     )
@@ -189,7 +189,7 @@ class Why(Enum):
     MAY_BE_FILLED = _rare(
         "a base class, a checkpoint or a loop over the parameters may fill it", "load_state_dict"
     )
-    CHOSEN_ELEMENTS = _rare("this may leave out or replace the singular elements", "x[mask]")
+    CHOSEN_ELEMENTS = _rare("this may leave out or replace the bad elements", "x[mask]")
     NAN_IS_READ = _rare("this looks for the NaN", "nanmean(means)")
 
     # Guesses. They move a finding to --strict, and never silence it.
@@ -233,7 +233,7 @@ class Why(Enum):
     TRIANGULAR = _guess("this may be a triangular factor", "tril(a) @ tril(a).T")
 
     # Proofs and declarations. Only these silence.
-    OUT_OF_RANGE = _proof("its range leaves the singular point out", "sqrt(sigmoid(x) + 1)")
+    OUT_OF_RANGE = _proof("it cannot reach the bad value", "sqrt(sigmoid(x) + 1)")
     NO_OVERFLOW = _proof("its range stays below the overflow", "exp(-abs(x))")
     NO_GRADIENT = _proof("this has no gradient", "exp(x.detach())")
     NO_TENSOR = _proof("nothing shows that this is a tensor of any framework", "a / b")
@@ -242,7 +242,7 @@ class Why(Enum):
         "randn(3).norm()",
     )
     SHIFTED = _proof("this shifts the operand, so that one element is 0", "x - x.max()")
-    REPLACED = _proof("this replaces the singular elements", "sqrt(where(s > 0, s, 1))")
+    REPLACED = _proof("this replaces the bad elements", "sqrt(where(s > 0, s, 1))")
     LIFTED = _proof("a mask lifts the zeros", "d + (d == 0) * eps")
     FLAT = _library("this passes no gradient back where it is flat", "sqrt(relu(x))")
     CUT_OFF = _proof("this passes no gradient back to what it replaces", "x.masked_fill(m, 0)")
@@ -250,7 +250,7 @@ class Why(Enum):
     GUARDED_EXPONENTS = _proof("the exponents below 1 get a guard", "if p < 1: x = x + eps")
     FIXED_SELECTION = _proof("this selects the same elements whatever the data", "x[eye]")
     FILLED = _proof("the file passes it to an initialiser, or writes to it", "init.zeros_(w)")
-    SINGULAR_VALUE = _proof("this is a singular value", "norm(a, 2, axis=(0, 1))")
+    SINGULAR_VALUE = _proof("this is a singular value of a matrix", "norm(a, 2, axis=(0, 1))")
     FINITE_HERE = _library("{}", "torch.linalg.norm(x)")
     EPSILON = _stated("this adds an epsilon", "sqrt(s + eps)")
     MARGIN = _stated("this leaves a margin", "clip(c, -1 + eps, 1 - eps)")

@@ -69,6 +69,5 @@ class Hazard:
     """Earlier operations that the same zero passes through, whose own hazard is the cause."""
 
     @property
-    def plain_trigger(self) -> str:
-        stated = self.message.trigger if isinstance(self.message, Message) else ""
-        return self.trigger or stated.replace("`", "")
+    def quoted_trigger(self) -> str:
+        return self.message.trigger if isinstance(self.message, Message) else ""

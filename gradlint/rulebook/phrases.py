@@ -21,7 +21,11 @@ def quote(node: Node, syntax: Syntax | None = None) -> str:
     """Return a value as the author wrote it, in backticks."""
     if syntax is None and (node.name or (node.op in UNKNOWNS and node.op is not Op.CALL)):
         return f"`{node.name or node.label or '...'}`"
-    text = " ".join(node.frame.module.text(syntax or node.syntax).split())
+    return quoted(node.frame.module.text(syntax or node.syntax))
+
+
+def quoted(code: str) -> str:
+    text = " ".join(code.split())
     return f"`{text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + '...'}`"
 
 

@@ -43,7 +43,7 @@ def _explain(
     line = cursor._replace(column=None)
     account = account_of(line, checked.source, settings, project, checked.configuration.accepted)
     return "".join(f"{each}\n" for each in account) or Refusal(
-        "There is no operation on this line whose gradient can be infinite."
+        "This line has no operation that gradlint knows to be risky."
     )
 
 

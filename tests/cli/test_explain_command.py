@@ -27,10 +27,18 @@ def explain(project, place, *flags):
 @pytest.mark.parametrize(
     ("row", "phrases"),
     [
-        (5, ["`s` lies in [0, inf)", "one may pass", "reported: GRD101", "an ordinary input"]),
-        (6, ["[1e-06, inf)", "verdict   silent", "a.py:6:26: its range", "its default is 1e-06"]),
+        (5, ["`s` lies in [0, inf)", "one may be taken", "reported: GRD101", "an ordinary input"]),
+        (
+            6,
+            [
+                "[1e-06, inf)",
+                "verdict   not reported",
+                "a.py:6:26: it cannot reach",
+                "its default is 1e-06",
+            ],
+        ),
         (7, ["logarithm", "reported: GRD201 single-where at a.py:7:14"]),
-        (8, ["none passes", "verdict   silent", "a.py:8:14: the result ends here"]),
+        (8, ["none is taken", "verdict   not reported", "a.py:8:14: the result ends here"]),
         (9, ["hidden without --strict: GRD103", "in PyTorch this has a finite gradient"]),
         (10, ["hidden by a comment: GRD101"]),
     ],
@@ -43,9 +51,7 @@ def test_each_verdict_comes_with_its_reasons(project, row, phrases):
 
 def test_a_line_without_such_an_operation_gets_a_sentence(project):
     project.write({"a.py": SOURCE})
-    assert explain(project, "a.py:4") == (
-        "There is no operation at a.py:4 whose gradient can be infinite.\n"
-    )
+    assert explain(project, "a.py:4") == ("gradlint knows of no risky operation at a.py:4.\n")
 
 
 def test_a_column_chooses_one_operation(project):
@@ -88,3 +94,47 @@ def test_bad_input_is_named(project, place, message):
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
     assert "Traceback" not in done.stderr
+
+
+HELPERS = """\
+import torch
+import vendor
+def _root(s):
+    return torch.sqrt(s)
+def length(v):
+    return _root((v * v).sum())
+def double(v):
+    return vendor.scale(2 * v)
+"""
+CALLS = """\
+from ops import double, length as size
+import vendor
+def f(a, b):
+    first = size(a - b)
+    second = double(a)
+    return vendor.mix(first, len(second))
+"""
+
+
+@pytest.mark.parametrize(
+    ("row", "phrases"),
+    [
+        (4, ["a.py:4:13: call of `size`", "ops.py:6:12: square root", "in that file: GRD101"]),
+        (5, ["looked inside", "unchecked it calls `vendor.scale`"]),
+        (6, ["a.py:6:12: call of `vendor.mix`", "did not look inside"]),
+    ],
+)
+def test_a_call_is_looked_into_or_said_to_be_unchecked(project, row, phrases):
+    project.write({"a.py": CALLS, "ops.py": HELPERS})
+    text = explain(project, f"a.py:{row}")
+    assert [each for each in phrases if each not in text] == [], text
+    assert text.count("call of") == 1
+
+
+def test_a_layers_forward_is_looked_into(project):
+    layer = (
+        "class Gap(torch.nn.Module):\n    def forward(self, x):\n        return x.var().sqrt()\n"
+    )
+    project.write({"a.py": f"import torch\n{layer}def f(x):\n    gap = Gap()\n    return gap(x)\n"})
+    text = explain(project, "a.py:7")
+    assert ("a.py:4:16: square root" in text, "reported: GRD101" in text) == (True, True)

@@ -31,14 +31,14 @@ async def test_cursor_chooses_among_the_findings_of_a_line(editor):
 
 async def test_silent_line_is_explained(editor):
     await editor.open("loss.py", FIXED)
-    assert "verdict   silent" in await editor.command(EXPLAIN, "loss.py", 2)
+    assert "verdict   not reported" in await editor.command(EXPLAIN, "loss.py", 2)
 
 
 @pytest.mark.parametrize(
     ("command", "name", "text", "line", "reason"),
     [
-        (EXPLAIN, "loss.py", HAZARD, 0, "no operation on this line"),
-        (EXPLAIN, "loss.py", HAZARD, 99, "no operation on this line"),
+        (EXPLAIN, "loss.py", HAZARD, 0, "no operation that gradlint knows"),
+        (EXPLAIN, "loss.py", HAZARD, 99, "no operation that gradlint knows"),
         (PROVE, "loss.py", FIXED, 2, "no finding on this line"),
         (PROVE, "loss.py", "def f(:\n", 0, "loss.py: "),
         (EXPLAIN, ".venv/loss.py", HAZARD, 2, "exclude this file"),
