@@ -12,7 +12,16 @@ RUN = [case for case in all_cases() if case.options.arguments]
 TRAINING = [case for case in RUN if MODEL in case.options.arguments]
 NUMERIC = [case for case in RUN if MODEL not in case.options.arguments]
 HAZARDS = [case for case in NUMERIC if case.kind == "hazard"]
+SAFELY_FIXED = [
+    case for case in HAZARDS if any(each.fixes.startswith("safe") for each in case.expected)
+]
 LOOK_ALIKES = [case for case in NUMERIC if case.kind != "hazard"]
+
+
+def fixed_texts(case, path):
+    texts = {fixture_lint.fixed(case, path, style) for style in FIX_STYLES} - {case.source}
+    assert bool(texts) == any(each.fixes != "none" for each in case.expected)
+    return texts
 
 
 def is_claimed(message, case, mode):
@@ -51,11 +60,11 @@ def test_hazard_breaks_and_its_fix_holds(case, folder):
     at_trigger = unfixed(*singular, dtype=dtype)
     if "PyTorch before" in message and len(case.expected) == 1:
         assert finite(at_trigger) == is_mended(message)
-    for mode in modes:
-        if is_claimed(message, case, mode):
-            assert not finite(framework.differentiator(original, mode)(*singular, dtype=dtype)), (
-                mode
-            )
+    claimed = [mode for mode in modes if is_claimed(message, case, mode)]
+    is_elsewhere = case.framework == "keras" and framework.name != case.options.breaks_on
+    assert claimed or is_mended(message) or is_elsewhere, "the case is never run where it breaks"
+    for mode in claimed:
+        assert not finite(framework.differentiator(original, mode)(*singular, dtype=dtype)), mode
 
     keeps_bits = not case.options.rounds and not any(
         each.rule in ("log-of-softmax", "exp-overflow") for each in case.expected
@@ -82,7 +91,7 @@ def test_hazard_breaks_and_its_fix_holds(case, folder):
                 )
 
 
-@pytest.mark.parametrize("case", HAZARDS, ids=case_id)
+@pytest.mark.parametrize("case", SAFELY_FIXED, ids=case_id)
 def test_a_safe_fix_keeps_its_promise_at_every_scale_and_dtype(case, folder):
     import fixture_runs as runs
     from promise import broken_promises
@@ -90,7 +99,8 @@ def test_a_safe_fix_keeps_its_promise_at_every_scale_and_dtype(case, folder):
     path = case.write_files(folder)
     original = runs.load(case.source, folder, case.driver)
     texts = {fixture_lint.fixed(case, path, style, unsafe=False) for style in ("auto", "exact")}
-    for text in texts - {case.source} if runs.modes(case)[0] == "eager" else ():
+    assert case.source not in texts
+    for text in texts:
         fixed = runs.load(text, folder, case.driver)
         has_epsilon = text.count("1e-12") > case.source.count("1e-12")
         arguments = runs.regular_arguments(case), case.options.arguments
@@ -104,10 +114,13 @@ def test_look_alike_is_finite(case, folder):
 
     case.write_files(folder)
     function = runs.load(case.source, folder, case.driver)
-    for mode in runs.modes(case):
-        if mode != "script":
-            run = runtime(case.framework).differentiator(function, mode)
-            assert finite(run(*case.options.arguments, dtype=case.options.dtype)), mode
+    modes = [mode for mode in runs.modes(case) if mode != "script"]
+    assert modes
+    for mode in modes:
+        run = runtime(case.framework).differentiator(function, mode)
+        value, *gradients = run(*case.options.arguments, dtype=case.options.dtype)
+        assert gradients, "nothing was differentiated"
+        assert finite([value, *gradients]), mode
 
 
 @pytest.mark.parametrize("case", TRAINING, ids=case_id)
@@ -116,7 +129,7 @@ def test_model_gets_a_gradient_unless_reported(case, folder):
 
     path = case.write_files(folder)
     assert runs.trains(case, runs.load(case.source, folder, case.driver)) == (case.kind != "hazard")
-    for text in {fixture_lint.fixed(case, path, style) for style in FIX_STYLES} - {case.source}:
+    for text in fixed_texts(case, path):
         assert runs.trains(case, runs.load(text, folder, case.driver))
 
 
@@ -126,5 +139,5 @@ def test_training_is_sound_unless_reported(case, folder):
 
     path = case.write_files(folder)
     assert bool(runs.load(case.source, folder, case.driver)()) == (case.kind != "hazard")
-    for text in {fixture_lint.fixed(case, path, style) for style in FIX_STYLES} - {case.source}:
+    for text in fixed_texts(case, path):
         assert runs.load(text, folder, case.driver)()

@@ -61,6 +61,7 @@ def broken_promises(framework, original, fixed, argument_lists, is_of_order_one)
     """A stable form may round otherwise, so a change counts only if the original was right."""
     run = runtime(framework)
     before, after = (run.differentiator(_weighted(it, run), EAGER) for it in (original, fixed))
+    has_compared = False
     for arguments, (dtype, (tolerance, scales)) in product(argument_lists, DTYPES.items()):
         masks = ("as given", *MASK_DTYPES) if any(map(is_mask, arguments)) else ("as given",)
         for scale, mask in product((1.0,) if is_of_order_one else scales, masks):
@@ -80,10 +81,13 @@ def broken_promises(framework, original, fixed, argument_lists, is_of_order_one)
             allowed = max(tolerance, own, 1e-4 * is_of_order_one)
             if old[0].dtype.name == "float16" != dtype and scale not in DTYPES["float16"][1]:
                 continue
+            has_compared = True
             if change(old, new, allowed) and (
                 fault := change(old, new, allowed, _were_wrong(run, before, given, old, dtype))
             ):
                 yield f"{dtype}, scale {scale:g}, mask {mask}: {fault}"
+    if not has_compared:
+        yield "the original raised at every input, so nothing was compared"
 
 
 def _weighted(function, run):
