@@ -15,3 +15,8 @@ def mean_rate(events, seconds):
 def alignment(velocity, heading):
     direction = velocity / velocity.norm(dim=-1, keepdim=True)
     return (direction * heading).sum(dim=-1)
+
+
+def train_step(slopes, events, seconds, velocity, heading):
+    loss = gradient_penalty(slopes) + mean_rate(events, seconds)
+    (loss - alignment(velocity, heading).mean()).backward()

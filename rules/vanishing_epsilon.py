@@ -81,7 +81,7 @@ class VanishingEpsilon(Rule):
         is_denormal = dtype != "float16" and _SMALLEST_DENORMAL < written < 1e-37
         if is_denormal and framework.keeps_denormals and node.op is Op.SQRT:
             return
-        label = "the operand still reaches the singular point"
+        label = "the bad value still gets through"
         hazard = facts.describe(found, label=label, advice="Use a floor.")
         how = (
             f"is folded away by {framework.folds_constants}"

@@ -56,3 +56,18 @@ def test_the_rule_pack_of_the_manual_installs_reports_and_fixes(tmp_path):
     assert report.stdout.splitlines()[0] == re.search(r"(?m)^model\.py:.*", page).group()
     assert check("--fix", "--unsafe-fixes").returncode == 0
     assert "x / strength.clamp(min=1e-12)" in (tmp_path / "model.py").read_text()
+
+
+def test_the_walk_through_prints_what_it_shows(tmp_path):
+    file_or_command = r"`([\w.]+)`:\n\n```\w+\n(.*?)```|```console\n\$ gradlint (.*?)\n(.*?)```"
+    steps = re.findall(file_or_command, (DOCS / "adopting.md").read_text(), flags=re.DOTALL)
+    assert any(arguments for _, _, arguments, _ in steps)
+    for name, text, arguments, shown in steps:
+        if name:
+            (tmp_path / name).write_text(text)
+            continue
+        command = [sys.executable, "-m", "gradlint", *arguments.split()]
+        environment = {**os.environ, "GRADLINT_CACHE_DIR": str(tmp_path / "cache")}
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        done = subprocess.run(command, cwd=tmp_path, env=environment, text=True, **streams)
+        assert done.stdout == shown, arguments
