@@ -99,6 +99,8 @@ class Draft:
     @contextmanager
     def at_top_level(self) -> Iterator[None]:
         """Write only with the names that the whole file has."""
+        if self.spelling.is_passed_in:
+            raise Unwritable
         self.spelling.is_global = True
         try:
             yield

@@ -15,7 +15,7 @@ _USUAL_LIMIT = 100
 _NARROWER_CUSTOMS = (80, 88, 100)
 _FEWEST_LINES = 100
 """A shorter file may keep to a narrow limit by chance."""
-_LOOSEST_FIRST = (("<", ">"), ("|",), ("&",), ("+", "-"), ("*", "/", "@"))
+_LOOSEST_FIRST = (("if", "else"), ("<", ">"), ("|",), ("&",), ("+", "-"), ("*", "/", "@"))
 
 
 @lru_cache(maxsize=1)
@@ -134,7 +134,9 @@ def _outermost_brackets(line: str) -> list[tuple[int, int, list[int]]]:
             start, commas, binders = opened.pop()
             pairs = [each for each in pairs if each[0] < start]
             pairs.append((start, token.start, [] if binders else commas))
-        elif opened and token.text == ",":
+        elif opened and token.text == ":" and opened[-1][2][-1:] == ["lambda"]:
+            opened[-1][2].pop()
+        elif opened and token.text == "," and not opened[-1][2]:
             opened[-1][1].append(token.end)
         elif opened and token.text in ("for", "lambda"):  # whose commas part no items
             opened[-1][2].append(token.text)

@@ -24,7 +24,7 @@ def own_root(draft: Draft) -> str | None:
         found = neighbours.roots_in(module) if neighbours else {}
         return (name for name, it in found.items() if it.name == draft.framework.name)
 
-    return _at_hand(roots, draft)
+    return None if draft.spelling.is_passed_in else _at_hand(roots, draft)
 
 
 def own_function(definition: str, draft: Draft) -> str | None:

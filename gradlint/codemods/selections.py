@@ -27,7 +27,7 @@ def name_for(node: Node) -> str:
     operand = node.inputs[node.op is Op.DIV]
     if node.op is Op.DIV and operand.op in _DIVISOR_NAMES:
         kind = _DIVISOR_NAMES[operand.op]
-    elif node.op in (Op.SQRT, Op.RSQRT) and operand.op in (Op.MUL, Op.DIV, Op.SUB):
+    elif node.op in (Op.SQRT, Op.RSQRT) and operand.op in (Op.MUL, Op.DIV, Op.SUB, Op.ABS):
         kind = "radicand"
     else:
         kind = _OPERAND_NAMES.get(node.op, "operand")

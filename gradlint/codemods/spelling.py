@@ -57,6 +57,13 @@ class Spelling:
         )
         return written + path[len(prefix) :]
 
+    @property
+    def is_passed_in(self) -> bool:
+        """Whether the code calls the framework through a variable, which may also hold NumPy."""
+        imported = {imported_name(alias) for each in self._scope.imports for alias in each.names}
+        roots = {it.partition(".")[0] for path, it in self._from_calls() if framework_of(path)}
+        return any(each in self._scope.bound and each not in imported for each in roots)
+
     def _is_usable(self, name: str) -> bool:
         """A name that is one of two libraries, by a `try` or an `if`, may lack any function."""
         paths = {

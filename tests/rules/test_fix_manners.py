@@ -98,6 +98,27 @@ def test_a_comment_counts_when_a_statement_is_laid_out_afresh():
     assert body[-1] == f"){comment}"
 
 
+def test_a_lambda_among_arguments_gets_a_line_of_its_own():
+    step = "lambda m, v: None if m is None else m / (jnp.sqrt(v * v) + 1e-8 * epsilon),"
+    lines = ["return jax.tree.map(", f"    {step}", "    first_moment,", "    second_moment,", ")"]
+    text = "import jax\nimport jax.numpy as jnp\ndef f(first_moment, second_moment, epsilon):\n"
+    text += "".join(f"    {each}\n" for each in lines)
+    fixed = fix_source(text, Settings(line_length=len(step) + 8, unsafe_fixes=True))
+    assert fixed != text
+    assert fixed.endswith(",\n        first_moment,\n        second_moment,\n    )\n")
+
+
+@pytest.mark.parametrize("call", ["xp.sqrt(xp.sum(x * x))", "xp.linalg.norm(x - 1)"])
+def test_code_that_is_given_its_array_library_gets_no_helper_for_one_of_them(call):
+    text = (
+        f"import jax.numpy as jnp\nimport numpy as np\ndef _f(x, xp):\n    return {call}\n"
+        "def both(x, y):\n    return _f(x, jnp), _f(y, np)\n"
+    )
+    assert check_source(text)
+    fixed = fix_source(text)
+    assert (fixed.count("def "), "jnp." in fixed) == (2, False)
+
+
 def test_twin_lines_get_twin_names():
     lines = [f"u{it} = {it} / torch.sqrt({it}**2 + z**2 + w**2)" for it in "xy"]
     body = fixed_body("x, y, z, w", *lines, "return ux, uy")
