@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from contextlib import suppress
 
+from gradlint.analysis import patterns
 from gradlint.codemods import code, helpers, plain
 from gradlint.codemods.code import Code, Unwritable, fill, number
 from gradlint.codemods.conditions import condition_at
@@ -29,6 +30,8 @@ def name_for(node: Node) -> str:
         kind = _DIVISOR_NAMES[operand.op]
     elif node.op in (Op.SQRT, Op.RSQRT) and operand.op in (Op.MUL, Op.DIV, Op.SUB, Op.ABS):
         kind = "radicand"
+    elif node.op is Op.POW and operand.op is Op.SUM and patterns.number(node.inputs[1]) == 0.5:
+        kind = _OPERAND_NAMES[Op.SQRT]
     else:
         kind = _OPERAND_NAMES.get(node.op, "operand")
     written = node.operand_syntax(node.op is Op.DIV)

@@ -119,6 +119,11 @@ def test_code_that_is_given_its_array_library_gets_no_helper_for_one_of_them(cal
     assert (fixed.count("def "), "jnp." in fixed) == (2, False)
 
 
+def test_a_sum_under_a_power_of_one_half_is_named_as_under_a_root():
+    body = fixed_body("rows", "return rows / rows.pow(2).sum(1).pow(0.5)")
+    assert body[0] == "squares = rows.pow(2).sum(1)"
+
+
 def test_twin_lines_get_twin_names():
     lines = [f"u{it} = {it} / torch.sqrt({it}**2 + z**2 + w**2)" for it in "xy"]
     body = fixed_body("x, y, z, w", *lines, "return ux, uy")
