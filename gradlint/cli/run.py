@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -102,13 +103,23 @@ def _fail_early(options: _Options, resolver: Resolver) -> None:
     """A wrong setting or report file should not show only after hours of training."""
     script = Path(options.command[0])
     if not options.module and script != Path("-") and not script.exists():
-        raise click.UsageError(f"There is no script `{script}`. For a module, write -m before it.")
+        raise click.UsageError(f"There is no script `{script}`. {_instead_of(str(script))}")
+    if not options.module and script.suffix == ".ipynb":
+        raise click.UsageError("In a notebook, put the training in `with gradlint.watch():`.")
     resolver.resolve(Path.cwd() / ("-" if options.module else script))
     if path := options.output_file:
         if path.suffix in (".py", ".ipynb") or path.resolve() == script.resolve():
             raise click.UsageError("--output-file would overwrite source code.")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.open("a").close()
+
+
+def _instead_of(name: str) -> str:
+    if re.fullmatch(r"python[\d.]*", name):
+        return "Leave it out, or give it as --python."
+    if path := shutil.which(name):
+        return f"For the command of that name, write its path: {shlex.quote(path)}"
+    return "For a module, write -m before it."
 
 
 def _exit(status: int) -> NoReturn:

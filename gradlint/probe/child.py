@@ -6,13 +6,15 @@ import atexit
 import json
 import os
 import sys
+import threading
 import time
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from .observation import Observation
-from .session import Session
+from .session import Session, Stop
 from .watching import Watching
 
 FOLDER = "GRADLINT_RUN_FOLDER"
@@ -69,5 +71,11 @@ def start() -> None:
         atexit.unregister(finish)
         atexit.register(finish)
 
+    def unless_stopped(raised: Any, show: Any = threading.excepthook) -> None:
+        """A thread is silent only about `SystemExit` itself."""
+        if not issubclass(raised.exc_type, Stop):
+            show(raised)
+
+    threading.excepthook = unless_stopped
     session = Session(records, keep_going=bool(os.environ.get(KEEP_GOING)))
     watching = Watching(session, finish_before_the_framework)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from time import monotonic
 
-_SECONDS = 0.05
+_SECONDS = 0.25
 MOST_STEPS = 64
 
 

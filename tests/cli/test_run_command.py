@@ -79,6 +79,9 @@ def test_a_signal_reaches_the_script_once_and_ends_both(project, number, send):
     ("arguments", "settings", "says"),
     [
         (["missing.py"], "", "There is no script `missing.py`"),
+        (["python", "train.py"], "", "Leave it out"),
+        (["sh", "train.py"], "", "write its path: /"),
+        (["train.ipynb"], "", "gradlint.watch()"),
         (["--python", "no-such-python", "train.py"], "", "neither an interpreter"),
         (["-o", "train.py", "train.py"], "", "would overwrite source code"),
         (["-o", "train.py/report.json", "train.py"], "", "train.py"),
@@ -86,7 +89,7 @@ def test_a_signal_reaches_the_script_once_and_ends_both(project, number, send):
     ],
 )
 def test_a_mistake_shows_before_the_script_runs(project, arguments, settings, says):
-    project.write({"train.py": "print('ran')\n", "gradlint.toml": settings})
+    project.write({"train.py": "print('ran')\n", "train.ipynb": "{}", "gradlint.toml": settings})
     done = project.run("run", *arguments)
     assert (done.returncode, done.stdout, project.read("train.py")) == (2, "", "print('ran')\n")
     assert says in done.stderr

@@ -107,6 +107,14 @@ def test_an_exception_about_a_nan_keeps_its_traceback(project):
     assert re.search(r"Traceback.*ValueError.*train.py:2:8: GRD", done.stderr, re.DOTALL)
 
 
+def test_a_thread_is_stopped_without_a_traceback(broken):
+    text = "import threading, torch\nthreading.Thread(target=__import__, args=['train']).start()\n"
+    broken.write({"main.py": text})
+    done = broken.run(*PYTHON, "main.py")
+    assert (done.returncode, done.stdout) == (1, "step 0\nstep 1\n")
+    assert done.stderr.lstrip().startswith("losses.py:5:12: GRD101")
+
+
 def test_a_fault_of_the_probe_does_not_end_the_training(broken):
     fault = "import sys\nsys.modules['_gradlint_probe.pytorch.watcher']._norms = None\nweight ="
     broken.write({"train.py": TRAIN.replace("weight =", fault)})

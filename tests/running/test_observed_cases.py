@@ -8,23 +8,22 @@ from functools import cache
 
 import pytest
 import run_cases
-from run_cases import faults, read_runs
+from run_cases import faults, read_all
 
-# Each runs in a process of its own, since the probe's patches stay.
-SUITES = [
-    ("torch", "torch"),
-    ("jax", "jax"),
-    ("tensorflow", "tensorflow"),
-    *(("keras", backend) for backend in ("torch", "jax", "tensorflow")),
-    ("rules", "jax"),
-]
+# One process for each backend of Keras, and none of them this one, since the probe's patches stay.
+SUITES = {
+    "torch": "torch,keras,rules",
+    "jax": "jax,keras",
+    "tensorflow": "tensorflow,keras",
+}
 
 
 @cache
-def seen_in(kind, backend):
+def seen_in(backend):
     done = subprocess.run(
-        [sys.executable, run_cases.__file__, "--json", kind],
-        env={**os.environ, "KERAS_BACKEND": backend},
+        [sys.executable, run_cases.__file__, "--json", SUITES[backend]],
+        # Most of JAX's time goes to compiling programs that run a few times.
+        env={**os.environ, "KERAS_BACKEND": backend, "JAX_DISABLE_MOST_OPTIMIZATIONS": "1"},
         capture_output=True,
         text=True,
     )
@@ -34,13 +33,13 @@ def seen_in(kind, backend):
 
 @pytest.mark.frameworks
 @pytest.mark.parametrize(
-    ("kind", "backend", "case"),
+    ("backend", "case"),
     [
-        pytest.param(kind, backend, case, id=f"{kind}-{backend}-{case.name}")
-        for kind, backend in SUITES
-        for case in read_runs(kind)
+        pytest.param(backend, case, id=f"{backend}-{case.name}")
+        for backend, kinds in SUITES.items()
+        for case in read_all(kinds)
     ],
 )
-def test_a_run_shows_what_its_case_says(kind, backend, case):
-    seen = seen_in(kind, backend)[case.name]
+def test_a_run_shows_what_its_case_says(backend, case):
+    seen = seen_in(backend)[case.name]
     assert list(faults(case, seen)) == [], seen["text"]

@@ -59,6 +59,13 @@ def read_runs(kind):
     return [RunCase(*parts[at : at + 5], prelude + parts[at + 5]) for at in range(0, len(parts), 6)]
 
 
+def read_all(kinds):
+    """Read kinds that commas part. A case of a later one has its kind before its name."""
+    first, *others = kinds.split(",")
+    named = [it._replace(name=f"{kind}-{it.name}") for kind in others for it in read_runs(kind)]
+    return read_runs(first) + named
+
+
 def _example(rule):
     text = re.search(r"(?s)```python\n(.*?)```", rule.explanation())[1]
     return RunCase(f"example-of-{rule.name}", "*", "*", rule.name, None, text)
@@ -152,8 +159,8 @@ def run_all(cases, folder):
 
 
 if __name__ == "__main__":
-    kind, *names = (each for each in sys.argv[1:] if each != "--json")
-    chosen = {case.name: case for case in read_runs(kind) if case.name in names or not names}
+    kinds, *names = (each for each in sys.argv[1:] if each != "--json")
+    chosen = {case.name: case for case in read_all(kinds) if case.name in names or not names}
     with tempfile.TemporaryDirectory() as scratch:
         for name, seen in run_all(chosen.values(), Path(scratch)):
             if "--json" in sys.argv:
