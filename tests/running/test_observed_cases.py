@@ -22,8 +22,7 @@ SUITES = {
 def seen_in(backend):
     done = subprocess.run(
         [sys.executable, run_cases.__file__, "--json", SUITES[backend]],
-        # Most of JAX's time goes to compiling programs that run a few times.
-        env={**os.environ, "KERAS_BACKEND": backend, "JAX_DISABLE_MOST_OPTIMIZATIONS": "1"},
+        env={**os.environ, "KERAS_BACKEND": backend},
         capture_output=True,
         text=True,
     )
