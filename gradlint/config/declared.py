@@ -17,4 +17,4 @@ def declared_in(settings: Settings) -> Declared:
     if not settings.no_grad:
         return Declared(assumed)
     patterns = Patterns.from_setting(settings.root or Path.cwd(), settings.no_grad, "no-grad")
-    return Declared(assumed, lambda path: bool(patterns.verdict(path)))
+    return Declared(assumed, patterns.covers)

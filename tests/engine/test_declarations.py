@@ -86,6 +86,15 @@ def test_in_the_settings(tmp_path):
         assert len(gradlint.check_paths([tmp_path])) == count
 
 
+@pytest.mark.parametrize("pattern", ["viewer", "viewer/", "./viewer"])
+def test_a_folder_in_no_grad_covers_all_that_is_in_it(tmp_path, pattern):
+    (tmp_path / "viewer/plots").mkdir(parents=True)
+    (tmp_path / "viewer/plots/beam.py").write_text(ENERGY.format("", "", "", ""))
+    assert gradlint.check_paths([tmp_path])
+    (tmp_path / "gradlint.toml").write_text(f"no-grad = ['{pattern}']\n")
+    assert gradlint.check_paths([tmp_path]) == []
+
+
 def test_a_setting_that_cannot_be_read_is_an_error():
     with pytest.raises(ValueError, match="`m >`"):
         codes(assume=["m >"])
