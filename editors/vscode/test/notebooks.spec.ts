@@ -41,7 +41,9 @@ test("cells are fixed one by one, and all on saving", async ({ editor, page }) =
 
   await editor.point("sqrt");
   await editor.run("gradlint: Explain This Line");
-  await expect(editor.code.filter({ hasText: "train.ipynb:cell 3:5:14" })).toContainText("silent");
+  await expect(editor.code.filter({ hasText: "train.ipynb:cell 3:5:14" })).toContainText(
+    "not reported",
+  );
 });
 
 test("code far below the text is fixed on saving", async ({ editor }) => {
