@@ -10,7 +10,8 @@ class DetachedLoss(Rule):
 
     `torch.tensor(...)`, `.item()` and NumPy copy a value and leave its history behind. `backward`
     then fails, and `requires_grad=True` silences the error by making the copy a new leaf. The loss
-    goes through the motions and no weight gets a gradient from it.
+    goes through the motions and no weight gets a gradient from it. The same holds for a loss
+    function that computes in NumPy, and wraps the result in a new tensor.
 
     ## Example
 
@@ -40,10 +41,14 @@ class DetachedLoss(Rule):
 
     code = "GRD504"
     name = "detached-loss"
-    operations = (Op.BACKWARD,)
+    operations = (Op.BACKWARD, Op.MEAN, Op.SUM, Op.REBUILD)
+    needs = (Op.BACKWARD, Op.TO_ARRAY)
     supersedes = ("graph-cut",)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
+        if node.op is not Op.BACKWARD:
+            yield from _of_numpy(node, facts)
+            return
         for copy, loss in facts.copied_terms(node.inputs[0]):
             yield Hazard(
                 copy,
@@ -54,3 +59,17 @@ class DetachedLoss(Rule):
                 evidence=[(loss, "this has a gradient"), (node, "it never gets back there")],
                 advice="Keep it a tensor; join several with `stack`.",
             )
+
+
+def _of_numpy(loss: Node, facts: Facts) -> Iterator[Hazard]:
+    if found := facts.rebuilt_from(loss):
+        tensor, array = found
+        yield Hazard(
+            tensor,
+            "This loss is computed in NumPy, so it gives the model no gradient.",
+            reasons=[Why.ON_EVERY_RUN.at(tensor), Why.TO_BE_TRAINED.at(loss)],
+            trigger="any input",
+            label="this tensor has no history",
+            evidence=[(array, "the graph is cut here")],
+            advice="Compute it with the framework's own functions.",
+        )

@@ -7,19 +7,12 @@ from gradlint import (
     Message,
     Node,
     Op,
-    Reason,
     Rewrite,
-    Role,
     Rule,
     SetKeyword,
     Why,
-    nearby,
     number,
 )
-from gradlint.ops import COPIES, ELEMENTWISE
-
-_OF_THE_BATCH = (ELEMENTWISE - {Op.MERGE}) | COPIES | {Op.ATTRIBUTE, Op.INDEX}
-_OF_AN_INDEX = (Op.SIZE, Op.INDEX, Op.ADD)  # as in `order[start : start + size]`
 
 
 class EmptyReduction(Rule):
@@ -29,8 +22,7 @@ class EmptyReduction(Rule):
 
     The mean of no elements is 0 / 0, and a batch with no positive label comes sooner or later. So
     is a cross-entropy all of whose labels the code has set to `ignore_index`. An unbiased `std` or
-    `var`, which is PyTorch's default, is 0 / 0 for one element, whatever epsilon follows it: the
-    last minibatch of an epoch may hold just one.
+    `var`, which is PyTorch's default, is 0 / 0 for one element, whatever epsilon follows it.
 
     A mask that picks a class, such as `labels > 0`, is reported by default, and one of valid
     elements only with `--strict`. A test of the mask or of the selection's size, such as `if
@@ -104,39 +96,17 @@ def _of_mean(node: Node, facts: Facts) -> Iterator[Hazard]:
 def _of_spread(node: Node, facts: Facts) -> Iterator[Hazard]:
     if facts.framework(node) is None or number(node.options.axis or node) not in (None, 0):
         return
-    if mask := facts.selecting_mask(node):
-        source, reason = mask, facts.emptiness(mask, node)
-    elif found := _batch_of(node, facts):
-        source, reason = found
-    else:
+    mask = facts.selecting_mask(node)
+    if mask is None:
         return
     yield Hazard(
         node,
         Message(f"{facts.quote(node, 0)} has one element", outcome="the unbiased spread is NaN"),
-        reasons=[reason],
+        reasons=[facts.emptiness(mask, node)],
         label="this divides by the number of elements minus 1",
-        evidence=[(source, "this can leave just one")],
+        evidence=[(mask, "this can leave just one")],
         advice="Skip it for fewer than two elements.",
     )
-
-
-def _batch_of(spread: Node, facts: Facts) -> tuple[Node, Reason] | None:
-    """Return the minibatch, if a spread is taken of one number for each of its samples."""
-    sources = nearby(spread.inputs[0], lambda at: at.inputs[:1] if at.op in _OF_THE_BATCH else ())
-    if not any(facts.guess(each, Role.PER_SAMPLE) for each in sources):
-        return None
-    if test := facts.size_test(spread.inputs[0], spread):
-        return test, Why.COUNTED.at(test)
-    for each in sources:
-        index = each.inputs[1] if each.op is Op.INDEX else None
-        parts = (
-            nearby(index, lambda at: at.inputs[:2] if at.op in _OF_AN_INDEX else ())
-            if index
-            else []
-        )
-        if any(map(facts.is_iterated, (each, *parts))):
-            return each, Why.MINIBATCH_OF_ONE.at(each)
-    return sources[0], Why.MINIBATCH_OF_ONE.at(spread)
 
 
 def _of_alignment(node: Node, facts: Facts) -> Iterator[Hazard]:

@@ -12,7 +12,8 @@ class ExpOverflow(Rule):
     tame there, but the backward pass goes through the infinity: `1 / (1 + exp(-x))` is 0 at -89,
     with a gradient of NaN. The frameworks' own versions shift the operand first.
 
-    An operand that is bounded above, or shifted by its maximum, is not reported.
+    An operand that is bounded, or shifted by its maximum, is not reported. One that is only bounded
+    above, as minus a squared distance is, underflows instead: the sum is 0, and its log infinite.
 
     ## Example
 
@@ -54,16 +55,19 @@ class ExpOverflow(Rule):
         risks = [(each, facts.overflow(each)) for each in found.exponentials]
         exponential, reason = max(risks, key=lambda risk: risk[1].strength)
         limit = facts.float_format(exponential).largest_exponent
+        exponent, how = facts.quote(exponential, 0), "infinite for a large operand"
+        message = Message(f"{exponent} is above {limit}", cause=f"this {found.title} overflows")
+        if reason.is_doubt and (vanishing := facts.underflow(node.inputs[-1], found)):
+            reason, how = vanishing, "exactly 0 for a very negative operand"
+            trigger = f"all of {exponent} is far below -{limit}"
+            message = Message(trigger, cause=f"this {found.title} underflows")
         remedy = f"use {found.remedy}".replace("`", "")
         yield Hazard(
             node,
-            Message(
-                f"{facts.quote(exponential, 0)} is above {limit}",
-                cause=f"this {found.title} overflows",
-            ),
+            message,
             reasons=[reason],
             label="the result is tame, but a step of it is infinite",
-            evidence=[(exponential, "infinite for a large operand")],
+            evidence=[(exponential, how)],
             repair=Rewrite(
                 node,
                 found.formula,

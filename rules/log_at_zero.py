@@ -20,7 +20,7 @@ from gradlint import (
     number,
     unwrap,
 )
-from gradlint.ops import CONVERSIONS, UNKNOWNS, VIEWS, singular_operations
+from gradlint.ops import CONVERSIONS, VIEWS, singular_operations
 
 _LINEAR = CONVERSIONS | {Op.ADD, Op.SUB, Op.NEG}
 
@@ -86,7 +86,7 @@ class LogAtZero(Rule):
                 message="skip the logarithm where its input is 0",
                 effect=Effect.ZERO_TERM,
             )
-            if found.bounds.evidence.below_zero and node.op is not Op.LOG1P:
+            if facts.can_be_negative(log) and node.op is not Op.LOG1P:
                 repair = replace(
                     repair,
                     point=None,
@@ -104,8 +104,6 @@ class LogAtZero(Rule):
         doubt = None
         if witness and witness.cause is Cause.MAGNITUDE and not _is_spectrum(witness.origin):
             doubt = Why.LOG_SLOPE.at(node)
-        elif witness and witness.origin.op in UNKNOWNS:
-            doubt = Why.LOG_OF_PARAMETER.at(witness.origin)
         label = "the slope of a logarithm is infinite at 0"
         yield facts.describe(found, label=label, advice="Floor the operand.", reason=doubt)
 
@@ -147,6 +145,4 @@ def _is_entropy_term(log: Node, operand: Node, facts: Facts) -> bool:
         terms = nearby(log, lambda at: (user for user in facts.users(at) if user.op in _LINEAR))
         products = (user for term in terms for user in facts.users(term) if user.op is Op.MUL)
         multipliers = [factor for product in products for factor in factors(product)]
-    return any(map(is_operand, multipliers)) and not (
-        facts.guess(operand, Role.POSITIVE) or facts.guess(operand, Role.COUNT)
-    )
+    return any(map(is_operand, multipliers))

@@ -1,19 +1,13 @@
-import ast
 from collections.abc import Iterator
 
 from gradlint import (
-    Exposure,
     Facts,
     Family,
     Hazard,
     Node,
-    Op,
     Reason,
-    Role,
     Rule,
     Why,
-    nearby,
-    unwrap,
 )
 from gradlint.ops import singular_operations
 
@@ -86,24 +80,13 @@ class NormAtZero(Rule):
                 found,
                 label=f"the {found.singularity.title} has no slope at 0",
                 advice="Keep the operand off 0 with an inner `where`.",
-                reason=_spectral(node, facts) or _far_from_zero(found, facts),
+                reason=_spectral(node),
             )
 
 
-def _far_from_zero(found: Exposure, facts: Facts) -> Reason | None:
-    """Forces and curvatures are taken at equal points, and seldom at an input of all zeros."""
-    operand = unwrap(found.singularity.operand)
-    if facts.second_derivative(found.singularity) and isinstance(operand.syntax, ast.arg):
-        return Why.WHOLE_ARGUMENT.at(operand)
-    return None
-
-
-def _spectral(norm: Node, facts: Facts) -> Reason | None:
-    """Return why a 2-norm may be a matrix's, whose gradient at 0 is finite."""
+def _spectral(norm: Node) -> Reason | None:
+    """Return why a 2-norm is a matrix's, whose gradient at 0 is finite."""
     options = norm.options
-    if not (options.matrix and options.ord and options.ord.value == 2):
-        return None
-    if options.axis:
-        return Why.SINGULAR_VALUE.at(norm) if options.axis.inputs else None
-    parts = nearby(norm.inputs[0], lambda at: at.inputs if at.op in (Op.ADD, Op.SUB) else ())
-    return next(filter(None, (facts.guess(each, Role.MATRIX) for each in parts)), None)
+    is_of_matrix = options.matrix and options.axis and options.axis.inputs
+    is_spectral = is_of_matrix and options.ord and options.ord.value == 2
+    return Why.SINGULAR_VALUE.at(norm) if is_spectral else None

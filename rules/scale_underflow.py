@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from math import inf
 
 from gradlint import (
     Facts,
@@ -19,6 +20,7 @@ from gradlint import (
 from gradlint.ops import VIEWS, singular_operations
 
 _FLOOR = 1e-6
+_POWERS = {Op.SQUARE: 2, Op.SQRT: 0.5}
 _POSITIVE = (Op.EXP, Op.SOFTPLUS)
 _VANISH_WITH_FIRST = VIEWS | {Op.INDEX, Op.MIN, Op.SQUARE, Op.SQRT, Op.POW}
 
@@ -30,7 +32,8 @@ class ScaleUnderflow(Rule):
 
     Both are positive on paper, and a likelihood rewards a model for shrinking its scale wherever
     it fits well. The backward pass divides by the square of the scale, which overflows once the
-    raw value is below -44 in float32, or -5 in float16.
+    raw value is below -44 in float32, or -5 in float16. A `Normal` squares its scale first, so the
+    floor of a log scale must be above -22.
 
     The scale of an error, as in a Gaussian likelihood, is reported by default. With `--strict` the
     rule also reports any other divisor, a scale that is a single weight, which drifts slowly, and
@@ -69,19 +72,20 @@ class ScaleUnderflow(Rule):
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
         position = int(node.op is Op.DIV)
-        scale = _scale(node.inputs[position], facts)
+        scale, power = _scale(node.inputs[position], facts) or (None, 1)
         singularity = facts.singularity(node) if scale and facts.is_differentiated(node) else None
         if not scale or not singularity or not singularity.has_pole:
             return
         is_divisor = singularity.family is Family.DIVISION
-        limit = facts.float_format(scale).largest_exponent // (2 if is_divisor else 1)
+        # The backward pass of a division squares the divisor, which may be a square already.
+        limit = int(facts.float_format(scale).largest_exponent / power / (2 if is_divisor else 1))
         raw, operand = facts.operand(scale), facts.operand(node, position)
         is_ratio = position and _scale(node.inputs[0], facts)
         if raw.range.low > -limit or raw.guard or operand.guard or operand.premise or is_ratio:
             return
         if not facts.traits(scale).has_gradient:
             return
-        floor = 0.01 if facts.float_format(scale).floor else _FLOOR
+        floor = (0.01 if facts.float_format(scale).floor else _FLOOR) ** max(power / 2, 1)
         yield Hazard(
             node,
             Message(
@@ -102,16 +106,18 @@ class ScaleUnderflow(Rule):
         )
 
 
-def _scale(value: Node, facts: Facts) -> Node | None:
-    """Return the `exp` or `softplus` that a value vanishes with."""
+def _scale(value: Node, facts: Facts) -> tuple[Node, float] | None:
+    """Return the `exp` or `softplus` that a value vanishes with, and which power of it that is."""
+    power = 1.0
     while value.op not in _POSITIVE:
-        varying = {each for each in value.inputs if not facts.traits(each).is_constant}
-        is_scaled = value.op is Op.MUL and len(varying) == 1
-        is_root = value.op is not Op.POW or (number(value.inputs[1]) or 0) > 0
-        if not is_scaled and not (value.op in _VANISH_WITH_FIRST and is_root):
+        varying = [each for each in value.inputs if not facts.traits(each).is_constant]
+        is_scaled = value.op is Op.MUL and len({*varying}) == 1
+        exponent = number(value.inputs[1]) if value.op is Op.POW else _POWERS.get(value.op, 1)
+        if not (is_scaled or value.op in _VANISH_WITH_FIRST) or not exponent or exponent < 0:
             return None
-        value = varying.pop() if is_scaled else value.inputs[0]
-    return value
+        power *= len(varying) if is_scaled else exponent
+        value = varying[0] if is_scaled else value.inputs[0]
+    return value, power
 
 
 def _is_likelihood(quotient: Node, facts: Facts) -> bool:
@@ -127,7 +133,8 @@ def _is_likelihood(quotient: Node, facts: Facts) -> bool:
 def _reason(scale: Node, operation: Node, facts: Facts) -> Reason:
     if not _is_likelihood(operation, facts):
         return Why.STEADY_SCALE.at(scale)
-    for each in nearby(scale.inputs[0], lambda at: at.inputs):
+    has_floor = facts.operand(scale).range.low > -inf  # a known one, which is too low
+    for each in () if has_floor else nearby(scale.inputs[0], lambda at: at.inputs):
         if each.op in (Op.CLIP, Op.MAXIMUM, Op.LOG):
-            return Why.MAY_BOUND_SCALE.at(each)
+            return Why.NEARBY_BOUND.at(each)
     return facts.traits(scale).learned or Why.SHRINKING_SCALE.at(scale)

@@ -74,10 +74,7 @@ def _deficiency(matrix: Node, facts: Facts) -> tuple[Node, str, Reason] | None:
     left, right = (unwrap(each) for each in matrix.inputs)
     if not facts.same(left, right) or facts.same(*matrix.inputs):
         return None
-    is_triangular = any(
-        each.op in (Op.PAD, Op.FACTOR) for each in nearby(left, lambda at: at.inputs)
-    )
-    doubt = Why.TRIANGULAR.at(left) if is_triangular else None
+    doubt = Why.TRIANGULAR.at(left) if left.op in (Op.PAD, Op.FACTOR) else None
     reason = Why.LOW_RANK.at(matrix)
     return (
         matrix,

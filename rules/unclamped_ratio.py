@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from gradlint import Clip, Facts, Hazard, Message, Node, Op, Role, Rule, Why, nearby, unwrap
+from gradlint import Clip, Facts, Hazard, Message, Node, Op, Reason, Role, Rule, Why, nearby, unwrap
 from gradlint.ops import CLAMPS, COPIES, ELEMENTWISE, SELECTIONS, VIEWS
 
 _LIMIT = 20
@@ -16,8 +16,8 @@ class UnclampedRatio(Rule):
     their ratio overflows. A clip or a mask on the ratio sends back a gradient of 0, which `exp`
     multiplies by infinity.
 
-    It takes a difference of 11 in float16, which is reported by default. It takes one of 88 in
-    float32 and bfloat16, which is reported with `--strict`.
+    It takes a difference of 11 in float16, and of 88 in float32 and bfloat16. In those two, a ratio
+    that is clipped and never masked is reported only with `--strict`.
 
     ## Example
 
@@ -72,11 +72,7 @@ class UnclampedRatio(Rule):
             Message(
                 f"{facts.quote(node, 0)} is above {largest}", cause="the guard comes after `exp`"
             ),
-            reasons=[
-                Why.HALF_RATIO.at(node)
-                if facts.float_format(node).floor
-                else Why.CLOSE_POLICIES.at(guard)
-            ],
+            reasons=[_reason(node, later, facts)],
             label="this overflows first",
             evidence=[(guard, "this guard is too late"), *facts.precision_of(node)],
             repair=Clip(
@@ -87,6 +83,13 @@ class UnclampedRatio(Rule):
             ),
             advice="Clip the difference before `exp`.",
         )
+
+
+def _reason(ratio: Node, later: list[Node], facts: Facts) -> Reason:
+    if facts.float_format(ratio).floor:
+        return Why.HALF_RATIO.at(ratio)
+    mask = next((each for each in later if _masks(each, facts)), None)
+    return Why.PADDED_RATIO.at(mask) if mask else Why.CLOSE_POLICIES.at(ratio)
 
 
 def _is_log_probability(value: Node, facts: Facts) -> bool:

@@ -12,13 +12,14 @@ _MAY_RETURN_SELF = ("float", "cpu", "contiguous")
 
 
 class UnregisteredParameter(Rule):
-    """A `Parameter` or `Variable` that is moved, reshaped or scaled after it is made.
+    """A parameter that is moved, reshaped or scaled after it is made, or kept in a plain list.
 
     ## Why it matters
 
     A layer registers the attributes that are parameters, and the result of `.to(device)` or
     `* 0.02` is a plain tensor. The optimizer never sees it, and the checkpoint leaves it out.
-    Nothing raises, and with `.to(device)` all works until the device is a GPU.
+    Nothing raises, and with `.to(device)` all works until the device is a GPU. PyTorch does not
+    look into a plain list either, so the parameters and layers in one are never trained.
 
     ## Example
 
@@ -47,6 +48,7 @@ class UnregisteredParameter(Rule):
     ## Fix
 
     The fix makes the parameter last. It is unsafe, since it changes what is trained and saved.
+    A list has no fix: use a `ModuleList` or a `ParameterList`.
     """
 
     code = "GRD507"
@@ -55,6 +57,15 @@ class UnregisteredParameter(Rule):
     needs = (Op.PARAMETER,)
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
+        if attribute := facts.graph.listed.get(node):
+            yield Hazard(
+                node,
+                f"`{attribute}` is a plain list, so no optimizer will train what it holds.",
+                reasons=[facts.holding(node, attribute), Why.TO_BE_TRAINED.at(node)],
+                trigger="any input",
+                label="`parameters()` leaves this out",
+                advice="Use a `ModuleList` or a `ParameterList`.",
+            )
         if node.inputs[0].op is not Op.PARAMETER or node.name or node in facts.graph.stored:
             return
         steps = nearby(

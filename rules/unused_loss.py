@@ -13,6 +13,8 @@ class UnusedLoss(Rule):
     in the logs, and the term trains nothing. The same goes for a loss that is handed to an
     `autograd.Function` whose result is dropped: its backward pass never runs.
 
+    So does a weighted loss that is computed and never read, while the plain one is returned.
+
     A plain sum that is logged may be meant for that alone, and is reported only with `--strict`.
 
     ## Example
@@ -44,10 +46,23 @@ class UnusedLoss(Rule):
 
     code = "GRD506"
     name = "unused-loss"
-    operations = ROOTS | {Op.DROP}
+    operations = ROOTS | {Op.DROP, Op.MEAN, Op.SUM}
+    needs = ROOTS | {Op.DROP, Op.MEAN}
 
     def check(self, node: Node, facts: Facts) -> Iterator[Hazard]:
         trained = Why.TO_BE_TRAINED.at(node)
+        if node.op in (Op.MEAN, Op.SUM):
+            for dropped in facts.dropped_beside(node):
+                yield Hazard(
+                    dropped,
+                    f"Nothing uses {facts.quote(dropped)}, so the loss is trained without it.",
+                    reasons=[Why.NEVER_READ.at(dropped), trained],
+                    trigger="any input",
+                    label="this is computed and dropped",
+                    evidence=[(node, "the loss is made without it")],
+                    advice="Use it in the loss, or delete it.",
+                )
+            return
         if node.op is Op.DROP:
             call = node.inputs[0]
             for loss in [each for each in call.inputs if facts.is_loss(each)][:1]:

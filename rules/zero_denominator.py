@@ -13,7 +13,7 @@ from gradlint import (
     nearby,
     unwrap,
 )
-from gradlint.ops import COPIES, VIEWS, singular_operations
+from gradlint.ops import COPIES, UNKNOWNS, VIEWS, singular_operations
 
 _SUMS = VIEWS | {Op.ADD, Op.SUB, Op.SUM}
 _PRODUCTS = VIEWS | {Op.MUL, Op.SUM}
@@ -71,8 +71,8 @@ class ZeroDenominator(Rule):
         if found is None:
             return
         divisor, witness = found.singularity.operand, found.witness
-        if not witness and (overlap := _of_empty_regions(found, facts)):
-            yield overlap
+        if not witness and (known := _of_empty_regions(found, facts) or _of_weights(found, facts)):
+            yield known
             return
         is_sum = unwrap(divisor, COPIES).op in (Op.SUM, Op.MEAN)
         if not (witness or is_sum) or facts.guess(divisor, Role.EPSILON):
@@ -108,3 +108,26 @@ def _of_empty_regions(found: Exposure, facts: Facts) -> Hazard | None:
                 reason=Why.ALL_SATURATED.at(soft) if soft else Why.EMPTY_REGIONS.at(union),
             )
     return None
+
+
+def _of_weights(found: Exposure, facts: Facts) -> Hazard | None:
+    """Return the hazard of `sum(w * x) / sum(w)`, where the caller gives the weights."""
+    quotient, total = found.singularity.node, unwrap(found.singularity.operand)
+    weights = unwrap(total.inputs[0]) if total.op is Op.SUM and quotient.op is Op.DIV else None
+    is_given = weights and unwrap(weights, VIEWS | {Op.INDEX}).op in (Op.INPUT, Op.ATTRIBUTE)
+    if not weights or not is_given or facts.is_stored(weights):
+        return None
+    above = nearby(quotient.inputs[0], lambda at: at.inputs if at.op in _PRODUCTS else ())
+    products = (each for each in above if each.op is Op.MUL and weights in map(unwrap, each.inputs))
+    values = [it for each in products for it in map(unwrap, each.inputs) if it is not weights]
+    # A mean of given values along an axis is a centroid or a statistic, and seldom a loss.
+    is_centre = any(it.options.axis for it in above) and all(it.op in UNKNOWNS for it in values)
+    if not values or is_centre:
+        return None
+    return facts.describe(
+        found,
+        label="this divides by 0",
+        advice="Floor the divisor.",
+        trigger=f"{facts.quote(weights)} is all zeros",
+        reason=Why.ZERO_WEIGHTS.at(weights),
+    )

@@ -12,7 +12,8 @@ from gradlint.activity.foreign import behaviour_of
 from gradlint.activity.loads import Loads
 from gradlint.activity.search import End, Enter, Moves, Spot, inner
 from gradlint.activity.targets import hands_back, is_property
-from gradlint.frameworks import contracts
+from gradlint.frameworks import contracts, framework_of
+from gradlint.frameworks.python import NUMPY
 from gradlint.reasons import Why
 from gradlint.summary.terms import Form
 
@@ -103,6 +104,8 @@ class Callers(Carrier):
         is_stored = call.inputs[0].term.label in contracts.CONTAINER_METHODS
         if position in found.roots:
             yield End(Why.DIFFERENTIATED, call)
+        elif framework_of(path) is NUMPY:  # as in `table.pipe(f)`, which passes it no tensor
+            yield End(Why.NOT_FOR_TRAINING, call)
         elif hands_back(call, position, path):
             yield spot.to(call, ())
         elif position in found.passed and not is_stored:

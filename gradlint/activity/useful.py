@@ -28,6 +28,8 @@ class Signs(Protocol):
         self, earlier: Why | None, functions: Sequence[str], classes: Sequence[str], module: str
     ) -> Why | None: ...
 
+    def is_lasting(self, sign: Why) -> bool: ...
+
     def of_result(self, function: str, path: Path) -> Why | None: ...
 
 
@@ -58,6 +60,9 @@ class Useful(Carrier):
         return spot._replace(sign=self._signs.after(spot.sign, functions, classes, module))
 
     def moves(self, spot: Spot) -> Moves:
+        if spot.sign and self._signs.is_lasting(spot.sign):  # nothing farther on can change that
+            yield End(spot.sign, spot.ref)
+            return
         for move in super().moves(spot):
             if isinstance(move, End):
                 yield _signed(self._checked(move, spot), spot.sign)
@@ -185,9 +190,10 @@ class Useful(Carrier):
                     else End(Why.NO_GRADIENT_PASSED, place)
                 )
             elif why is Why.CALLED or why is Why.WRAPPED:
-                yield from self.through(
-                    place, exit_._replace(needs=None if outer != needs else needs)
-                )
+                # A loop such as `scan` passes each part of its state to the next round.
+                path = exit_.path[:1] if why is Why.WRAPPED else exit_.path
+                left = exit_._replace(path=path, needs=None if outer != needs else needs)
+                yield from self.through(place, left)
             elif why is Why.DIFFERENTIATED:
                 yield (found := self._at_transform(exit_, place))
                 # It is a constant there, and the gradient that is made of it may be trained.

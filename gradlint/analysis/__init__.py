@@ -8,8 +8,10 @@ from functools import cached_property
 from gradlint.analysis import patterns, singularities
 from gradlint.analysis.domains import Bounds
 from gradlint.analysis.domains.evidence import Cause, Witness, strongest
+from gradlint.analysis.evidence.learned import unconstrained
 from gradlint.analysis.evidence.rounding import with_lost_epsilon
 from gradlint.analysis.evidence.sources import SUMMED
+from gradlint.analysis.evidence.sums import pushed
 from gradlint.analysis.evidence.zeros import zero_of
 from gradlint.analysis.exposure import Exposure, judge
 from gradlint.analysis.gradients.demand import Flow
@@ -186,18 +188,28 @@ class Analysis:
         if family is Family.NORM:
             zero = self.bounds_analysis.under(node, conditions_at(node)).zero
             return zero if zero and zero.origin is node else None
-        reaches, below_zero = (bounds or self.operand(node, singularity.position)).evidence
+        bounds = bounds or self.operand(node, singularity.position)
+        reaches, below_zero = bounds.evidence
         if family is Family.EXPONENTIAL:
             return reaches.get(INF)
-        ends_at_zero = family in (Family.ROOT, Family.POWER, Family.LOG) and 0 in singularity.points
-        found = strongest(
-            *map(reaches.get, singularity.points), below_zero if ends_at_zero else None
-        )
-        is_of_data = found and found.cause in SUMMED and found.cause is not Cause.LITERAL
-        if found and is_of_data and _is_stored(found.origin) and not _is_stored(node):
-            return found.doubted(Why.SET_ONCE.at(found.origin))
-        return found
+        found = [*map(reaches.get, singularity.points)]
+        if family in (Family.ROOT, Family.POWER, Family.LOG) and 0 in singularity.points:
+            found += [below_zero, unconstrained(singularity.operand, bounds, self.trait_analysis)]
+        elif family is Family.EDGE:
+            outside = (at for at in reaches if not singularity.domain.contains(at))
+            found += [pushed(singularity.operand, at, reaches[at]) for at in outside]
+        best = strongest(*found)
+        is_of_data = best and best.cause in SUMMED and best.cause is not Cause.LITERAL
+        if best and is_of_data and self.is_stored(best.origin) and not self.is_stored(node):
+            return best.doubted(Why.SET_ONCE.at(best.origin))
+        return best
 
+    def is_stored(self, node: Node) -> bool:
+        """Whether a value is made once, by a constructor."""
+        return any(it.function and it.function.name in CONSTRUCTORS for it in node.frame.stack())
 
-def _is_stored(node: Node) -> bool:
-    return any(it.function and it.function.name in CONSTRUCTORS for it in node.frame.stack())
+    def can_be_negative(self, singularity: Singularity) -> bool:
+        """Whether there is evidence that an operand gets below 0, which a guard at 0 leaves."""
+        bounds = self.operand(singularity.node, singularity.position)
+        witness = self.witness(singularity)
+        return bool(bounds.evidence.below_zero or (witness and witness.cause is Cause.LEARNED))

@@ -51,7 +51,7 @@ def cast_by_autocast(node: Node) -> str | None:
     stated, place = node.autocast.options.dtype, default_of(node.autocast.inputs[1]).value
     device = str(place) if place in precision.IN_FLOAT32 else precision.CUDA
     is_loss = node.framework is not None and (node.label or "").endswith(precision.LOSS_ENDINGS)
-    if node.op in precision.IN_FLOAT32[device] or is_loss:
+    if node.op in precision.IN_FLOAT32[device] or (is_loss and device != precision.WHOLE):
         return "float32"
     if node.options.widens and device == precision.CUDA:
         return "float32"

@@ -11,13 +11,14 @@ from gradlint.analysis.patterns import AVERAGES, either_way, number
 from gradlint.analysis.search import nearby
 from gradlint.analysis.traits import data_inputs
 from gradlint.ir.nodes import Kind, Node, literal
-from gradlint.ops import CLAMPS, SELECTIONS, UNKNOWNS, VIEWS, Op
-from gradlint.ops.formats import FLOAT64
-from gradlint.reasons import Reason, Role, Why
+from gradlint.ops import CLAMPS, UNKNOWNS, VIEWS, Op
+from gradlint.ops.intervals import INF
+from gradlint.reasons import Reason, Why
 
 if TYPE_CHECKING:
     from gradlint.analysis import Analysis
 
+_LIMITS = CLAMPS | {Op.LOG_SOFTMAX}
 _SHIFTS = (Op.MAX, Op.MIN, Op.LOGSUMEXP)
 _DEEPEST_FORMULA = 5
 
@@ -141,24 +142,26 @@ def overflow(exponential: Node, facts: Analysis) -> Reason:
         return Why.NO_GRADIENT.at(operand)
     if singularity is None or singularity.is_excluded_by(facts.operand(exponential).range):
         return Why.NO_OVERFLOW.at(operand)
-    sources = nearby(operand, lambda each: () if each.op in UNKNOWNS else data_inputs(each))
-    is_shifted = any(each.op in (Op.SUB, Op.ADD) for each in sources)
-    for each in sources:
-        if each.op in CLAMPS or each.op is Op.LOG_SOFTMAX:
-            return Why.NEARBY_BOUND.at(each)
-        if is_shifted and each.op in _SHIFTS:
-            return Why.NEARBY_SHIFT.at(each)
-        if is_shifted and (guess := facts.guess(each, Role.MAXIMUM)):
-            return guess
-    if facts.float_format(exponential) is FLOAT64:
-        return Why.ROOM_IN_FLOAT64.at(exponential)
-    doubts = (_bounded(each, facts) for each in sources)
     return (
-        next(filter(None, doubts), None)
+        _limit(operand, facts)
         or _decay(operand, facts)
         or facts.traits(operand).learned
         or Why.STABLE_FORM.at(exponential)
     )
+
+
+def underflow(total: Node, found: Composition, facts: Analysis) -> Reason | None:
+    """Return why every term of a sum of exponentials can be 0, as those of far points are."""
+    bounds = facts.bounds(total)
+    if found.title not in ("log-sum-exp", "softmax") or bounds.guard or bounds.range.low > 1e-38:
+        return None
+    for each in found.exponentials:
+        operand, exponent = each.inputs[0], facts.operand(each)
+        is_decay = exponent.range.high <= 0 or _decay(operand, facts)
+        is_unbounded = exponent.range.low == -INF and not _limit(operand, facts)
+        if not (is_decay and is_unbounded and facts.traits(operand).has_gradient):
+            return None
+    return facts.traits(total).learned or Why.FAR_APART.at(found.exponentials[0])
 
 
 def _decay(operand: Node, facts: Analysis) -> Reason | None:
@@ -181,10 +184,12 @@ def _decay(operand: Node, facts: Analysis) -> Reason | None:
     return Why.DECAY.at(operand) if is_decay else None
 
 
-def _bounded(node: Node, facts: Analysis) -> Reason | None:
-    """Cosines over a temperature, and log-probabilities, are bounded in a way no range shows."""
-    if node.op in SELECTIONS:
-        return Why.MAY_REPLACE_LARGE.at(node)
-    if any(witness.cause is Cause.COSINE for witness in facts.bounds(node).reaches.values()):
-        return Why.COSINE_LOGITS.at(node)
-    return facts.guess(node, Role.BOUNDED)
+def _limit(operand: Node, facts: Analysis) -> Reason | None:
+    """Return the step that bounds or shifts an operand in a way that its range does not show."""
+    sources = nearby(operand, lambda each: () if each.op in UNKNOWNS else data_inputs(each))
+    is_shifted = any(each.op in (Op.SUB, Op.ADD) for each in sources)
+    for each in sources:
+        is_cosine = any(it.cause is Cause.COSINE for it in facts.bounds(each).reaches.values())
+        if each.op in _LIMITS or is_cosine or (is_shifted and each.op in _SHIFTS):
+            return Why.NEARBY_BOUND.at(each)
+    return None

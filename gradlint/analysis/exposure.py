@@ -14,14 +14,12 @@ from gradlint.analysis.traits import data_inputs
 from gradlint.analysis.values.solver import branches
 from gradlint.frameworks.table import Breakage
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ops import ARITHMETIC, COMPARISONS, COPIES, SELECTIONS, Op
+from gradlint.ops import ARITHMETIC, COMPARISONS, SELECTIONS, Op
 from gradlint.ops.singular import Family
 from gradlint.reasons import Reason, Role, Why
 
 if TYPE_CHECKING:
     from gradlint.analysis import Analysis
-
-_ITERATED = COPIES | {Op.INDEX, Op.JOIN, Op.CALL}
 
 
 class Exposure(NamedTuple):
@@ -165,17 +163,3 @@ def carriers(found: Exposure, facts: Analysis) -> list[Node]:
         return [each for each, zero in zeros if zero and zero.origin is witness.origin]
 
     return reachable(found.singularity.operand, earlier)
-
-
-def measures_update(witness: Witness, node: Node, facts: Analysis) -> Reason | None:
-    """Return why this is the global norm of some gradients, which is logged or clipped by."""
-    origin = witness.origin
-    if witness.cause is not Cause.ENERGY or not origin.inputs:
-        return None
-    if any(each.options.axis for each in (origin, *witness.through)):
-        return None
-    subjects = reachable(origin.inputs[0], lambda at: at.inputs[:1] if at.op in _ITERATED else ())
-    guesses = (facts.guess(each, Role.GRADIENTS) for each in (origin, *subjects))
-    guess = next(filter(None, guesses), None)
-    is_penalty = any(each.op in (Op.SUB, Op.POW, Op.SQUARE) for each in facts.users(node))
-    return None if not guess or is_penalty or facts.guess(node, Role.IN_LOSS) else guess

@@ -10,12 +10,10 @@ from gradlint.frameworks.contracts import NEW_AXIS
 from gradlint.ir.nodes import Kind, Node, literal
 from gradlint.ops import CONVERSIONS, COPIES, VIEWS, Op
 from gradlint.outline.syntax import last_name
-from gradlint.reasons import Role
 
 AVERAGES = frozenset({Op.SUM, Op.MEAN})
 _HOLDS_NUMBER = COPIES | {Op.FILLED}
 _SPELLED_OUT = ("inf", "-inf", "Inf", "-Inf", "nan", "NaN")
-_SECOND_MOMENTS = (Role.VARIANCE, Role.COVARIANCE, Role.SQUARES)
 # A formula is no deeper than these; what lies below is its operands.
 _DEEPEST_PRODUCT = 4
 _DEEPEST_POLYNOMIAL = 6
@@ -97,8 +95,6 @@ def has_squares(node: Node, traits: TraitAnalysis, depth: int = _DEEPEST_POLYNOM
     if (base := squared(node, traits)) is not None:
         return not traits.of(base).is_constant
     if node.op is Op.VAR or is_self_product(node, traits):
-        return True
-    if any(traits.guess(node, role) for role in _SECOND_MOMENTS):
         return True
     parts = node.inputs[:1] if node.op in (Op.DIV, Op.INDEX) else node.inputs
     return (

@@ -121,6 +121,8 @@ def breakage(
             value is not None and use.format.floor and value < use.format.smallest / 2
         )
         return Breakage() if is_zero else None
+    if node.op in framework.breaks_in_script and node.is_scripted:
+        return Breakage()
     if node.op in framework.finite or node.options.finite or order in _ORDERS_WITHOUT_ROOT:
         return None
     if not (order in EUCLIDEAN or isinstance(order, Node)):

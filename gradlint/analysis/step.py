@@ -33,6 +33,11 @@ class Step:
     def framework(self) -> Framework | None:
         return self.traits.framework or self.node.frame.module.framework
 
+    @property
+    def has_other_derivative(self) -> bool:
+        differs = self.framework is not None and self.node.op in self.framework.breaks_in_script
+        return differs and self.node.is_scripted
+
     def operand(self, index: int) -> Traits:
         return self.analysis.of(self.node.inputs[index])
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+import ast
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from gradlint.analysis.dtypes import PRECISIONS, cast_by_autocast, dtype_of
@@ -83,6 +84,16 @@ def data_inputs(node: Node) -> tuple[Node, ...]:
     return node.inputs[:1] if node.op is Op.INDEX else node.inputs
 
 
+def _conditions_of(node: Node) -> Iterator[Node]:
+    """Yield `m` for `where(m, a, b)`, `x.masked_fill(m[:, None], 0)` and `~m`."""
+    is_inverted = node.op is Op.NOT and isinstance(getattr(node.syntax, "op", None), ast.Invert)
+    if node.op is Op.WHERE or is_inverted or (node.op is Op.FILL and node.label):
+        condition = node.inputs[0]
+        while condition.op is Op.RESHAPE:
+            condition = condition.inputs[0]
+        yield condition
+
+
 class TraitAnalysis:
     def __init__(self, graph: Graph, guesser: Guesser, precision: str | None = None) -> None:
         self._precision = precision
@@ -97,6 +108,8 @@ class TraitAnalysis:
             for watched in node.inputs[1:]
             for tensor in (watched.inputs if watched.op is Op.JOIN else (watched,))
         }
+        self.conditions = {each for node in graph.nodes for each in _conditions_of(node)}
+        """The values whose use shows them to be masks."""
         self._known: dict[Node, Traits] = {}
         self._keys: dict[Hashable, int] = {}
 
@@ -216,13 +229,14 @@ class TraitAnalysis:
         label = node.label or ""
         kind = Kind.UNKNOWN if kind is None else kind
         is_watched = node in self.watched
+        is_boolean = node.dtype == "bool" or (node in self.conditions and kind is not Kind.NUMBER)
         named_mask = None if is_watched else self.guess(node, Role.MASK)
-        is_mask = bool(named_mask) or (node.dtype == "bool" and not is_watched)
+        is_mask = bool(named_mask) or (is_boolean and not is_watched)
         derived = op in (Op.ATTRIBUTE, Op.CALL) and bool(inputs)
         passes = (
             kind > Kind.ARRAY
             and node.tapes is not None
-            and node.dtype != "bool"
+            and not is_boolean
             and not self.guess(node, Role.EPSILON)
         )
         presumed = next(filter(None, (each.presumed for each in inputs)), None) if derived else None
@@ -243,7 +257,6 @@ class TraitAnalysis:
             dtype,
             has_gradient or is_watched,
             is_constant=derived and all(each.is_constant for each in inputs),
-            learned=self.guess(node, Role.WEIGHT),
             is_noisy=bool(default and default.is_noisy),
             is_mask=is_mask,
             is_chosen=op is not Op.CARRIED and kind <= Kind.UNKNOWN,

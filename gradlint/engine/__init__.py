@@ -144,5 +144,5 @@ def _search(
                     best[key] = each
         due = [each for each in best.values() if with_low or each.is_likely]
         kept, repeats = merger.without_repeats(due, checker.hazards_alone)
-        settler = Settler(lowering, importer, project.summaries, settings)
+        settler = Settler(lowering, importer, project.summaries, settings, rules)
         return [settler.settled(each) for each in kept], repeats

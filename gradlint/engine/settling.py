@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from gradlint.activity import ActivityAnalysis
 from gradlint.activity.files import Files, Ref
 from gradlint.finding import Place
+from gradlint.frameworks.arrays import ANY_LIBRARY
 from gradlint.frameworks.precision import WIDE_DEFAULTS
 from gradlint.ir.nodes import Node, Syntax
 from gradlint.lower.lowering import Lowering
@@ -21,6 +22,7 @@ from gradlint.policy.placement import Owned
 from gradlint.policy.signs import Signs
 from gradlint.reasons import Activity, Reason, Why
 from gradlint.rulebook.facts import Facts
+from gradlint.rulebook.rule import Rule
 from gradlint.settings import Settings
 from gradlint.summary.store import Summaries
 
@@ -33,12 +35,18 @@ class Settler:
     """Serves the hazards of one file."""
 
     def __init__(
-        self, lowering: Lowering, importer: Importer, summaries: Summaries, settings: Settings
+        self,
+        lowering: Lowering,
+        importer: Importer,
+        summaries: Summaries,
+        settings: Settings,
+        rules: Sequence[Rule],
     ) -> None:
         self._lowering = lowering
         self._importer = importer
         self._summaries = summaries
         self._settings = settings
+        self._rules = rules
         self._lowered: dict[tuple[Ref, FunctionOutline], Facts | None] = {}
 
     @cached_property
@@ -51,13 +59,17 @@ class Settler:
         if not owned.is_on_gradient_path:
             return owned
         owned = self._with_activity(owned)
-        doubt = not owned.is_low and (self._wide_default(owned) or self._doubt_of_callers(owned))
+        doubt = not owned.is_low and (
+            _of_any_array(owned) or self._wide_default(owned) or self._doubt_of_callers(owned)
+        )
         return owned._replace(reasons=[*owned.reasons, doubt]) if doubt else owned
 
     def _with_activity(self, owned: Owned) -> Owned:
-        facts, node, says = owned.facts, owned.hazard.node, owned.activity.says
+        facts, says = owned.facts, owned.activity.says
+        node = owned.hazard.poisons or owned.hazard.node
         # A divisor without a gradient still breaks that of a factor between it and the mask.
         subject = owned.operation if facts.traits(owned.operation).may_have_gradient else node
+        subject = owned.hazard.poisons or subject
         term = self._term(owned.site(subject)) or self._term(owned.site(node))
         if term is None or (says is Activity.IDLE and owned.owner.caller is None):
             return owned
@@ -115,14 +127,17 @@ class Settler:
             return None
         for call in calls:
             facts = self._caller(call, function)
-            frames = [it for it in facts.graph.frames if it.function is function] if facts else []
-            twins = (
-                (it for it in facts.graph.nodes if _is_twin(it, owned.hazard.node)) if facts else ()
-            )
-            hazards = (it for twin in twins for it in owned.rule.check(twin, facts))  # type: ignore[arg-type]
-            if not frames or any(not any(it.is_doubt for it in each.reasons) for each in hazards):
+            is_followed = facts and any(it.function is function for it in facts.graph.frames)
+            if not facts or not is_followed or self._stands(owned.hazard.node, facts):
                 return None
         return Why.NO_CALLER_PASSES.at(self._place(calls[0]) or owned.operation)
+
+    def _stands(self, node: Node, facts: Facts) -> bool:
+        """Any rule counts, since a power with a caller's exponent of 0.5 is a root."""
+        twins = (it for it in facts.graph.nodes if it.syntax is node.syntax and it.op is node.op)
+        rules = [each for each in self._rules if node.op in each.operations]
+        hazards = (it for twin in twins for rule in rules for it in rule.check(twin, facts))
+        return any(not any(it.is_doubt for it in each.reasons) for each in hazards)
 
     def _caller(self, call: Ref, callee: FunctionOutline) -> Facts | None:
         if (call.scope, callee) not in self._lowered:
@@ -135,5 +150,8 @@ class Settler:
         return self._lowered[call.scope, callee]
 
 
-def _is_twin(node: Node, original: Node) -> bool:
-    return node.syntax is original.syntax and node.op is original.op
+def _of_any_array(owned: Owned) -> Reason | None:
+    """Most code that is written for any library's arrays gets NumPy's."""
+    is_generic = owned.facts.framework(owned.operation) is ANY_LIBRARY
+    is_shown = owned.activity.says is Activity.ACTIVE or owned.owner.module.frameworks
+    return Why.ANY_ARRAY.at(owned.operation) if is_generic and not is_shown else None

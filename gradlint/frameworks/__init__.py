@@ -27,6 +27,7 @@ PACKAGES: dict[str, Framework] = {
     "keras": keras.KERAS,
     **dict.fromkeys(("numpy", "scipy", "pandas", "sklearn"), python.NUMPY),
     "math": python.MATH,
+    arrays.NAMESPACE: arrays.ANY_LIBRARY,
 }
 """The framework whose values a package's functions return."""
 
@@ -65,6 +66,9 @@ def find_row(path: str) -> Row | None:
     """Return the row of the function at a dotted path."""
     if path in FUNCTIONS:
         return FUNCTIONS[path]
+    if path.startswith(arrays.NAMESPACE):
+        row = FUNCTIONS.get(path.replace(arrays.NAMESPACE, "jax.numpy"))
+        return row and row._replace(framework=arrays.ANY_LIBRARY)
     path = canonical(path)
     for pattern, replacement in _PARTS:
         path = pattern.sub(replacement, path)

@@ -2,7 +2,15 @@
 
 import math
 
-from gradlint.frameworks.table import named_alike
+from gradlint.frameworks.table import Framework, named_alike
+
+NAMESPACE = "__array_namespace__"
+"""Stands for the module `xp` of code that is written for any library's arrays."""
+NAMESPACE_GETTERS = frozenset({NAMESPACE, "array_namespace", "get_namespace"})
+# The library is not known, so all that is singular on paper counts, and no fix can name it.
+ANY_LIBRARY = Framework(
+    name="array-api", title="an array library", templates={"floating": "x * 1.0"}
+)
 
 _ALONG = "axis=axis, keepdims=keepdims"
 

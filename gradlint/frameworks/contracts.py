@@ -6,6 +6,13 @@ import re
 FORWARD_METHODS = frozenset({"forward", "call", "__call__"})
 CONSTRUCTORS = ("__init__", "__post_init__", "setup", "build")
 WEIGHT_FACTORIES = frozenset({"add_weight", "add_variable", "param", "get_parameter"})
+TRAINED_WEIGHTS = frozenset(
+    {"Parameter", "Variable", "Param", "add_weight", "param", "get_variable"}
+)
+WEIGHT_OPTIONS = ("constraint", "trainable", "requires_grad")
+"""With one of these a weight may be frozen, or kept in a range."""
+PROJECTION = r"\b{}\b(\.data\b|\.value =|\.(assign|clamp\w*_|clip_|abs_|relu_|copy_)\()"
+"""How code puts a weight back into its range after a step."""
 ATTRIBUTE_SETTERS = frozenset({"register_buffer", "register_parameter", "add_module"})
 BUFFER_SETTER = "register_buffer"
 CONTAINER_METHODS = frozenset({"append", "appendleft", "extend", "insert", "update", "setdefault"})
@@ -24,6 +31,7 @@ GRADIENT_MODES = {
     **dict.fromkeys(("enable_grad", "set_grad_enabled", "GradientTape"), True),
 }
 """Contexts and decorators, each with whether gradients are on inside it. `False` turns it round."""
+SCRIPTS = frozenset({"script", "script_method"})
 WATCH = "watch"
 AXES = re.compile(r"(^|_)(dims?|axis)(_|$)")
 """As the frameworks call that argument. It tells `max(x, dim)` from `max(x, other)`."""
@@ -40,6 +48,8 @@ IN_PLACE_MARK = "mark_dirty"
 MODEL_CONVERSIONS = frozenset({"half", "bfloat16"})
 MODEL_WEIGHTS = frozenset({"parameters", "trainable_variables", "trainable_weights"})
 LOADED_DTYPE = "torch_dtype"
+LOADERS = frozenset({"from_pretrained", "from_config"})
+"""These take it as `dtype` too."""
 ANNOTATED_LAYERS = frozenset({"Linear", "Conv1d", "Conv2d", "Conv3d", "MultiheadAttention"})
 PREDICTION = "y_pred"
 """What Keras passes to a loss."""
@@ -47,6 +57,11 @@ FILLS_ANY_PARAMETER = re.compile(
     r"\b(named_)?parameters\(|_parameters\b[^(]|state_dict|getattr\(|torch\.load|__dict__"
 )
 """Ways to reach a parameter without naming it."""
+REGISTERS_ANY_PARAMETER = re.compile(
+    r"add_module|register_(parameter|module)|setattr|\]\.parameters"
+)
+TORCH_MODULES = ("torch.nn.Module", "torch.nn.modules.Module", "LightningModule")
+"""These register an attribute that is a parameter or a layer, and not a list of them."""
 PLAIN_BASES = ("nn.Module", "module.Module", "modules.Module", "linen.Module", "object", "ABC")
 """These call no method of a subclass but `forward`, and fill no parameter."""
 

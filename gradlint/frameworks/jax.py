@@ -1,5 +1,7 @@
 """JAX, and the libraries built on it."""
 
+import math
+
 from gradlint.frameworks import arrays
 from gradlint.frameworks.needs import Need
 from gradlint.frameworks.table import Framework, expand, named_alike
@@ -83,6 +85,12 @@ _NUMPY = {
     "nan_to_num(x, copy, nan, posinf, neginf)": "nan_to_num(x)",
     "nansum(a, axis, dtype, out, keepdims)": f"sum(nan_to_num(a), {_ALONG})",
     "nanmean(a, axis, dtype, out, keepdims)": f"mean(nan_to_num(a), {_ALONG}, pooled=True)",
+    **{
+        f"nan{name}(a, axis, dtype, out, ddof, keepdims)": (
+            f"{name}(nan_to_num(a), {_ALONG}, ddof=ddof, rewritable=False)"
+        )
+        for name in ("std", "var")
+    },
     "average(a, axis, weights, returned, keepdims)": (f"call(a) if weights else mean(a, {_ALONG})"),
     "sort(a, *rest)": "index(a, indices(a))",
     "concat(arrays, axis)": "join(arrays)",
@@ -165,6 +173,11 @@ _TOP_LEVEL = {
         "spectrum(a) if eigvals_only == True else (spectrum(a), decomposition(a))"
     ),
     "scipy.linalg.cholesky(a, lower)": "factor(a)",
+    "scipy.linalg.cho_factor(a, lower)": "(factor(a), lower if lower else False)",
+    "scipy.stats.norm.logpdf(x, loc=0, scale=1)": (
+        f"-square(x - loc) / square(scale) / 2 - log(scale) - {math.log(math.tau) / 2}"
+    ),
+    "scipy.stats.multivariate_normal.logpdf(x, mean, cov)": "call(x, mean, factor(cov))",
     "jit checkpoint remat(fun, *rest)": "fun",
     "vmap pmap(fun, *rest)": "mapped(fun)",
     "tree.map tree_util.tree_map(f, *trees)": "apply(f, trees)",

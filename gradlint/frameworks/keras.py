@@ -122,6 +122,7 @@ _OPS = {
     ),
     "cdist(x, y)": "distance(x, y)",
     "cholesky logdet(x)": "factor(x)",
+    "slogdet(x)": "(sign(call(x)), factor(x))",
     "median(x, *rest)": "quantile(x)",
     "quantile(x, q, *rest)": "quantile(x)",
     "cast convert_to_tensor(x, dtype)": "cast(x, dtype=dtype)",
@@ -194,7 +195,10 @@ _ACTIVATED = (
     "sigmoid({0}) if activation == 'sigmoid' else tanh({0}) if activation == 'tanh' else "
     "relu({0}) if activation == 'relu' else softplus({0}) if activation == 'softplus' else {1}"
 )
-_DENSE_LAYER = f"lambda inputs: {_ACTIVATED.format(*[arrays.DENSE.format('inputs')] * 2)}"
+_DENSE = arrays.DENSE.format("inputs")
+_DENSE_LAYER = "lambda inputs: " + _ACTIVATED.format(
+    _DENSE, f"smooth({_DENSE}) if activation else {_DENSE}"
+)
 _TOP_LEVEL = {
     "backend.epsilon config.epsilon()": "1e-7",
     "random.normal random.uniform random.truncated_normal(shape, *rest)": "random()",

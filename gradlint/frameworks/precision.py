@@ -7,6 +7,8 @@ from gradlint.ops import Op
 CUDA, CPU = "cuda", "cpu"
 LAYERS = "layers"
 """In a device's place, for a Keras policy: a layer's input is cast, and nothing is cast back."""
+WHOLE = "whole"
+"""In a device's place, where a trainer converts the model and its inputs."""
 LAYER_METHOD = "call"
 
 USUAL_DTYPES = {CUDA: "float16", CPU: "bfloat16"}
@@ -17,14 +19,16 @@ IN_FLOAT32 = {
     # The lists of PyTorch's `ATen/autocast_mode.h`, with what is made of their functions.
     CUDA: _ON_ANY_DEVICE
     | {Op.EXP, Op.EXPM1, Op.LOG, Op.LOG1P, Op.SOFTPLUS, Op.POW, Op.SQUARE, Op.RSQRT, Op.RECIPROCAL}
-    | {Op.ACOS, Op.ASIN, Op.COSH, Op.SINH, Op.TAN, Op.ERFINV, Op.BLEND}
+    | {Op.ACOS, Op.ASIN, Op.COSH, Op.SINH, Op.TAN, Op.ERFINV}
     | {Op.SUM, Op.SOFTMAX, Op.LOG_SOFTMAX, Op.LOGSUMEXP, Op.NORM, Op.NORMALIZE, Op.COSINE},
     LAYERS: frozenset(),
+    WHOLE: frozenset(),
 }
 LOSS_ENDINGS = ("_loss", "cross_entropy", "_with_logits")
 """Of the functions that autocast runs in float32 on every device."""
 
-TRAINERS = ("Trainer", "TrainingArguments", "Fabric", "Accelerator")
+TRAINERS = ("Trainer", "Arguments", "Args", "Config", "Fabric", "Accelerator")
+"""How the names end of what takes one of these arguments, as `SFTConfig` does."""
 TRAINER_ARGUMENTS: dict[tuple[str | None, object], str] = {
     **dict.fromkeys((("fp16", True), ("mixed_precision", "fp16")), "float16"),
     **dict.fromkeys((("bf16", True), ("mixed_precision", "bf16")), "bfloat16"),

@@ -51,6 +51,8 @@ class Framework:
     """Operations whose gradient can be finite at the singular point if the result is unused."""
     relu_stops_nan: bool = False
     """Whether `relu` selects in its backward pass, and so drops an infinite gradient at 0."""
+    breaks_in_script: frozenset[Op] = frozenset()
+    """Those for which TorchScript has a derivative of its own, which lets a NaN through."""
     clamp_stops_nan: bool = False
     """Whether a clamp selects too, beyond its bounds. JAX multiplies by 0 there."""
     keeps_denormals: bool = False

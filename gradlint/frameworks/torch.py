@@ -29,6 +29,7 @@ TORCH = Framework(
     epsilon_keyword="eps",
     finite_somewhere=frozenset({Op.ATAN2}),
     relu_stops_nan=True,
+    breaks_in_script=frozenset({Op.RELU, Op.STD}),
     clamp_stops_nan=True,
     keeps_denormals=True,
     takes_only_tensors=True,
@@ -275,7 +276,8 @@ _FUNCTIONS = {
     f"var_mean({_SPREAD})": f"({_spread('var')}, mean(input, {_ALONG}))",
     f"std_mean({_SPREAD})": f"({_spread('std')}, mean(input, {_ALONG}))",
     "finfo(*rest)": "finfo()",
-    "no_grad inference_mode()": "grad_mode(False)",
+    "no_grad()": "grad_mode(False)",
+    "inference_mode(mode)": "grad_mode(True) if mode == False else grad_mode(False)",
     "enable_grad()": "grad_mode(True)",
     "set_grad_enabled(mode)": "grad_mode(mode)",
     "compile jit.script(function|model|obj, *rest)": "function",
@@ -405,7 +407,7 @@ _FUNCTIONAL = {
         "else index(input, None)"
     ),
     "interpolate(input, size, scale_factor, mode)": (
-        "call(input) if mode == 'bicubic' else blend(input)"
+        "call(input) if mode == 'bicubic' else blend(input, widens=True)"
     ),
     "dropout dropout2d(input, *rest)": "blend(input)",
     "gumbel_softmax(logits, tau, hard, eps, dim=-1)": "softmax(logits + random(), axis=dim)",
@@ -462,7 +464,10 @@ _DISTRIBUTIONS = {
     "Normal normal.Normal(loc, scale)": (
         "record(loc=loc, mean=loc, scale=scale, stddev=scale, "
         "rsample=lambda: loc + scale * random(), sample=lambda: detach(loc + random()), "
-        "log_prob=lambda value: -square((value - loc) / scale) / 2 + call(scale))"
+        "log_prob=lambda value: -square(value - loc) / (2 * square(scale)) + call(scale))"
+    ),
+    "MultivariateNormal multivariate_normal.MultivariateNormal(loc, covariance_matrix)": (
+        "call(loc, factor(covariance_matrix)) if covariance_matrix else call(loc)"
     ),
     "Beta beta.Beta(concentration1, concentration0)": (
         "record(concentration1=concentration1, concentration0=concentration0, "

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
+from gradlint.frameworks.contracts import SCRIPTS
 from gradlint.frameworks.table import Framework
 from gradlint.ir.options import NO_OPTIONS, Options
 from gradlint.ops import Op
@@ -136,6 +137,12 @@ class Node:
         asked = self.options.create_graph
         return self.op is not Op.GRAD or (asked is not None and asked.value is not False)
 
+    @property
+    def is_scripted(self) -> bool:
+        """Whether TorchScript compiles it, as it does all that a scripted function calls."""
+        functions = filter(None, (each.function for each in self.frame.stack()))
+        return any(not SCRIPTS.isdisjoint(each.decorator_names) for each in functions)
+
     def operand_syntax(self, index: int) -> Syntax | None:
         return self.operands[index] if index < len(self.operands) else None
 
@@ -157,6 +164,8 @@ class Graph:
         """Those of them that only count as results because nothing uses them."""
         self.stored: dict[Node, str] = {}
         """The values that become attributes of an object, each with its name there."""
+        self.listed: dict[Node, str] = {}
+        """The weights that an object keeps only in a plain list, each with that list's name."""
         self.returned: dict[Node, Frame] = {}
         self.hints: dict[Node, tuple[Kind, Framework | None]] = {}
         """What unknown values must be, given how they are used."""

@@ -80,9 +80,11 @@ def is_followed(ctx: Context, function: Function, call: Call) -> bool:
     is_special = any(each.op not in UNKNOWNS or each.autocast for each in given) or ctx.autocast
     caller = ctx.frame.function
     may_mask = caller is None or _holds(caller, ctx.frame.module, _MASKING)
-    is_relay = outline.is_relay and function.module is ctx.shared.checked and not depth
-    is_risky = is_relay or _holds(outline, function.module, RISKY)
-    return is_risky and bool(is_special or may_mask or outline.is_private or not given)
+    is_short = outline.contents.size <= LONGEST_RELAY and function.module is ctx.shared.checked
+    is_risky = _holds(outline, function.module, RISKY)
+    return (is_short and not depth) or (
+        is_risky and bool(is_special or may_mask or outline.is_private or not given)
+    )
 
 
 def _holds(function: FunctionOutline, module: Module, operations: frozenset[Op]) -> bool:

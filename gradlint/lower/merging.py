@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
+from gradlint.frameworks import differentiates, find_row
+from gradlint.frameworks.arrays import NAMESPACE
 from gradlint.ir.decisions import decide
 from gradlint.ir.nodes import Branch, Node, Syntax
 from gradlint.lower.context import Context
 from gradlint.lower.operands import as_node
-from gradlint.lower.values import Alternative, Items, Value, parts_of
+from gradlint.lower.values import Alternative, External, Items, Value, parts_of
 from gradlint.ops import Op
 
 _MOST_SAMPLES = 16
@@ -36,6 +38,9 @@ def merge(ctx: Context, alternatives: Sequence[Alternative], syntax: Syntax) -> 
             return _merge_lists(ctx, lists, syntax)
         if len(present) == len(alternatives) and all(value == first for value, _ in present):
             return first
+    modules = [value for value, _ in alternatives]
+    if all(isinstance(it, External) for it in modules) and any(map(is_array_module, modules)):
+        return External(NAMESPACE)  # `xp = jnp if on_device else np`
     inputs = tuple(as_node(ctx, value, syntax) for value, _ in alternatives)
     node = ctx.emit(Op.MERGE, inputs, syntax)
     node.sides = tuple(branch for _, branch in alternatives)
@@ -68,3 +73,9 @@ def element(ctx: Context, value: Value, syntax: Syntax) -> Value:
 def shallow(ctx: Context, value: Value, syntax: Syntax) -> Value:
     """Return an element of a container, as one node if it nests containers itself."""
     return as_node(ctx, value, syntax) if any(map(parts_of, parts_of(value))) else value
+
+
+def is_array_module(value: Value | None) -> bool:
+    """Whether it is the like of `jax.numpy`, in whose place a caller may put NumPy."""
+    is_module = isinstance(value, External) and find_row(f"{value.path}.where")
+    return bool(is_module and differentiates(is_module.framework))

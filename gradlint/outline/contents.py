@@ -15,6 +15,7 @@ _WITHOUT_CODE = frozenset(
     | {"arg", "is_async", "simple", "level", "module", "kwd_attrs", "rest", "msg", "exc", "cause"}
 )
 _FUNCTIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda})
+_LISTS = (ast.List, ast.ListComp)
 _SEQUENCES = (ast.Tuple, ast.List)
 _FIELDS: dict[type, tuple[str, ...]] = {
     type(None): (),
@@ -87,6 +88,9 @@ def contents_of(roots: Iterable[ast.AST]) -> Contents:
         elif kind is not ast.Constant:
             if kind is ast.BinOp or kind is ast.AugAssign:
                 operators.update(_operators(syntax))
+            elif kind is ast.Assign and type(syntax.value) in _LISTS:
+                if type(syntax.targets[0]) is ast.Attribute:  # it may be a list of layers
+                    operators.add(Op.PARAMETER)
             elif kind is ast.Import or kind is ast.ImportFrom:
                 imports.append(syntax)
             elif kind in _FUNCTIONS:

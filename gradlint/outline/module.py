@@ -42,7 +42,6 @@ _HALF_PRECISION = [
         *("autocast", r"16-(mixed|true)", "GradScaler"),
     )
 ]
-_DOUBLE_PRECISION = [re.compile(each) for each in ("float64", r"\.double\b", "_x64")]
 
 
 class Module:
@@ -202,10 +201,6 @@ class Module:
     @cached_property
     def uses_tensorflow_1(self) -> bool:
         return TENSORFLOW in self.frameworks and "tensorflow.compat.v1" in self.imported_paths
-
-    @cached_property
-    def mentions_double_precision(self) -> bool:
-        return any(each.search(self.source.text) for each in _DOUBLE_PRECISION)
 
     @cached_property
     def mentions_half_precision(self) -> bool:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from gradlint.frameworks import precision
 from gradlint.outline.syntax import last_name
 
+_WORDS = {*precision.POLICY_SETTERS, *(str(name) for name, _ in precision.TRAINER_ARGUMENTS)}
+
 
 class MixedPrecision(NamedTuple):
     dtype: str
@@ -17,7 +19,7 @@ class MixedPrecision(NamedTuple):
 
 def mixed_precision_in(tree: ast.Module, text: str) -> MixedPrecision | None:
     """Return the one that the file states, unless it states several."""
-    may_state = any(word in text for word in (*precision.TRAINERS, *precision.POLICY_SETTERS))
+    may_state = any(word in text for word in _WORDS) and "16" in text
     calls = (each for each in ast.walk(tree) if isinstance(each, ast.Call)) if may_state else ()
     found = [each for call in calls if (each := _stated_by(call))]
     return found[0] if len({each.dtype for each in found}) == 1 else None
@@ -32,5 +34,6 @@ def _stated_by(call: ast.Call) -> MixedPrecision | None:
     for keyword in call.keywords if name.endswith(precision.TRAINERS) else ():
         value = keyword.value.value if isinstance(keyword.value, ast.Constant) else None
         if dtype := precision.TRAINER_ARGUMENTS.get((keyword.arg, value)):
-            return MixedPrecision(dtype, precision.CUDA, call)
+            is_whole = str(value).endswith("-true")
+            return MixedPrecision(dtype, precision.WHOLE if is_whole else precision.CUDA, call)
     return None

@@ -89,10 +89,11 @@ def own(rule: Rule, hazard: Hazard, facts: Facts) -> Owned | None:
     if stated or starts_at_root(rule):
         activity = stated or Why.DIFFERENTIATED.at(operation)
         return Owned(rule, hazard, owner, facts, reasons, activity, is_on_gradient_path=False)
-    reasons += filter(None, [facts.traits(hazard.node).presumed])
-    root = facts.flow.root(hazard.node)
+    subject = hazard.poisons or hazard.node
+    reasons += filter(None, [facts.traits(subject).presumed])
+    root = facts.flow.root(subject)
     path = _path_to(root.node, owner) if root else []
-    return Owned(rule, hazard, owner, facts, reasons, facts.flow.demand(hazard.node), path)
+    return Owned(rule, hazard, owner, facts, reasons, facts.flow.demand(subject), path)
 
 
 def _path_to(root: Node, frame: Frame) -> list[tuple[Site, str]]:

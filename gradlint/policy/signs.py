@@ -17,7 +17,7 @@ class Signs:
         earlier: Why | None, functions: Sequence[str], classes: Sequence[str], module: str
     ) -> Why | None:
         """A loss or a layer trains through a function that it calls, even one called `sample`."""
-        kept = None if earlier is Why.UNTRAINED_FUNCTION else earlier
+        kept = earlier if earlier and Signs.is_lasting(earlier) else None
         if any(map(words.TRAINED.end, (*functions, *classes[:1]))):
             return kept
         is_forward = not FORWARD_METHODS.isdisjoint(functions)
@@ -29,6 +29,10 @@ class Signs:
             Why.UNTRAINED_FUNCTION: any(map(_is_untrained_function, functions)),
         }
         return kept or _first(signs) or (None if is_forward else earlier)
+
+    @staticmethod
+    def is_lasting(sign: Why) -> bool:
+        return sign is not Why.UNTRAINED_FUNCTION
 
     @staticmethod
     def of_result(function: str, path: Path) -> Why | None:

@@ -100,6 +100,7 @@ class Why(Enum):
     )
     LATE_GUARD = _made("this guard shows that the code expects the value", "x.sqrt() + eps")
     LATE_TEST = _made("this test shows that the code expects the value", "if c >= 1:")
+    PUSHED_PAST = _made("this epsilon pushes the value past the point", "sqrt(1 - (p + eps))")
     MASK_TESTS_POINT = _made("the mask tests for the bad value", "where(x > 0, log(x), 0)")
     MASK_MENDS_VALUE = _made("the mask replaces a value that is not finite", "nan_to_num(a / b)")
     DATA_WITH_GAPS = _made("this test shows that the data have gaps", "isnan(y)")
@@ -112,6 +113,7 @@ class Why(Enum):
     ON_EVERY_RUN = _made("this happens on every run, whatever the input", "torch.tensor(loss)")
     EXPECTS_NONE = _made("the code expects the gradient to be None", "0 if g is None else g")
     ADDED_TERM = _made("a term is added for training", "total = loss + 0.1 * penalty")
+    NEVER_READ = _made("nothing reads this variable", "weighted = loss * weights")
 
     # An ordinary input gives it.
     ORDINARY_ZERO = _usual("an ordinary input makes this 0", "a - b")
@@ -139,6 +141,12 @@ class Why(Enum):
     LOW_RANK = _usual("repeated or too few samples are an ordinary input", "logdet(x @ x.T)")
     HALF_RATIO = _usual("two log-probabilities often differ by 11", "exp(new - old)")
     NEVER_FILLED = _usual("nothing in the file fills it", "nn.Parameter(torch.empty(3))")
+    UNCONSTRAINED = _usual("nothing keeps this learned value from being negative", "log(weight)")
+    PERFECT_OVERLAP = _usual("an overlap is exactly 1 for a perfect prediction", "1 - dice")
+    ZERO_WEIGHTS = _usual("the weights of a mean can all be 0", "(w * x).sum() / w.sum()")
+    FAR_APART = _usual("a distance of 11 makes this exponential 0", "log(sum(exp(-d**2)))")
+    MASK_TESTS_NUMERATOR = _usual("the mask expects 0 / 0", "where(a == 0, 0, a / (a + b))")
+    PADDED_RATIO = _usual("nothing keeps the two together on padding", "exp(new - old) * mask")
 
     # It takes a coincidence, or nothing is known.
     NO_EVIDENCE = _rare("nothing shows that the bad value occurs", "sqrt(x)")
@@ -159,7 +167,9 @@ class Why(Enum):
     NORMALISED = _rare("this is normalised", "normalize(x)")
     PLAIN_NUMBER = _rare("this is a plain number, and so a setting", "def f(x, scale: float):")
     ONE_HOT = _rare("a one-hot row, or a mask like it, is never empty", "one_hot(y).sum(-1)")
-    MINIBATCH_OF_ONE = _rare("it takes a minibatch of one", "advantages.std()")
+    EXTREME = _rare("the mask compares a value with one of its own elements", "x == x.max()")
+    TRIANGULAR = _rare("a triangular factor has full rank unless its diagonal has a 0", "tril(a)")
+    LOG1MEXP = _rare("these two forms of `log(1 - exp(x))` fail only within 3e-8 of 0", "log1mexp")
     SELDOM_EMPTY = _rare(
         "a mask of valid elements seldom leaves so few in a whole batch", "x[valid].mean()"
     )
@@ -191,46 +201,21 @@ class Why(Enum):
     )
     CHOSEN_ELEMENTS = _rare("this may leave out or replace the bad elements", "x[mask]")
     NAN_IS_READ = _rare("this looks for the NaN", "nanmean(means)")
+    ONLY_DATA = _rare("this is made of data, and no gradient is in sight", "y / y.norm()")
+    ANY_ARRAY = _rare("nothing shows that a framework's arrays get here", "xp.sqrt(x)")
+    MAY_BE_HELD = _rare("other code may register or optimize this list", "add_module(name, it)")
 
     # Guesses. They move a finding to --strict, and never silence it.
     NAME = _guess("the name suggests {}", "temperature")
     UNKNOWN_BOUND = _guess("the author chose this bound", "maximum(w, low)")
     ADDED_SETTING = _guess("this adds a setting", "sqrt(x * x + c)")
-    NEARBY_BOUND = _guess("this bounds the operand", "exp(clip(x, a, b) * t)")
-    NEARBY_SHIFT = _guess("this shifts the operand", "exp(x - y.max())")
-    SET_ONCE = _guess("a constructor fixes this once", "self.norm = w.norm()")
-    STORED = _guess("this is stored in the object, and no input", "self.axis.norm()")
+    NEARBY_BOUND = _guess("this may bound or shift the operand", "exp(clip(x, a, b) * t)")
     SETTING = _guess("an attribute that is never used as a tensor is a setting", "config.width")
-    WINDOW = _guess("a window holds at least its own centre", "avg_pool(mask)")
-    MENTIONS_FLOAT64 = _guess(
-        "the file mentions float64, in which the epsilon survives", "x.double()"
-    )
-    NAN_ON_PURPOSE = _guess("a mean of nothing but NaN is NaN on purpose", "isfinite(x).sum()")
+    SET_ONCE = _guess("a constructor fixes this once", "self.norm = w.norm()")
+    EACH_ROW = _guess("a mask seldom leaves nothing of a whole sequence", "mask.sum(dim=1)")
     SEQUENCE_START = _guess("the mask of a sequence's length keeps its start", "arange(n) < length")
-    EXTREME = _guess("the mask picks an extreme, of which there is always one", "x == x.max()")
-    RESCALED = _guess("the vector is scaled by its largest element", "x / abs(x).max()")
-    SOLVED = _guess("this comes from a decomposition or a random start", "eigh(a)[1]")
-    LARGEST = _guess("this is chosen as the largest", "x[argmax(s)]")
-    ROOM_IN_FLOAT64 = _guess(
-        "the author has moved this to float64, to make room", "exp(x.double())"
-    )
-    MAY_REPLACE_LARGE = _guess("this may replace the large elements", "exp(where(m, x, 0))")
-    COSINE_LOGITS = _guess("a cosine is at most 1", "exp(cosine / t)")
-    LONG_COMPUTATION = _guess(
-        "a test of a long computation does not say which step fails", "isnan(f)"
-    )
-    WIDTH = _guess("the divisor is a width, so the test may be for the numerator", "x / (b - a)")
-    FALLS_BACK_ON_NAN = _guess(
-        "the mask falls back on NaN or infinity, which nobody trains on", "where(m, y, -inf)"
-    )
-    LOG1MEXP = _guess("these two forms of `log(1 - exp(x))` fail only within 3e-8 of 0", "log1mexp")
-    MODEL_VARIANCE = _guess("a variance that is not an argument is a parameter", "self.variance")
     LOG_SLOPE = _guess("`log(abs(x))` is mostly of an invertible map's slope", "log(abs(scale))")
-    LOG_OF_PARAMETER = _guess("under a logarithm this is a model's parameter", "log(variance)")
-    WHOLE_ARGUMENT = _guess("the whole argument would have to be 0", "hessian(norm)")
     MAY_REPLACE_ROWS = _guess("this may replace the hidden rows", "nan_to_num(softmax(z))")
-    MAY_BOUND_SCALE = _guess("this may bound the raw value", "exp(clip(s, low, high))")
-    TRIANGULAR = _guess("this may be a triangular factor", "tril(a) @ tril(a).T")
 
     # Proofs and declarations. Only these silence.
     OUT_OF_RANGE = _proof("it cannot reach the bad value", "sqrt(sigmoid(x) + 1)")

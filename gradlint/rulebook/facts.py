@@ -10,8 +10,9 @@ from gradlint.analysis import Analysis, exponentials, patterns
 from gradlint.analysis.aftermath import quotients
 from gradlint.analysis.domains.evidence import Cause
 from gradlint.analysis.dtypes import cast_by_autocast
-from gradlint.analysis.exposure import Exposure, carriers, measures_update
+from gradlint.analysis.exposure import Exposure, carriers
 from gradlint.analysis.gradients import cuts, penalties, tapes, terms
+from gradlint.analysis.gradients.poison import poisoned_by
 from gradlint.analysis.idioms import gaps, infinities, parameters, selections
 from gradlint.analysis.search import search
 from gradlint.analysis.singularities import Singularity, is_plainly_regular
@@ -19,7 +20,7 @@ from gradlint.analysis.traits import known_inputs
 from gradlint.ir.nodes import Node
 from gradlint.ops import Op
 from gradlint.ops.singular import Family
-from gradlint.reasons import Reason
+from gradlint.reasons import Reason, Why
 from gradlint.rulebook import guards, masking, phrases
 from gradlint.rulebook.hazard import Hazard, Message
 
@@ -37,7 +38,9 @@ class Facts(Analysis):
 
         Those that a lost epsilon causes are a kind of their own.
         """
-        is_candidate = not is_plainly_regular(node) and self.is_differentiated(node)
+        is_candidate = not is_plainly_regular(node) and (
+            self.is_differentiated(node) or poisoned_by(node, self)
+        )
         singularity = self.singularity(node) if is_candidate else None
         if singularity is None or (families and singularity.family not in families):
             return None
@@ -69,8 +72,12 @@ class Facts(Analysis):
             outcome = "the value is infinite"
         elif witness and witness.cause is Cause.COUNT and singularity.family is Family.DIVISION:
             outcome = "the result is NaN"  # the gradient is 0 if the mask selects the numerator too
-        doubt = witness and measures_update(witness, node, self)
         evidence = phrases.evidence(witness, self) if witness else []
+        reasons, poisoned = [reason or found.reason], poisoned_by(node, self)
+        if poisoned:
+            outcome = "the loss is NaN"
+            is_count = witness is not None and witness.cause is Cause.COUNT
+            reasons += [] if is_count or self.flow.root(poisoned) else [Why.ONLY_DATA.at(node)]
         if root := self.second_derivative(singularity):
             outcome = "the second derivative is NaN"
             evidence.append((root, "this gradient is differentiated again"))
@@ -85,7 +92,8 @@ class Facts(Analysis):
                 breakage=found.breakage,
                 framework=self.framework(node),
             ),
-            reasons=[reason or found.reason, *([doubt] if doubt else [])],
+            reasons=reasons,
+            poisons=poisoned,
             label=label,
             evidence=evidence,
             repair=guards.guard(singularity, self),
@@ -140,6 +148,9 @@ class Facts(Analysis):
     def overflow(self, exponential: Node) -> Reason:
         return exponentials.overflow(exponential, self)
 
+    def underflow(self, total: Node, found: exponentials.Composition) -> Reason | None:
+        return exponentials.underflow(total, found, self)
+
     def penalised_in(self, gradient: Node) -> Node | None:
         return penalties.penalised_in(gradient, self)
 
@@ -157,6 +168,15 @@ class Facts(Analysis):
 
     def omissions(self, root: Node) -> Iterator[terms.Omission]:
         return terms.omissions(root, self)
+
+    def dropped_beside(self, loss: Node) -> Iterator[Node]:
+        return terms.dropped_beside(loss, self)
+
+    def rebuilt_from(self, loss: Node) -> tuple[Node, Node] | None:
+        return cuts.rebuilt_from(loss, self)
+
+    def holding(self, weight: Node, attribute: str) -> Reason:
+        return parameters.holding(weight, attribute)
 
     def is_loss(self, node: Node) -> bool:
         return terms.is_loss(node, self)

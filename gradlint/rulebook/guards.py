@@ -123,7 +123,7 @@ def _exact(singularity: Singularity, facts: Analysis) -> Repair | None:
     bounds = facts.operand(node, index)
     # The root of `1 / a` is never taken at 0, so a guard against 0 alone would mend nothing.
     is_only_below = bounds.range.excludes_zero and bounds.range.low < 0
-    is_below = is_only_below or bounds.evidence.below_zero is not None
+    is_below = is_only_below or facts.can_be_negative(singularity)
     can_be_negative = is_below and family is not Family.NORM
     cost = "a negative input no longer gives NaN, which may hide a bug" if can_be_negative else ""
     poles = [node] if singularity.has_pole else quotients.divisions_by(node, facts)
@@ -201,7 +201,7 @@ def _epsilon_in_root(singularity: Singularity, facts: Analysis) -> Repair:
         facts.bounds(each).range.point for each in operand.inputs
     )
     clamped = operand.op in (Op.CLIP, Op.MAXIMUM) and bounds.range.low == 0
-    if bounds.evidence.below_zero or ends_in_constant or clamped:
+    if facts.can_be_negative(singularity) or ends_in_constant or clamped:
         cost = (
             ""
             if bounds.range.low >= 0

@@ -61,6 +61,8 @@ class Hazard:
     """A sentence to add to the message when there is no fix."""
     operation: Node | None = None
     """The singular operation, if it is not `node`."""
+    poisons: Node | None = None
+    """If it has no gradient itself, the value with one that it makes NaN."""
     covers: Sequence[Node] = ()
     """Other operations that this hazard accounts for."""
     assumption: tuple[str, Site] | None = None

@@ -61,10 +61,14 @@ def _vanishes(origin: Node, whole: bool) -> str:
     return f"{operand(origin, index)} is {'all zeros' if whole else '0'}"
 
 
+def _is_given(witness: Witness) -> bool:
+    return witness.origin.op in UNKNOWNS and witness.cause is not Cause.LEARNED
+
+
 def trigger(witness: Witness) -> str:
     """Return the input at which a witness holds, as a clause."""
     origin, cause, value = witness.origin, witness.cause, f"{witness.value:g}"
-    if origin.op in UNKNOWNS or cause in (Cause.LITERAL, Cause.LITERAL_ELEMENT):
+    if _is_given(witness) or cause in (Cause.LITERAL, Cause.LITERAL_ELEMENT):
         whole = cause is Cause.COUNT
         return f"{quote(origin)} is {'all zeros' if whole else value}"
     if cause in (Cause.SQUARE, Cause.MAGNITUDE, Cause.ENERGY):
@@ -86,6 +90,10 @@ def trigger(witness: Witness) -> str:
         return f"the cosine {quote(origin)} is {value}"
     if cause is Cause.CANCELLATION:
         return f"{quote(origin)} cancels to 0 or rounds below it"
+    if cause is Cause.LEARNED:
+        return f"{quote(origin)} is negative"
+    if cause is Cause.PUSHED:
+        return f"{quote(origin)} is pushed to {value}"
     if cause is Cause.UNSHIFTED:
         return f"a masked element of {operand(origin)} is large"
     return f"{quote(origin)} is {value}"
@@ -106,6 +114,9 @@ _AT_ORIGIN = {
     Cause.LITERAL: "starts at {value}",
     Cause.LITERAL_ELEMENT: "an element starts at {value}",
     Cause.EPSILON: "the epsilon changes nothing here",
+    Cause.PUSHED: "the epsilon takes this to {value}",
+    Cause.LEARNED: "training can make this negative",
+    Cause.OVERLAP: "exactly 1 for a perfect prediction",
     Cause.UNSHIFTED: "this maximum leaves the masked elements out",
 }
 
@@ -115,8 +126,8 @@ def evidence(witness: Witness, facts: Analysis) -> list[tuple[Node, str]]:
     origin = witness.origin
     sums = [each for each in witness.through if each.op in (Op.SUM, Op.MEAN, Op.ADD, Op.MAX)]
     message = _AT_ORIGIN[witness.cause].format(value=f"{witness.value:g}")
-    if origin.op in UNKNOWNS:
-        steps = [(origin, "its name says that it can be 0")]
+    if _is_given(witness):
+        steps = [(origin, "this mask can be empty")]
     elif sums and witness.cause is Cause.ENERGY and sums[-1].frame is origin.frame:
         steps = [(sums[-1], message)]
     else:

@@ -42,6 +42,8 @@ class _Statements(Expressions):
         """Set while the body of a class is read."""
         self._waiting: list[tuple[FunctionOutline, int, Scope, int, dict[ast.arg, list[int]]]] = []
         self._at_loop_exits: list[Variables] = []
+        self._changed_from: dict[int, int] = {}
+        """For a container that something was put into, what it was at first."""
         self._star_imports: list[int] = []
         self._exports: list[str] = []
 
@@ -176,7 +178,7 @@ class _Statements(Expressions):
             self.assign(place, added)
             return
         old = self.read(place.id)
-        form, inputs, label, *_ = self.terms[old]
+        form, inputs, label, *_ = self.terms[self._changed_from.get(old, old)]
         if form is Form.VARIABLE and (scope := self.holder(place.id)):
             scope.assigned[place.id].append(added)
             return
@@ -184,7 +186,8 @@ class _Statements(Expressions):
             self.add(Form.STORE, (added, inputs[0]), None, label)
         elif form in (Form.PARAMETER, Form.ITEM) and is_shared:
             self.add(Form.ESCAPE, (added,), place)
-        self._bind(place.id, self.either([old, added]))
+        self._bind(place.id, new := self.either([old, added]))
+        self._changed_from[new] = self._changed_from.get(old, old)
 
     def _assignment(self, statement: ast.Assign) -> None:
         is_none = getattr(statement.value, "value", ...) is None
@@ -195,7 +198,9 @@ class _Statements(Expressions):
                 isinstance(target, ast.Subscript)
                 and (name := getattr(target.value, "id", "")) in self.now
             ):
-                self._bind(name, self.add(Form.EITHER, (self.now[name],), statement))  # `x[m] = 0`
+                old = self.now[name]
+                self._bind(name, new := self.add(Form.EITHER, (old,), statement))  # `x[m] = 0`
+                self._changed_from[new] = self._changed_from.get(old, old)
 
     def _annotated(self, statement: ast.AnnAssign) -> None:
         value = self.value(statement.value)
@@ -244,6 +249,9 @@ class _Statements(Expressions):
             changed = {name for end in ends[1:] for name, _ in end.items() - ends[0].items()}
             merged = {name: self.either(it.get(name, 0) for it in ends) for name in sorted(changed)}
             self.now = ends[0] | merged
+            for name, new in merged.items():
+                old = ends[0].get(name, NOTHING)
+                self._changed_from.setdefault(new, self._changed_from.get(old, old))
         return not ends
 
     def _branches(self, blocks: Sequence[Sequence[ast.stmt]], test: ast.expr | None = None) -> bool:

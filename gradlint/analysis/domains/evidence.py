@@ -8,7 +8,6 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from gradlint.ir.nodes import Node
-from gradlint.ops import UNKNOWNS
 from gradlint.ops.intervals import Range
 from gradlint.reasons import Reason, weakest
 
@@ -32,6 +31,9 @@ class Cause(Enum):
     LITERAL = auto()  # a variable that starts on it
     LITERAL_ELEMENT = auto()  # one of whose elements does
     EPSILON = auto()  # a guard that fails to keep it off
+    PUSHED = auto()  # an epsilon takes it past the point
+    LEARNED = auto()  # a weight, or a layer's output, that has any sign
+    OVERLAP = auto()  # a Dice or an IoU of equal regions
     UNSHIFTED = auto()  # an element that a masked maximum did not see
 
 
@@ -54,10 +56,8 @@ class Witness(NamedTuple):
     @property
     def is_empty_divisor(self) -> bool:
         """Whether the zero is that of a norm, a spread or a count, which people divide by."""
-        if self.cause is Cause.VARIANCE:
-            # What is only called a variance, and divided by, is positive by contract.
-            return self.origin.op not in UNKNOWNS
-        return self.cause in (Cause.ENERGY, Cause.COUNT, Cause.LITERAL, Cause.LITERAL_ELEMENT)
+        literals = (Cause.LITERAL, Cause.LITERAL_ELEMENT)
+        return self.cause in (Cause.ENERGY, Cause.VARIANCE, Cause.COUNT, *literals)
 
     def via(self, node: Node) -> Witness:
         return self._replace(through=(*self.through, node)[-_LONGEST_TRAIL:])

@@ -9,14 +9,15 @@ from gradlint.analysis.domains import Bounds
 from gradlint.analysis.domains.evidence import NO_EVIDENCE, Cause, Evidence, Witness, strongest
 from gradlint.analysis.domains.structure import Structure
 from gradlint.analysis.evidence import sources
+from gradlint.analysis.evidence.overlaps import of_overlap
 from gradlint.analysis.evidence.sums import of_sum
 from gradlint.analysis.evidence.vanishing import why_zero
 from gradlint.analysis.evidence.zeros import zero_of
 from gradlint.analysis.step import Step
 from gradlint.ir.nodes import Kind
-from gradlint.ops import CLAMPS, COPIES, Op, those
+from gradlint.ops import CLAMPS, COPIES, UNKNOWNS, Op, those
 from gradlint.ops.record import Sort, Zeros
-from gradlint.reasons import Role, Why
+from gradlint.reasons import Why
 
 # The square of such a zero is still about that vector or mask, and not about one element.
 _OUTLIVE_SQUARING = (Cause.ENERGY, Cause.VARIANCE, Cause.COUNT, Cause.MASK)
@@ -129,7 +130,7 @@ def _divide(step: Step) -> Evidence:
     return (
         sources.of_cosine(step)
         if step.is_cosine
-        else Evidence.of_zero(x.zero, x.evidence.below_zero)
+        else Evidence.of_zero(x.zero, x.evidence.below_zero).join(of_overlap(step))
     )
 
 
@@ -140,13 +141,17 @@ def _reduce(step: Step) -> Evidence:
     witness = x.zero
     if witness and witness.cause is Cause.SATURATION and operand.op is Op.MUL:
         return Evidence({0.0: witness, 1.0: witness})  # one class's probability
-    witness = witness or sources.of_weights(step)
     if witness is None or any(x.structure):
         return Evidence.of_zero(None, x.evidence.below_zero)
-    if witness.cause is Cause.MASK and node.op is Op.MEAN and node.options.pooled:
-        witness = witness.doubted(Why.WINDOW.at(node))
-    if witness.cause is Cause.MASK and (guess := step.analysis.guess(witness.origin, Role.PADDING)):
-        witness = witness.doubted(guess)
+    is_given = step.operand(0).is_mask and (
+        witness.origin.op in UNKNOWNS or witness.origin.op is Op.NOT
+    )
+    if (
+        witness.cause is Cause.MASK
+        and is_given
+        and patterns.number(node.options.axis or node) in (1, -1)
+    ):
+        witness = witness.doubted(Why.EACH_ROW.at(node))
     if witness.cause in sources.SUMMED:
         witness = witness._replace(cause=sources.SUMMED[witness.cause])
     elif witness.cause not in (Cause.CANCELLATION, Cause.EPSILON):

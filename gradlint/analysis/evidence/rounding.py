@@ -7,7 +7,6 @@ from gradlint.analysis.domains import LARGEST_EPSILON
 from gradlint.analysis.domains.evidence import Cause, Witness
 from gradlint.analysis.step import Step
 from gradlint.ir.decisions import default_of
-from gradlint.ir.nodes import Node
 from gradlint.ops import COPIES, Op
 from gradlint.ops.formats import FloatFormat, round_to
 from gradlint.reasons import Reason, Why
@@ -31,7 +30,7 @@ def rounded_away(step: Step, index: int) -> Witness | None:
         return None
     if abs(written - rounded) > LARGEST_EPSILON or abs(rounded) > _LARGEST_BOUND:
         return None
-    return Witness(Cause.EPSILON, step.node, _reason(step, node), rounded, lost_epsilon=node)
+    return Witness(Cause.EPSILON, step.node, _reason(step), rounded, lost_epsilon=node)
 
 
 def with_lost_epsilon(zero: Witness, format_: FloatFormat) -> Witness:
@@ -65,7 +64,7 @@ def _folded(step: Step, index: int) -> Witness | None:
     survives = round_to(first + epsilon, step.traits.dtype) != first
     if survives or not step.inputs[index].range.contains(0.0):
         return None
-    reason = _reason(step, constant)
+    reason = _reason(step)
     return Witness(Cause.EPSILON, step.node, reason, lost_epsilon=constant, folded=True)
 
 
@@ -75,8 +74,5 @@ def offset(step: Step, index: int) -> float:
     return -constant if step.node.op is Op.SUB and index == 0 else constant
 
 
-def _reason(step: Step, epsilon: Node) -> Reason:
-    if step.traits.dtype is not None:
-        return Why.LOST_IN_FORMAT.at(step.node)
-    is_wide = epsilon.frame.module.mentions_double_precision
-    return (Why.MENTIONS_FLOAT64 if is_wide else Why.LOST_EPSILON).at(step.node)
+def _reason(step: Step) -> Reason:
+    return (Why.LOST_IN_FORMAT if step.traits.dtype else Why.LOST_EPSILON).at(step.node)

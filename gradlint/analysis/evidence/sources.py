@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterable
 
 from gradlint.analysis import patterns
 from gradlint.analysis.domains.evidence import NO_EVIDENCE, Cause, Evidence, Witness
 from gradlint.analysis.evidence.rounding import rounded_away
 from gradlint.analysis.evidence.zeros import zero_of
-from gradlint.analysis.search import nearby, reachable
+from gradlint.analysis.search import reachable
 from gradlint.analysis.step import Step
-from gradlint.analysis.traits import known_inputs
-from gradlint.frameworks.contracts import CONSTRUCTORS
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ops import COMPARISONS, FINITENESS_TESTS, Op
-from gradlint.reasons import Occurrence, Reason, Role, Why, weakest
+from gradlint.ops import COMPARISONS, COPIES, Op
+from gradlint.reasons import Reason, Why, weakest
 
+_OWN_ELEMENTS = (Op.MAX, Op.MIN, Op.QUANTILE)
 _SATURATES_BEYOND = 17.0
 # What a sum of such values is, when all of them are 0.
 SUMMED = {
@@ -45,17 +43,6 @@ def vanishing(step: Step, cause: Cause) -> Witness | None:
 
 def of_norm(step: Step) -> Evidence:
     return Evidence.of_zero(vanishing(step, Cause.ENERGY))
-
-
-def of_weights(step: Step) -> Witness | None:
-    """The sum of an argument's weights is a count, as that of a mask is."""
-    weights = patterns.unwrap(step.node.inputs[0])
-    is_argument = isinstance(weights.syntax, ast.arg) and not step.inputs[0].avoids_zero
-    if step.node.op is not Op.SUM or not is_argument or weights.frame.function is None:
-        return None
-    is_stored = weights.frame.function.name in CONSTRUCTORS
-    guess = step.analysis.guess(weights, Role.SAMPLE_WEIGHTS, Occurrence.ORDINARY)
-    return Witness(Cause.COUNT, weights, guess) if guess and not is_stored else None
 
 
 def of_spread(step: Step, origin: Node | None = None) -> Evidence:
@@ -118,7 +105,8 @@ def _on_bound(step: Step, point: float) -> Witness:
 
 def of_relu(step: Step) -> Evidence:
     x = step.inputs[0]
-    if step.framework is None or step.framework.relu_stops_nan or x.range.low > 0 or x.guard:
+    stops = step.framework is None or step.framework.relu_stops_nan
+    if (stops and not step.has_other_derivative) or x.range.low > 0 or x.guard:
         return NO_EVIDENCE
     return Evidence.of_zero(
         (x.zero or x.evidence.below_zero or _on_bound(step, 0.0)).via(step.node)
@@ -168,16 +156,11 @@ def _seldom_empty(step: Step) -> Reason | None:
     for test in reachable(step.node, lambda at: at.inputs if at.op in (Op.NOT, Op.CAST) else ()):
         if test.op is Op.TEST:
             return Why.ONE_HOT.at(test)
-        if guess := step.analysis.guess(test, Role.PADDING):
-            return guess
-        if test.op in FINITENESS_TESTS:
-            return Why.NAN_ON_PURPOSE.at(test)
-    is_ordered = step.node.op in COMPARISONS - {Op.EQ, Op.NE}
-    if is_ordered and any(patterns.unwrap(each).options.whole for each in step.node.inputs):
+    sides = [patterns.unwrap(each, COPIES) for each in step.node.inputs]
+    if step.node.op in COMPARISONS - {Op.EQ, Op.NE} and any(it.options.whole for it in sides):
         return Why.SEQUENCE_START.at(step.node)
-    for each in nearby(step.node, known_inputs) if step.node.op in COMPARISONS else ():
-        if each.op in (Op.MAX, Op.MIN, Op.QUANTILE):
-            return Why.EXTREME.at(each)
-        if guess := step.analysis.guess(each, Role.RANK) or step.analysis.guess(each, Role.PADDING):
-            return guess
+    for value, limit in (sides, sides[::-1]) if step.node.op in COMPARISONS else ():
+        source = patterns.unwrap(limit.inputs[0], COPIES) if limit.op in _OWN_ELEMENTS else None
+        if source and step.analysis.of(source).key == step.analysis.of(value).key:
+            return Why.EXTREME.at(limit)
     return None

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ast
+
 from gradlint.analysis import patterns
-from gradlint.analysis.domains import Bounds
-from gradlint.analysis.domains.evidence import NO_EVIDENCE, Cause, Evidence, Witness
+from gradlint.analysis.domains import LARGEST_EPSILON, Bounds
+from gradlint.analysis.domains.evidence import NO_EVIDENCE, Cause, Evidence, Witness, strongest
 from gradlint.analysis.domains.structure import Structure
 from gradlint.analysis.evidence.rounding import offset
 from gradlint.analysis.evidence.sources import SUMMED, of_spread
@@ -83,7 +85,15 @@ def _shifted(step: Step, index: int) -> Evidence:
     if added == 0:
         reaches = {point: each.via(step.node.inputs[1 - index]) for point, each in reaches.items()}
     stays_negative = sign > 0 and added <= _LARGEST_ROUNDING_ERROR
-    return Evidence(reaches, x.evidence.below_zero if stays_negative else None)
+    below_zero = x.evidence.below_zero if stays_negative else None
+    past = [pushed(step.node, at, it) for at, it in reaches.items() if -LARGEST_EPSILON <= at < 0]
+    return Evidence(reaches, strongest(below_zero, *past))
+
+
+def pushed(node: Node, point: float, earlier: Witness) -> Witness:
+    """Return the evidence that a value lies just outside a domain, as `1 - (p + 1e-5)` can."""
+    reason = earlier.reason if earlier.reason.is_doubt else Why.PUSHED_PAST.at(node)
+    return Witness(Cause.PUSHED, node, reason, point)
 
 
 def still_below_zero(step: Step) -> Evidence:
@@ -110,7 +120,18 @@ def _sum_of_two(step: Step) -> Evidence:
         return NO_EVIDENCE
     cause = SUMMED.get(first.cause, first.cause) if second.cause in SUMMED else second.cause
     witness = first._replace(cause=cause).doubted(second.reason)
+    if _are_components(first, second):
+        witness = witness._replace(reason=Why.ZERO_VECTOR.at(step.node))
     return Evidence.of_zero(witness.via(second.origin).via(step.node))
+
+
+def _are_components(first: Witness, second: Witness) -> bool:
+    """Whether they are the squares of two fields of one argument, as `v.x**2` and `v.y**2` are."""
+    parts = [it for each in (first, second) for it in each.origin.inputs[:1]]
+    owners = [it for each in parts if each.op is Op.ATTRIBUTE for it in each.inputs]
+    are_squares = first.cause is second.cause is Cause.SQUARE
+    is_one = len(owners) == 2 and owners[0] is owners[1]
+    return are_squares and is_one and isinstance(owners[0].syntax, ast.arg)
 
 
 def _exclude_each_other(first: Witness, second: Witness, analysis: TraitAnalysis) -> bool:

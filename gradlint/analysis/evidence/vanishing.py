@@ -7,14 +7,12 @@ from collections.abc import Iterable
 
 from gradlint.analysis import patterns
 from gradlint.analysis.traits import TraitAnalysis, data_inputs
-from gradlint.frameworks.contracts import CONSTRUCTORS
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ops import CLAMPS, GRADIENTS, SELECTIONS, UNKNOWNS, VIEWS, Op
+from gradlint.ops import CLAMPS, GRADIENTS, SELECTIONS, UNKNOWNS, Op
 from gradlint.ops.record import Zeros
-from gradlint.reasons import Occurrence, Reason, Role, Why, weakest
+from gradlint.reasons import Occurrence, Reason, Why, weakest
 
 _DEEPEST = 7
-_PARTS_OF_OUTPUT = VIEWS | {Op.ATTRIBUTE, Op.INDEX, Op.MEAN}
 _ZERO_WITH_ANY = SELECTIONS | {Op.MUL, Op.MATMUL, Op.MERGE}
 _HAVE_OWN_ZEROS = CLAMPS | GRADIENTS | {Op.RELU, Op.VAR, Op.STD, Op.WEIGHT, Op.DISTANCE}
 
@@ -26,8 +24,6 @@ def why_zero(node: Node, analysis: TraitAnalysis, depth: int = _DEEPEST) -> Reas
     op, ordinary = node.op, Why.ORDINARY_ZERO.at(node)
     is_difference = op is Op.SUB or (op is Op.ADD and any(map(patterns.is_negated, node.inputs)))
     is_foreign = op in UNKNOWNS and node.framework is None and op is not Op.CARRIED
-    if op is Op.INPUT and _is_stored(node):
-        return Why.STORED.at(node)
     if not depth or is_difference or is_foreign or op in _HAVE_OWN_ZEROS:
         return ordinary
     parts = [each for each in data_inputs(node) if _varies(each, analysis)]
@@ -45,12 +41,6 @@ def why_zero(node: Node, analysis: TraitAnalysis, depth: int = _DEEPEST) -> Reas
     # An unknown function, or a product of matrices, mixes the zeros with other elements.
     is_mixed = op in (Op.CALL, Op.MATMUL, Op.BLEND, Op.SMOOTH, Op.FOURIER)
     return ordinary if is_mixed and found.says is Occurrence.MADE else found
-
-
-def _is_stored(value: Node) -> bool:
-    function = value.frame.function
-    is_built_with = function is not None and function.name in CONSTRUCTORS
-    return is_built_with or isinstance(value.syntax, ast.Attribute)
 
 
 def _strongest(reasons: Iterable[Reason]) -> Reason:
@@ -92,5 +82,4 @@ def _made(node: Node, analysis: TraitAnalysis) -> Reason | None:
 def _dense(node: Node, analysis: TraitAnalysis) -> Reason | None:
     if node.op in (Op.MATMUL, Op.CALL) and any(analysis.of(it).learned for it in node.inputs):
         return Why.DENSE_ACTIVATION.at(node)
-    is_output = patterns.unwrap(node, _PARTS_OF_OUTPUT).op is Op.CALL
-    return analysis.guess(node, Role.ACTIVATION) if is_output else None
+    return None

@@ -72,3 +72,24 @@ def zero_filled(node: Node) -> Node | None:
                 source = patterns.unwrap(test.inputs[0], {Op.INDEX})
                 return source if source.op in GRADIENTS else None
     return None
+
+
+def rebuilt_from(loss: Node, facts: Analysis) -> tuple[Node, Node] | None:
+    """Return the new tensor that a returned loss is made of, and where NumPy got the prediction."""
+    if facts.traits(loss).has_gradient or loss.tapes is None:
+        return None
+    is_returned = facts.graph.returned.get(loss) is loss.frame or any(
+        facts.graph.returned.get(each) is loss.frame for each in facts.users(loss)
+    )
+    if not is_returned or not (facts.guess(loss, Role.PENALTY) or facts.flow.root(loss)):
+        return None
+    sources = search(loss, _valued).nodes
+    tensor = next((each for each in sources if each.op is Op.REBUILD), None)
+    for each in search(tensor, _valued).nodes if tensor else ():
+        if each.op is Op.TO_ARRAY and facts.traits(patterns.unwrap(each, COPIES)).has_gradient:
+            return (tensor, each) if tensor else None
+    return None
+
+
+def _valued(node: Node) -> tuple[Node, ...]:
+    return () if node.op is Op.SIZE else node.inputs

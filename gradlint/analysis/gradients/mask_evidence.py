@@ -14,12 +14,11 @@ from gradlint.analysis.singularities import Singularity
 from gradlint.ir.nodes import Node
 from gradlint.ops import COMPARISONS, COPIES, FINITENESS_TESTS, SELECTIONS, SIGNS, Op
 from gradlint.ops.singular import Family
-from gradlint.reasons import Occurrence, Reason, Role, Why
+from gradlint.reasons import Occurrence, Reason, Why
 
 if TYPE_CHECKING:
     from gradlint.analysis import Analysis
 
-_NEAR_A_MASK = 6
 _ZERO_IF_FIRST_IS = COPIES | {Op.NEG, Op.ABS, Op.SQUARE, Op.SQRT, Op.POW, Op.DIV}
 
 
@@ -53,7 +52,6 @@ def _is_threshold(node: Node, facts: Analysis) -> bool:
         source.op is Op.ATTRIBUTE
         or not facts.traits(node).has_gradient
         or positive_by_contract(node, facts.trait_analysis)
-        or facts.guess(source, Role.THRESHOLD)
     )
 
 
@@ -91,11 +89,6 @@ def _of_mended_value(found: Discarded) -> Reason:
     mask, singularity = found.side.mask, found.singularity
     if not singularity.has_pole:
         return Why.FINITE_VALUE.at(mask)
-    if len(found.path) > _NEAR_A_MASK:
-        return Why.LONG_COMPUTATION.at(mask)
-    is_width = singularity.family is Family.DIVISION and _source(singularity).op is Op.SUB
-    if is_width and not (found.witness and not found.witness.reason.is_doubt):
-        return Why.WIDTH.at(mask)
     return Why.MASK_MENDS_VALUE.at(mask)
 
 
@@ -113,8 +106,14 @@ def _of_unrelated_mask(
         return None
     if family in (Family.EXPONENTIAL, Family.POWER) or contract:
         return doubt if mask.op in SELECTIONS else None
-    is_argument = source.op is Op.INPUT and source.frame in mask.frame.stack()
+    parts = patterns.factors(source) if family is Family.DIVISION else [source]
+    varying = [each for each in parts if not facts.traits(each).is_constant]
+    is_argument = all(
+        it.op is Op.INPUT and it.frame in mask.frame.stack() for it in varying or [source]
+    )
     comparisons = [each for each in tests if each.op in COMPARISONS]
+    if _tests_numerator(found, facts):
+        return Why.MASK_TESTS_NUMERATOR.at(mask)
     if _rescales(found, facts):
         return Why.MASK_COMPARES.at(mask)
     if len(comparisons) == 1 and (is_argument or family is not Family.DIVISION):
@@ -124,7 +123,8 @@ def _of_unrelated_mask(
     # A mask that chooses between two formulas is not there to hide either.
     fallback = patterns.unwrap(side.fallback) if side.fallback else source
     is_plain = fallback.op is Op.INPUT or facts.traits(fallback).is_constant
-    if is_argument and fallback is not source and is_plain:
+    is_zeroed = mask.op is Op.MUL and family is Family.LOG
+    if is_argument and (is_zeroed or (fallback is not source and is_plain)):
         return Why.PLAIN_FALLBACK.at(mask)
     return doubt
 
@@ -136,6 +136,15 @@ def _rescales(found: Discarded, facts: Analysis) -> bool:
         return False
     compared, divided = ({facts.traits(it).key for it in each.inputs} for each in (test, quotient))
     return compared == divided and not facts.operand(quotient, 1).avoids_zero
+
+
+def _tests_numerator(found: Discarded, facts: Analysis) -> bool:
+    """Whether it is `where(a == 0, 0, a / b)`, which changes nothing unless `b` is 0 too."""
+    test, quotient, fallback = found.side.condition, found.singularity.node, found.side.fallback
+    if not test or not fallback or test.op not in (Op.EQ, Op.NE) or quotient.op is not Op.DIV:
+        return False
+    are_zero = patterns.number(test.inputs[1]) == patterns.number(fallback) == 0
+    return are_zero and facts.same(test.inputs[0], quotient.inputs[0])
 
 
 def _source(singularity: Singularity) -> Node:

@@ -155,3 +155,25 @@ def _may_be_differentiated(node: Node, facts: Analysis) -> bool:
         or (flow.passes_gradient(each) and flow.escapes(each) and each not in facts.graph.unused)
         for each in later.nodes
     )
+
+
+def dropped_beside(loss: Node, facts: Analysis) -> Iterator[Node]:
+    """Yield the unread variables that were meant for a loss: a weighted form, or a sum with it."""
+    frame = loss.frame
+    is_result = facts.flow.root(loss) or facts.graph.returned.get(loss) is frame
+    if frame.function is None or not is_result or not is_loss(loss, facts):
+        return
+    for part in nearby(loss, lambda at: at.inputs[:1] if at.op in REDUCTIONS | VIEWS else ()):
+        for user in (it for it in facts.users(part) if it.op in (Op.MUL, Op.ADD)):
+            is_own = user.frame is frame and user.branch is loss.branch and part.name
+            is_dead = not facts.users(user) and not facts.flow.escapes(user)
+            if is_own and is_dead and user.name and not _is_read(user.name, frame.function.syntax):
+                yield user
+
+
+def _is_read(name: str, function: ast.AST) -> bool:
+    """The graph has no use for what is only printed."""
+    names = (each for each in ast.walk(function) if isinstance(each, ast.Name))
+    return name.startswith("_") or any(
+        each.id in (name, "locals") and isinstance(each.ctx, ast.Load) for each in names
+    )

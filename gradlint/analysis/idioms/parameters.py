@@ -51,3 +51,25 @@ def _is_written(module: Module, attribute: str, weight: Node) -> bool:
         if any(each.attr == attribute and dotted_name(each) for each in names):
             return True
     return False
+
+
+def holding(weight: Node, attribute: str) -> Reason:
+    """Return how sure it is that no module or optimizer gets what a plain list holds."""
+    module = weight.frame.module
+    parts = [*_code_that_may_spell(attribute, module)]
+    harmless = {it for each in parts for it in _only_reads(each)}
+    uses = (it for it in parts if isinstance(it, ast.Attribute) and it.attr == attribute)
+    is_handed_on = any(isinstance(it.ctx, ast.Load) and it not in harmless for it in uses)
+    is_held = is_handed_on or contracts.REGISTERS_ANY_PARAMETER.search(module.source.text)
+    return (Why.MAY_BE_HELD if is_held else Why.ON_EVERY_RUN).at(weight)
+
+
+def _only_reads(part: ast.AST) -> list[ast.AST]:
+    """Return the lists that some code indexes, counts, appends to, or loops over to call them."""
+    if isinstance(part, ast.Subscript) or (
+        isinstance(part, ast.Attribute) and part.attr == "append"
+    ):
+        return [part.value]
+    if isinstance(part, ast.For) and "parameters" not in ast.unparse(part):
+        return [*ast.walk(part.iter)]
+    return [*part.args] if isinstance(part, ast.Call) and last_name(part) == "len" else []

@@ -9,7 +9,7 @@ from gradlint.analysis import patterns
 from gradlint.analysis.aftermath.uses import nan_reader
 from gradlint.analysis.search import Answer, nearby, search
 from gradlint.analysis.values.solver import branches
-from gradlint.ir.nodes import Node, literal
+from gradlint.ir.nodes import Kind, Node, literal
 from gradlint.ops import COMPARISONS, COPIES, ELEMENTWISE, REDUCTIONS, SELECTIONS, Op
 from gradlint.reasons import Reason, Role, Why
 
@@ -79,9 +79,13 @@ def _picks_a_class(mask: Node, reduction: Node, facts: Analysis) -> Reason | Non
         is_data = isinstance(tested.syntax, ast.arg) or facts.guess(tested, Role.DATA)
         if is_data and patterns.number(source.inputs[1]) is not None:
             return reason
+        low, high, _ = facts.bounds(source.inputs[0]).range
+        is_setting = facts.traits(source.inputs[1]).kind <= Kind.UNKNOWN
+        is_probability = low >= 0 and high == 1 and not facts.traits(tested).is_mask
+        if is_probability and is_setting and patterns.number(source.inputs[1]) != 0:
+            return reason
     is_given = reduction.op is not Op.MEAN and isinstance(source.syntax, ast.arg)
-    is_named = facts.guess(mask, Role.FOREGROUND) or facts.guess(source, Role.FOREGROUND)
-    return reason if is_named or (is_given and source.dtype == "bool") else None
+    return reason if is_given and source.dtype == "bool" else None
 
 
 def size_test(subject: Node, reduction: Node, facts: Analysis) -> Node | None:

@@ -47,16 +47,17 @@ def of_selection(node: Node, parts: Sequence[Bounds]) -> Bounds:
     joined = of_branches(node, [(each, True) for each in parts])
     joined = joined._replace(range=union(each.range for each in parts), written=None)
     guard = Why.REPLACED.at(node)
-    if any(not each.passage.flows and each.range.point != 0 for each in parts):
+    kept = [each for each in parts if each.passage.flows]
+    if kept and any(not each.passage.flows and each.range.point != 0 for each in parts):
         return joined.guarded(guard)
     others = [each for each in parts if each.range.point != 0]
     if len(others) == 1 and node.op is Op.FILL and others[0].passage.flows and not joined.zero:
         zero = Witness(Cause.FILLED, node, Why.EXACT_ZEROS.at(node))
         stop = Why.CUT_OFF.at(node)
         return Bounds(joined.range, Evidence.of_zero(zero), passage=Passage(stop=stop))
-    if all(each.passage.flows and not each.range.excludes_zero for each in parts):
+    if len(kept) in (0, len(parts)) and not any(each.range.excludes_zero for each in parts):
         return joined
-    is_guarded = all(each.avoids_zero for each in parts if each.passage.flows)
+    is_guarded = all(each.avoids_zero for each in kept or parts)
     doubt = Why.CHOSEN_ELEMENTS.at(node)
     return joined.doubted(doubt)._replace(structure=Structure(guard if is_guarded else None))
 

@@ -2,26 +2,18 @@
 
 from __future__ import annotations
 
-import ast
-
 from gradlint.analysis import patterns
 from gradlint.analysis.domains import LARGEST_EPSILON, Bounds
 from gradlint.analysis.domains.evidence import Cause, Evidence, Witness
-from gradlint.analysis.domains.structure import Structure
 from gradlint.analysis.search import reachable
 from gradlint.analysis.traits import TraitAnalysis
 from gradlint.ir.nodes import Kind, Node
 from gradlint.ops import COPIES, Op
 from gradlint.ops.intervals import POSITIVE, exactly, negate
-from gradlint.reasons import Basis, Occurrence, Reason, Role, Why
+from gradlint.reasons import Basis, Occurrence, Role, Why
 
 SIZE = Bounds(Op.SIZE.record.interval())
 _USUAL_EPSILON = exactly(1e-6)
-_BY_NAME = (
-    (Role.VARIANCE, Cause.VARIANCE, (0.0,)),
-    (Role.SQUARES, Cause.ENERGY, (0.0,)),
-    (Role.MASK, Cause.MASK, (0.0, 1.0)),
-)
 
 
 def constant(node: Node) -> Bounds:
@@ -43,13 +35,14 @@ def unknown(node: Node, default: Bounds | None, analysis: TraitAnalysis) -> Boun
     if epsilon := named_epsilon(node, analysis):
         return epsilon
     traits = analysis.of(node)
-    for role, cause, points in () if traits.kind is Kind.NUMBER or traits.is_constant else _BY_NAME:
-        if guess := analysis.guess(node, role, Occurrence.ORDINARY):
-            reason = (role is Role.VARIANCE and _prescribed(node, analysis)) or guess
-            return Bounds(
-                evidence=Evidence({at: Witness(cause, node, reason, at) for at in points})
-            )
-    return Bounds(structure=Structure(analysis.guess(node, Role.GUARDED)))
+    if not traits.is_mask or traits.kind is Kind.NUMBER or traits.is_constant:
+        return Bounds()
+    is_shown = node in analysis.conditions or node.dtype == "bool"
+    guess = None if is_shown else analysis.guess(node, Role.MASK, Occurrence.ORDINARY)
+    reason = guess or Why.EMPTY_MASK.at(node)
+    return Bounds(
+        evidence=Evidence({at: Witness(Cause.MASK, node, reason, at) for at in (0.0, 1.0)})
+    )
 
 
 def named_epsilon(node: Node, analysis: TraitAnalysis) -> Bounds | None:
@@ -57,13 +50,6 @@ def named_epsilon(node: Node, analysis: TraitAnalysis) -> Bounds | None:
     is_noisy = analysis.of(node).is_noisy
     guess = None if is_noisy else analysis.guess(node, Role.EPSILON, Occurrence.RULED_OUT)
     return guess and Bounds(_USUAL_EPSILON, premise=guess._replace(basis=Basis.DECLARED))
-
-
-def _prescribed(variance: Node, analysis: TraitAnalysis) -> Reason | None:
-    """Return why a variance is a distribution's, and so positive, and not that of some data."""
-    if not isinstance(variance.syntax, ast.arg):
-        return Why.MODEL_VARIANCE.at(variance)
-    return analysis.guess(variance, Role.PRESCRIBED)
 
 
 def variable(node: Node) -> Bounds:

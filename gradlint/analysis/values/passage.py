@@ -26,6 +26,8 @@ def passage_of(step: Step) -> Passage:
 
 def _stops_at_zero(step: Step) -> bool:
     node, op = step.node, step.node.op
+    if step.has_other_derivative:
+        return False
     if op is Op.RELU:
         return step.framework is None or step.framework.relu_stops_nan
     if op is Op.STD or op is Op.NORM:

@@ -22,7 +22,7 @@ from gradlint.analysis.values.structure import structure_of
 from gradlint.ir.nodes import Kind, Node
 from gradlint.ops import COMPARISONS, COPIES, Op, intervals
 from gradlint.ops.intervals import ANY, INF, UNIT, Range, exactly
-from gradlint.reasons import Reason, Role, Why
+from gradlint.reasons import Reason, Why
 
 _KEEP_CONSTANTS = COPIES | {Op.FILLED}
 
@@ -60,9 +60,6 @@ def _of_tensor(step: Step, premise: Reason | None) -> Bounds:
             return Bounds(range_._replace(low=min(range_.low, 0.0)), evidence, passage=passage)
     structure = structure_of(step)
     evidence = evidence_of(step, structure)
-    if node.name and not evidence.reaches and not structure.guard:
-        guess = step.analysis.guess(node, Role.GUARDED)
-        structure = structure._replace(guard=guess) if guess else structure
     written = step.inputs[0].written if node.op in _KEEP_CONSTANTS else None
     return Bounds(range_, evidence, structure, passage, written, premise)
 

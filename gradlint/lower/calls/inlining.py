@@ -3,13 +3,14 @@
 import ast
 
 from gradlint.frameworks import contracts
+from gradlint.frameworks.arrays import NAMESPACE
 from gradlint.ir.nodes import Frame, Kind, Node
 from gradlint.lower import declared, precision
 from gradlint.lower.annotations import annotate
 from gradlint.lower.calls import roots
 from gradlint.lower.context import Context
 from gradlint.lower.following import is_followed, is_needed
-from gradlint.lower.merging import merge
+from gradlint.lower.merging import is_array_module, merge
 from gradlint.lower.objects import classes
 from gradlint.lower.operands import as_node, escape, escape_unused, hint
 from gradlint.lower.values import (
@@ -130,6 +131,8 @@ def _chosen_by_caller(
     value = ctx.evaluate(default) if default else None
     if isinstance(value, Function):
         return value
+    if is_array_module(value):
+        return External(NAMESPACE)
     if default is None and (layer := _annotated_layer(ctx, parameter.annotation)):
         return layer
     syntax = function.outline.syntax

@@ -13,6 +13,7 @@ from gradlint.lower.calls.unknown import unknown_call
 from gradlint.lower.context import Context
 from gradlint.lower.merging import element, samples
 from gradlint.lower.objects import attributes, classes
+from gradlint.lower.objects.lists import note_listed
 from gradlint.lower.operands import as_node, escape, hint, operate
 from gradlint.lower.syntax import assignments
 from gradlint.lower.values import Argument, Call, Class, Instance, Items, Value
@@ -113,6 +114,7 @@ def _grow(ctx: Context, items: Items, receiver: Syntax | None, method: str, call
     # The list may have other names, which do not see it grow.
     escape(ctx, added, call.syntax)
     new = element(ctx, added, call.syntax) if method == "extend" else added
+    note_listed(ctx, receiver, [new], call.syntax)
     assignments.rebind(ctx, receiver, samples(ctx, [*items.values, new], call.syntax))
     return ctx.constant(None, call.syntax)
 

@@ -41,7 +41,8 @@ def unknown_call(ctx: Context, callee: Value | None, call: Call, name: str | Non
         return ctx.emit(Op.WEIGHT, (ctx.emit(Op.RANDOM, (), syntax),), syntax)
     node = ctx.emit(Op.CALL, tuple(inputs), syntax)
     node.label = last
-    if stated := call.keywords.get(contracts.LOADED_DTYPE):
+    plain = call.keywords.get("dtype") if last in contracts.LOADERS else None
+    if stated := call.keywords.get(contracts.LOADED_DTYPE, plain):
         node.dtype = DTYPES.get(str(as_node(ctx, stated.value, syntax).value))
     if isinstance(callee, Function) and not isinstance(callee.outline.syntax, ast.Lambda):
         node.kind = annotated_kind(callee.outline.syntax.returns)

@@ -5,8 +5,9 @@ import ast
 from gradlint.ir.nodes import Kind, Node, Syntax
 from gradlint.ir.options import Options
 from gradlint.lower.context import Context
+from gradlint.lower.objects.lists import note_listed
 from gradlint.lower.operands import as_node, escape, evaluate_index, hint, operate
-from gradlint.lower.values import Argument, Entries, Function, Instance, Items, Value
+from gradlint.lower.values import Argument, Entries, Function, Instance, Items, Value, parts_of
 from gradlint.ops import TRUTHS, Op
 
 
@@ -24,6 +25,7 @@ def store(ctx: Context, target: ast.expr, value: Argument, statement: Syntax) ->
         owner = ctx.evaluate(target.value)
         if isinstance(owner, Instance):
             ctx.trail.assign(owner.attributes, target.attr, value.value)
+            note_listed(ctx, target, parts_of(value.value), statement)
             if isinstance(value.value, Node):
                 ctx.graph.stored[value.value] = target.attr
         elif target.attr == "requires_grad" and isinstance(owner, Node):

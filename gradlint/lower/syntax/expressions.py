@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
+from gradlint.frameworks.arrays import NAMESPACE, NAMESPACE_GETTERS
 from gradlint.ir.decisions import decide
 from gradlint.ir.nodes import Kind, Node, Syntax
 from gradlint.lower.calls import dispatch, methods, special_forms
@@ -25,7 +26,7 @@ from gradlint.lower.syntax import assignments
 from gradlint.lower.values import Argument, Call, Entries, External, Function, Items, Value
 from gradlint.ops import TRUTHS, UNKNOWNS, Op
 from gradlint.outline.definitions import FunctionSyntax
-from gradlint.outline.syntax import FORMATTED_STRINGS, dotted_name
+from gradlint.outline.syntax import FORMATTED_STRINGS, dotted_name, last_name
 
 _LONGEST_EXACT_LIST = 64
 _OTHER_OPERATORS = {ast.BitAnd: Op.AND, ast.BitOr: Op.OR, ast.BitXor: Op.TEST, ast.Mod: Op.SMOOTH}
@@ -76,6 +77,8 @@ def _attribute(ctx: Context, expression: ast.Attribute) -> Value:
 
 def _call(ctx: Context, expression: ast.Call) -> Value:
     function = expression.func
+    if last_name(function) in NAMESPACE_GETTERS:
+        return External(NAMESPACE)
     if isinstance(function, ast.Attribute):
         receiver = Argument(_owner(ctx, function), function.value)
         result = methods.call_method(ctx, receiver, function.attr, _arguments(ctx, expression))
