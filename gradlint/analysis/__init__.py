@@ -192,13 +192,13 @@ class Analysis:
         reaches, below_zero = bounds.evidence
         if family is Family.EXPONENTIAL:
             return reaches.get(INF)
-        found = [*map(reaches.get, singularity.points)]
+        seen = [*map(reaches.get, singularity.points)]
         if family in (Family.ROOT, Family.POWER, Family.LOG) and 0 in singularity.points:
-            found += [below_zero, unconstrained(singularity.operand, bounds, self.trait_analysis)]
+            seen += [below_zero, unconstrained(singularity.operand, bounds, self.trait_analysis)]
         elif family is Family.EDGE:
             outside = (at for at in reaches if not singularity.domain.contains(at))
-            found += [pushed(singularity.operand, at, reaches[at]) for at in outside]
-        best = strongest(*found)
+            seen += [pushed(singularity.operand, at, reaches[at]) for at in outside]
+        best = strongest(*seen)
         is_of_data = best and best.cause in SUMMED and best.cause is not Cause.LITERAL
         if best and is_of_data and self.is_stored(best.origin) and not self.is_stored(node):
             return best.doubted(Why.SET_ONCE.at(best.origin))
