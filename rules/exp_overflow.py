@@ -57,7 +57,8 @@ class ExpOverflow(Rule):
         limit = facts.float_format(exponential).largest_exponent
         exponent, how = facts.quote(exponential, 0), "infinite for a large operand"
         message = Message(f"{exponent} is above {limit}", cause=f"this {found.title} overflows")
-        if reason.is_doubt and (vanishing := facts.underflow(node.inputs[-1], found)):
+        can_vanish = reason.is_doubt and node.op is not Op.LOG1P
+        if can_vanish and (vanishing := facts.underflow(node.inputs[-1], found)):
             reason, how = vanishing, "exactly 0 for a very negative operand"
             trigger = f"all of {exponent} is far below -{limit}"
             message = Message(trigger, cause=f"this {found.title} underflows")

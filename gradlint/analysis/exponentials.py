@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from gradlint.analysis import patterns
 from gradlint.analysis.domains.evidence import Cause
 from gradlint.analysis.patterns import AVERAGES, either_way, number
-from gradlint.analysis.search import nearby
-from gradlint.analysis.traits import data_inputs
+from gradlint.analysis.search import nearby, search
+from gradlint.analysis.traits import data_inputs, known_inputs
 from gradlint.ir.nodes import Kind, Node, literal
 from gradlint.ops import CLAMPS, UNKNOWNS, VIEWS, Op
 from gradlint.ops.intervals import INF
@@ -159,7 +159,9 @@ def underflow(total: Node, found: Composition, facts: Analysis) -> Reason | None
         operand, exponent = each.inputs[0], facts.operand(each)
         is_decay = exponent.range.high <= 0 or _decay(operand, facts)
         is_unbounded = exponent.range.low == -INF and not _limit(operand, facts)
-        if not (is_decay and is_unbounded and facts.traits(operand).has_gradient):
+        # A kernel over a grid has a term of 1 at its centre.
+        has_grid = any(it.op is Op.FIXED for it in search(operand, known_inputs).nodes)
+        if has_grid or not (is_decay and is_unbounded and facts.traits(operand).has_gradient):
             return None
     return facts.traits(total).learned or Why.FAR_APART.at(found.exponentials[0])
 

@@ -211,6 +211,9 @@ class Why(Enum):
     ADDED_SETTING = _guess("this adds a setting", "sqrt(x * x + c)")
     NEARBY_BOUND = _guess("this may bound or shift the operand", "exp(clip(x, a, b) * t)")
     SETTING = _guess("an attribute that is never used as a tensor is a setting", "config.width")
+    FALLS_BACK_ON_NAN = _guess(
+        "nobody trains on the NaN or infinity that this falls back on", "where(m, y, nan)"
+    )
     SET_ONCE = _guess("a constructor fixes this once", "self.norm = w.norm()")
     EACH_ROW = _guess("a mask seldom leaves nothing of a whole sequence", "mask.sum(dim=1)")
     SEQUENCE_START = _guess("the mask of a sequence's length keeps its start", "arange(n) < length")

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any
 
 from gradlint.frameworks import contracts
 from gradlint.outline.definitions import FunctionSyntax
+from gradlint.outline.syntax import dotted_name
 from gradlint.summary.terms import ANY_NAME, NOTHING, SLICE, Form, Key, Term
 
 _NAMESPACES = ("globals", "locals", "eval")
@@ -27,7 +28,8 @@ class Scope:
 class Expressions:
     """`now` has the term that each local variable holds at the statement being read."""
 
-    def __init__(self) -> None:
+    def __init__(self, imported: Container[str]) -> None:
+        self.imported = imported
         self.terms = [Term(Form.LITERAL, (), None, (), NOTHING, False, ())]
         self.scope = Scope(NOTHING, None)
         self.now: dict[str, int] = {}
@@ -99,7 +101,8 @@ class Expressions:
 
     def _attribute(self, syntax: ast.Attribute, form: Form = Form.ATTRIBUTE) -> int:
         owner = self.value(syntax.value)
-        if syntax.attr in contracts.WITHOUT_GRADIENT and form is Form.ATTRIBUTE:
+        is_plain = syntax.attr in contracts.WITHOUT_GRADIENT and form is Form.ATTRIBUTE
+        if is_plain and dotted_name(syntax).partition(".")[0] not in self.imported:  # `tf.data`
             return NOTHING
         if syntax.attr in contracts.SAME_TENSOR and form is Form.ATTRIBUTE:
             return owner

@@ -35,7 +35,7 @@ class _Statements(Expressions):
     """Each statement's method returns True if the next statement cannot be reached from it."""
 
     def __init__(self, module: Module) -> None:
-        super().__init__()
+        super().__init__(module.origins)
         self._module = module
         self._parent: Parent = None
         self._class = NOTHING
