@@ -1,7 +1,7 @@
 """Switch each guess off in turn, and count the labelled rows that move, by project.
 
 python benchmarks/ablation.py               every guess
-python benchmarks/ablation.py mask in-test  only these
+python benchmarks/ablation.py mask setting  only these
 
 A guess helps in a project if, without it, more rows there turn out wrong than right: a false
 finding appears, or a real one goes. The status is 1 if a guess helps in fewer than three.
@@ -41,7 +41,7 @@ class Row(NamedTuple):
 
 def labelled_files() -> dict[Path, list[Row]]:
     found = defaultdict(list)
-    for row in (*rows("repos.jsonl"), *rows("findings.jsonl")):
+    for row in (*rows("repos.jsonl"), *rows("findings.jsonl"), *rows("added.jsonl")):
         if row["label"] in ("real", "false"):
             project, lines = row.get("repo") or row["package"], range(row["line"], row["line"] + 1)
             found[root_of(row) / row["path"]].append(Row(project, row["label"] == "real", lines))

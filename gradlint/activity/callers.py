@@ -86,6 +86,9 @@ class Callers(Carrier):
             yield from [] if is_own else [End(Why.HANDED_ON, user.users[0])]
 
     def at_call(self, spot: Spot, call: Ref, position: int) -> Moves:
+        if position and call.inputs[0].term.label in contracts.OPTIMIZER_MAKERS:
+            yield End(Why.NOT_FOR_TRAINING, call)
+            return
         for callee in callees(self.targets, call) if position else ():
             if isinstance(callee, str):
                 yield from self._at_foreign(spot, call, position, callee)

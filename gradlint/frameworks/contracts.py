@@ -108,6 +108,8 @@ UNTRAINED_HOOKS = {
     **dict.fromkeys(("step", "update_step"), ("Optimizer",)),
 }
 """Methods whose results nobody differentiates, with the ends of the names of their base classes."""
+OPTIMIZER_MAKERS = frozenset({"GradientTransformation", "GradientTransformationExtraArgs"})
+"""In Optax, what these are given is an optimizer's step."""
 TRAINING_FLAGS = frozenset({"training", "is_training"})
 
 DISPATCHERS = ("abstractmethod", "contextmanager", "singledispatch", "dispatch")

@@ -187,6 +187,7 @@ _EXAMPLES = {
     "kl_div": "X, Y; X, Y, reduction='none'; X, Y, log_target=True",
     "*.norm.logpdf": "X; X, Y, X",
     "*.multivariate_normal.logpdf": "X[0, :2], Y[0, :2], S",
+    "nanstd": "X[:, :2]",  # a compiled mean of six equal values is not exact
     "kl_divergence": "X, Y",
     "ctc_loss": "X[:, None], I[None, 1:], (2,), (1,)",
     "cov corrcoef ndtri fft* rfft*": "X",
