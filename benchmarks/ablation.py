@@ -18,6 +18,7 @@ from typing import NamedTuple
 from releases import release, root_of, rows
 
 from gradlint import Settings
+from gradlint.codemods import Codemods
 from gradlint.driver.lint import lint_source
 from gradlint.engine import Project
 from gradlint.lower.relevance import Relevance
@@ -92,7 +93,7 @@ class Switchboard:
             return reason._replace(says=neutral) if why is self.off else reason
 
         names.suggests, Why.at = switched_role, switched_reason
-        Relevance.is_candidate = is_near_a_row
+        Relevance.is_candidate, Codemods.render = is_near_a_row, lambda *_: None
 
 
 def _lines(function: FunctionOutline) -> range:

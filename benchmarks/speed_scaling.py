@@ -1,5 +1,6 @@
 """How the time grows when one dimension of the input grows tenfold."""
 
+import json
 import sys
 import tempfile
 from collections.abc import Callable
@@ -76,6 +77,25 @@ def many_callers(size: int) -> Tree:
     return {"helper.py": helper, **{f"m{at}.py": caller for at in range(size)}}
 
 
+def many_cells(size: int) -> Tree:
+    """Each cell takes a root of what the one before it made."""
+    steps = (f"x{at + 1} = torch.sqrt((x{at} * x{at}).sum(-1))" for at in range(size))
+    cells = [
+        {"cell_type": "code", "metadata": {}, "outputs": [], "source": text}
+        for text in ("import torch", *steps, f"x{size}.backward()")
+    ]
+    return {"m.ipynb": json.dumps({"cells": cells, "metadata": {}, "nbformat": 4})}
+
+
+def ring(size: int, *, calls: bool) -> Tree:
+    parts = (
+        f"def f{at}(x):\n    y = {f'f{(at + 1) % size}(x)' if calls else 'x + x'}\n"
+        "    return torch.sqrt(y * y)\n"
+        for at in range(size)
+    )
+    return {"m.py": "import torch\n" + "".join(parts)}
+
+
 DIMENSIONS: dict[str, tuple[Callable[[int], Tree], int]] = {
     "files": (many_files, 50),
     "lines in a file": (many_lines, 4000),
@@ -85,6 +105,7 @@ DIMENSIONS: dict[str, tuple[Callable[[int], Tree], int]] = {
     "masks in a chain": (many_masks, 60),
     "star imports of a package": (many_star_imports, 160),
     "callers of a helper": (many_callers, 100),
+    "chained notebook cells": (many_cells, 40),
 }
 FIXED_TOO = tuple(DIMENSIONS)[:5]
 
@@ -122,3 +143,10 @@ def scaling(repeats: int) -> None:
             growth = large / small if small > 0 else float("inf")
             figures = f"{size:,}: {small:.2f} s, {10 * size:,}: {large:.2f} s, {growth:.1f} times"
             show(" ".join([name, *flags]), figures, at_most(growth, 12))
+    recursion()
+
+
+def recursion() -> None:
+    chained, apart = (seconds(ring(400, calls=each), ()) for each in (True, False))
+    figures = f"{chained:.2f} s, and {apart:.2f} s if they call nothing"
+    show("a ring of 400 functions", figures, at_most(chained / apart, 3))

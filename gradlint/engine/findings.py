@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from gradlint.analysis.singularities import is_plainly_regular
 from gradlint.engine.own_names import in_own_names
 from gradlint.finding import Finding, Fix, Place, Step
+from gradlint.frameworks.arrays import ANY_LIBRARY
 from gradlint.ir.nodes import Node, Syntax
 from gradlint.ops import SELECTIONS, SINGULAR
 from gradlint.outline.module import Module
@@ -90,7 +91,7 @@ class FindingWriter:
         )
 
     def _fix(self, owned: Owned) -> Fix | None:
-        if owned.hazard.repair is None:
+        if owned.hazard.repair is None or owned.facts.framework(owned.operation) is ANY_LIBRARY:
             return None
         if self._codemods is None:
             from gradlint.codemods import Codemods  # LibCST is slow to import

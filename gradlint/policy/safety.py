@@ -97,7 +97,9 @@ def _requirements(part: Repair, site: FixSite) -> Iterator[Requirement]:
             is_kept_already = (
                 node.op in (Op.DIV, Op.POW, Op.LOG) or part.effect is not Effect.EPSILON
             )
-            needs |= framework.needs["floor"] & (Need.REAL if is_kept_already else ~NOTHING)
+            needs |= framework.needs.get("floor", NOTHING) & (
+                Need.REAL if is_kept_already else ~NOTHING
+            )
         case GuardByTest(point=None) | repairs.ExactZero(positive_only=True):
             needs |= Need.REAL
         case GuardByMask(mask=mask):

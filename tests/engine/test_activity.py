@@ -1,0 +1,110 @@
+"""Whether a hazard is active, open or idle, given the rest of its project."""
+
+from textwrap import dedent
+
+import pytest
+
+from gradlint import Settings
+from gradlint.driver.registry import load_rules
+from gradlint.engine import Project, hazards
+from gradlint.reasons import Basis, Occurrence, Why
+from gradlint.source import read_source
+
+TORCH = "import torch\ndef length(x):\n    return torch.sqrt((x * x).sum())\n"
+JAX = "import jax.numpy as jnp\ndef length(x):\n    return jnp.sqrt((x * x).sum())\n"
+TRAINER = """
+import jax, optax, torch
+from geometry import length
+model = torch.nn.Linear(2, 2)
+batch = torch.rand(2)
+model(batch).sum().backward()
+"""
+
+ACTIVE = {
+    "a loss": "length(model(batch)).backward()",
+    "the first of a pair": """
+        def both(y): return length(y), y.sum()
+        both(model(batch))[0].backward()
+    """,
+    "an attribute": """
+        class Net:
+            def run(self, y): self.extra = length(y)
+            def total(self): return self.extra
+        net = Net()
+        net.run(model(batch))
+        net.total().backward()
+    """,
+    "a dictionary of functions": "{'a': length}[name](model(batch)).backward()",
+}
+OPEN = {
+    "a second entry in a dictionary that is passed in": """
+        def fill(terms, y):
+            terms["first"] = y.sum()
+            terms["second"] = length(y)
+        fill(terms, model(batch))
+    """,
+    "a trainer that is not in the project": "import lib\nlib.fit(model, criterion=length)",
+}
+IDLE = {
+    "no caller": "",
+    "a print": "print(length(model(batch)))",
+    "data": "(length(batch) * model(batch).sum()).backward()",
+    "a loader's batch": """
+        for x in torch.utils.data.DataLoader(rows):
+            (length(x) * model(x).sum()).backward()
+    """,
+    "a detached argument": "(length(model(batch).detach()) + model(batch).sum()).backward()",
+    "the logged half of a pair": """
+        def both(y): return y.sum(), {"size": length(y)}
+        loss, logs = both(model(batch))
+        loss.backward()
+    """,
+    "one caller's gradient and another's loss": """
+        print(length(model(batch)))
+        (length(batch) * model(batch).sum()).backward()
+    """,
+    "no_grad": "with torch.no_grad():\n    size = length(model(batch))\nsize.backward()",
+}
+IN_JAX = {
+    "ACTIVE": """
+        def step(state, _):
+            x, size = state
+            return (x / size, length(x)), None
+        jax.grad(lambda x: jax.lax.scan(step, (x, 1.0), None, 3)[0][0].sum())
+    """,
+    "IDLE": """
+        def update(updates, state, params): return updates / length(updates), state
+        def clipped(): return optax.GradientTransformation(None, update)
+    """,
+}
+
+
+def activity(folder, helper, use):
+    (folder / "pyproject.toml").write_text("")
+    (folder / "geometry.py").write_text(helper)
+    (folder / "train.py").write_text(TRAINER + dedent(use))
+    project = Project({})
+    module = project.outline(read_source(folder / "geometry.py"))
+    [hazard] = hazards(module, project, Settings(), load_rules(), with_silent=True)
+    return hazard.activity.says.name
+
+
+@pytest.mark.parametrize("case", [*ACTIVE, *OPEN, *IDLE])
+def test_the_use_decides(case, tmp_path):
+    expected = "ACTIVE" if case in ACTIVE else "OPEN" if case in OPEN else "IDLE"
+    assert activity(tmp_path, TORCH, (ACTIVE | OPEN | IDLE)[case]) == expected
+
+
+@pytest.mark.parametrize("expected", IN_JAX)
+def test_a_loops_state_is_trained_and_an_optimizers_is_not(expected, tmp_path):
+    assert activity(tmp_path, JAX, IN_JAX[expected]) == expected
+
+
+def test_no_guess_silences():
+    assert [it for it in Why if it.basis is Basis.GUESSED and it.says is Occurrence.RULED_OUT] == []
+
+
+def test_every_reason_of_the_catalogue_is_given_somewhere(pytestconfig):
+    folders = (pytestconfig.rootpath / each for each in ("gradlint", "rules"))
+    text = "".join(path.read_text() for each in folders for path in each.rglob("*.py"))
+    assert [each.name for each in Why if f"Why.{each.name}" not in text] == []
