@@ -20,10 +20,10 @@ test: $(VENV)/.frameworks
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist worksteal
 
 quick: $(VENV)/.tools
-	$(BIN)/pytest -n 2 --dist loadfile -m "not frameworks"
+	$(BIN)/pytest -n 2 --dist worksteal -m "not frameworks"
 
 corpus: $(VENV)/.installed
 	$(BIN)/python benchmarks/corpus.py

@@ -2,19 +2,22 @@
 
 python benchmarks/accuracy.py            the figures
 python benchmarks/accuracy.py --verbose  each miss and false report too
+python benchmarks/accuracy.py --repos    the research repositories too, which git fetches
 """
 
 import argparse
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from linting import findings
-from releases import CORPUS, labelled_packages, release, rows
+from releases import CORPUS, release, root_of, rows
 
 # A finding on a long expression counts for its first lines only.
 LONGEST_SPAN = 12
+Linter = Callable[[set[Path]], list[dict]]
 TIERS = {"default": (), "--strict": ("--strict",)}
 
 
@@ -31,9 +34,9 @@ class Score(NamedTuple):
 class Reported:
     """The lines on which a finding, or the operation that it names, lies."""
 
-    def __init__(self, paths: Iterable[Path], flags: tuple[str, ...]) -> None:
+    def __init__(self, paths: Iterable[Path], lint: Linter) -> None:
         self._spans = defaultdict(list)
-        for finding in findings(set(paths), *flags):
+        for finding in lint(set(paths)):
             for place in (finding, finding["operation"]):
                 first, last = place["location"]["row"], place["end_location"]["row"]
                 span = (first, min(last, first + LONGEST_SPAN))
@@ -46,12 +49,12 @@ class Reported:
         return any(start == line for start, _ in self._spans[path])
 
 
-def score_findings(flags: tuple[str, ...]) -> Score:
-    labelled = rows("findings.jsonl")
-    reported = Reported(labelled_packages(), flags)
+def score_findings(lint: Linter, data: str = "findings.jsonl") -> Score:
+    labelled = rows(data)
+    reported = Reported(map(root_of, labelled), lint)
     shown, totals, faults = Counter(), Counter(row["label"] for row in labelled), []
     for row in labelled:
-        root = release(row["package"], row["version"])
+        root = root_of(row)
         places = ((row["path"], row["line"]), (row["op_path"], row["op_line"]))
         hit = any(reported.starts_at(root / path, line) for path, line in places)
         shown[row["label"]] += hit
@@ -62,11 +65,11 @@ def score_findings(flags: tuple[str, ...]) -> Score:
     return Score({f"{each} findings": (shown[each], totals[each]) for each in labels}, faults)
 
 
-def score_bugs(flags: tuple[str, ...]) -> Score:
+def score_bugs(lint: Linter) -> Score:
     bugs = rows("bugs.jsonl")
     old = [release(bug["package"], bug["buggy"]) / bug["path"] for bug in bugs]
     new = [release(bug["package"], bug["fixed"]) / bug["fixed_path"] for bug in bugs]
-    reported = Reported([*old, *new], flags)
+    reported = Reported([*old, *new], lint)
     missed = [
         f"missed {bug['id']} ({bug['needs']})"
         for bug, path in zip(bugs, old, strict=True)
@@ -85,10 +88,10 @@ def score_bugs(flags: tuple[str, ...]) -> Score:
     return Score(counts, missed + noisy)
 
 
-def score_sites(flags: tuple[str, ...]) -> Score:
+def score_sites(lint: Linter) -> Score:
     sites = rows("sites.jsonl")
     paths = [release(site["package"], site["version"]) / site["path"] for site in sites]
-    reported = Reported(paths, flags)
+    reported = Reported(paths, lint)
     hits, totals, faults = Counter(), Counter(site["label"] for site in sites), []
     for site, path in zip(sites, paths, strict=True):
         hit = reported.touches(path, site["line"], site["line"])
@@ -107,10 +110,12 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--verbose", action="store_true")
+    parser.add_argument("--repos", action="store_true")
     options = parser.parse_args()
+    in_repositories = [partial(score_findings, data="repos.jsonl")] * options.repos
     for tier, flags in TIERS.items():
-        for scorer in SCORERS:
-            score = scorer(flags)
+        for scorer in (*SCORERS, *in_repositories):
+            score = scorer(lambda paths, flags=flags: findings(paths, *flags))
             print(f"{tier}: {score}")
             for fault in score.faults if options.verbose else ():
                 print(f"    {fault}")

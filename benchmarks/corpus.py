@@ -10,6 +10,7 @@ import argparse
 import json
 import sys
 from collections.abc import Iterator, Mapping, Set
+from functools import cache
 from pathlib import Path
 
 from accuracy import SCORERS
@@ -23,10 +24,23 @@ BETTER_IF_LOWER = ("false findings", "safe sites")
 NOT_JUDGED = ("remote findings",)
 
 
+@cache
+def strict_run() -> list[dict]:
+    return findings([*packages(), *labelled_packages()], "--strict")
+
+
+def by_default(paths: set[Path]) -> list[dict]:
+    """The packages of the snapshot are not linted a second time."""
+    whole = {*packages(), *labelled_packages()}
+    others = {each for each in paths if whole.isdisjoint((each, *each.parents))}
+    known = [each for each in strict_run() if each["confidence"] != "low"]
+    return known + (findings(others) if others else [])
+
+
 def snapshot() -> set[str]:
     """Return the place, code and confidence of each finding of a strict run."""
     lines = set()
-    for finding in findings([*packages(), *labelled_packages()], "--strict"):
+    for finding in strict_run():
         path = Path(CORPUS, finding["filename"]).relative_to(CORPUS).as_posix()
         start, end = finding["location"], finding["end_location"]
         place = f"{path}:{start['row']}:{start['column']}-{end['row']}:{end['column']}"
@@ -36,7 +50,9 @@ def snapshot() -> set[str]:
 
 def accuracy() -> dict[str, int]:
     """Return the figures of a default run."""
-    return {kind: part for scorer in SCORERS for kind, (part, _) in scorer(()).counts.items()}
+    return {
+        kind: part for scorer in SCORERS for kind, (part, _) in scorer(by_default).counts.items()
+    }
 
 
 def differences(recorded: Set[str], found: Set[str]) -> Iterator[str]:
