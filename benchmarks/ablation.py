@@ -23,8 +23,8 @@ from gradlint.driver.lint import lint_source
 from gradlint.engine import Project
 from gradlint.lower.relevance import Relevance
 from gradlint.outline.definitions import FunctionOutline
-from gradlint.policy import names
-from gradlint.reasons import Activity, Basis, Occurrence, Role, Why
+from gradlint.policy import names, signs
+from gradlint.reasons import Basis, Occurrence, Role, Why
 from gradlint.source import read_source
 
 FEWEST_PROJECTS = 3
@@ -68,7 +68,8 @@ class Switchboard:
         self.off: Why | Role | None = None
         self.made: set[Why | Role] = set()
         self.lines: set[int] = set()
-        suggests, at, is_candidate = names.suggests, Why.at, Relevance.is_candidate
+        suggests, at, first = names.suggests, Why.at, signs.first
+        is_candidate = Relevance.is_candidate
 
         # Only to save time. A private function is judged in its callers, so those count too.
         def is_near_a_row(relevance, module, function):
@@ -88,11 +89,14 @@ class Switchboard:
 
         def switched_reason(why, *arguments):
             self.made.add(why)
-            neutral = Activity.OPEN if isinstance(why.says, Activity) else Occurrence.ORDINARY
             reason = at(why, *arguments)
-            return reason._replace(says=neutral) if why is self.off else reason
+            return reason._replace(says=Occurrence.ORDINARY) if why is self.off else reason
 
-        names.suggests, Why.at = switched_role, switched_reason
+        def switched_sign(found):
+            self.made.update(why for why, holds in found.items() if holds)
+            return first({why: holds for why, holds in found.items() if why is not self.off})
+
+        names.suggests, Why.at, signs.first = switched_role, switched_reason, switched_sign
         Relevance.is_candidate, Codemods.render = is_near_a_row, lambda *_: None
 
 

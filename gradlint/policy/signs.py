@@ -8,7 +8,7 @@ from functools import lru_cache
 from gradlint.activity.search import Path
 from gradlint.frameworks.contracts import FORWARD_METHODS
 from gradlint.policy import words
-from gradlint.reasons import Activity, Why
+from gradlint.reasons import Why
 
 
 class Signs:
@@ -28,7 +28,7 @@ class Signs:
             Why.UNTRAINED_CLASS: not (is_forward and is_layer) and any(map(_is_untrained, classes)),
             Why.UNTRAINED_FUNCTION: any(map(_is_untrained_function, functions)),
         }
-        return kept or _first(signs) or (None if is_forward else earlier)
+        return kept or first(signs) or (None if is_forward else earlier)
 
     @staticmethod
     def is_lasting(sign: Why) -> bool:
@@ -38,11 +38,11 @@ class Signs:
     def of_result(function: str, path: Path) -> Why | None:
         keys = [each for each in path if isinstance(each, str)]
         is_trained = function in FORWARD_METHODS or any(map(words.TRAINED.in_, (function, *keys)))
-        return _first({Why.ONLY_REPORTED: bool(keys) and not is_trained})
+        return first({Why.ONLY_REPORTED: bool(keys) and not is_trained})
 
 
-def _first(signs: dict[Why, bool]) -> Why | None:
-    return next((it for it, holds in signs.items() if holds and it.says is Activity.DOUBTED), None)
+def first(signs: dict[Why, bool]) -> Why | None:
+    return next((it for it, holds in signs.items() if holds), None)
 
 
 @lru_cache(maxsize=256)

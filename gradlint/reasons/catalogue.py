@@ -208,7 +208,6 @@ class Why(Enum):
     # Guesses. They move a finding to --strict, and never silence it.
     NAME = _guess("the name suggests {}", "temperature")
     UNKNOWN_BOUND = _guess("the author chose this bound", "maximum(w, low)")
-    ADDED_SETTING = _guess("this adds a setting", "sqrt(x * x + c)")
     NEARBY_BOUND = _guess("this may bound or shift the operand", "exp(clip(x, a, b) * t)")
     SETTING = _guess("an attribute that is never used as a tensor is a setting", "config.width")
     FALLS_BACK_ON_NAN = _guess(

@@ -76,8 +76,6 @@ def _sum(step: Step) -> Structure:
         return UNSTRUCTURED
     if x.is_epsilon or y.is_epsilon:
         return Structure(Why.EPSILON.at(step.node))
-    if Kind.NUMBER in (step.operand(0).kind, step.operand(1).kind):
-        return Structure(guard or Why.ADDED_SETTING.at(step.node))
     return Structure(guard)
 
 
