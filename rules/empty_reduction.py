@@ -24,8 +24,10 @@ class EmptyReduction(Rule):
     is a cross-entropy all of whose labels the code has set to `ignore_index`. An unbiased `std` or
     `var`, which is PyTorch's default, is 0 / 0 for one element, whatever epsilon follows it.
 
-    A mask that picks a class, such as `labels > 0`, is reported by default, and one of valid
-    elements only with `--strict`. A test of the mask or of the selection's size, such as `if
+    A mask that picks a class, such as `labels > 0`, or one that sets a threshold, is reported by
+    default. One of valid elements is reported only with `--strict`.
+
+    A test of the mask or of the selection's size, such as `if
     mask.any()`, is a guard. With `--strict` the rule also reports a CTC loss without
     `zero_infinity`, which has no alignment to sum over if a target is longer than its input.
 

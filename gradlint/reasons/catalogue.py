@@ -102,6 +102,7 @@ class Why(Enum):
     LATE_TEST = _made("this test shows that the code expects the value", "if c >= 1:")
     PUSHED_PAST = _made("this epsilon pushes the value past the point", "sqrt(1 - (p + eps))")
     MASK_TESTS_POINT = _made("the mask tests for the bad value", "where(x > 0, log(x), 0)")
+    SIBLING_TESTS = _made("another mask tests for the bad value", "abs(w) < eps")
     MASK_MENDS_VALUE = _made("the mask replaces a value that is not finite", "nan_to_num(a / b)")
     DATA_WITH_GAPS = _made("this test shows that the data have gaps", "isnan(y)")
     STABLE_FORM = _made("a stable function exists for this expression", "log(1 + exp(x))")

@@ -112,6 +112,8 @@ def _of_unrelated_mask(
         it.op is Op.INPUT and it.frame in mask.frame.stack() for it in varying or [source]
     )
     comparisons = [each for each in tests if each.op in COMPARISONS]
+    if family is Family.DIVISION and (sibling := _test_for_zero(found.singularity.operand, facts)):
+        return Why.SIBLING_TESTS.at(sibling)
     if _tests_numerator(found, facts):
         return Why.MASK_TESTS_NUMERATOR.at(mask)
     if _rescales(found, facts):
@@ -145,6 +147,17 @@ def _tests_numerator(found: Discarded, facts: Analysis) -> bool:
         return False
     are_zero = patterns.number(test.inputs[1]) == patterns.number(fallback) == 0
     return are_zero and facts.same(test.inputs[0], quotient.inputs[0])
+
+
+def _test_for_zero(value: Node, facts: Analysis) -> Node | None:
+    """Return the test by which another `where` keeps a value off 0, as `abs(w) < eps` does."""
+    for size in (it for it in facts.users(value) if it.op is Op.ABS):
+        for test in (it for it in facts.users(size) if it.op in (Op.LT, Op.LE, Op.GT, Op.GE)):
+            is_mask = any(each.op is Op.WHERE for each in facts.users(test))
+            is_large = facts.bounds(test.inputs[1]).range.low > LARGEST_EPSILON
+            if is_mask and not is_large and _is_threshold(test.inputs[1], facts):
+                return test
+    return None
 
 
 def _source(singularity: Singularity) -> Node:

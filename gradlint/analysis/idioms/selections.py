@@ -74,18 +74,27 @@ def _picks_a_class(mask: Node, reduction: Node, facts: Analysis) -> Reason | Non
     reason = Why.EMPTY_CLASS.at(mask)
     if reduction.options.ignored and ignoring_mask(reduction):
         return None if source.op in (Op.EQ, Op.NE) else reason  # those test for padding
+    if source.op is Op.AND:  # a part of an empty selection is empty
+        parts = (_picks_a_class(each, reduction, facts) for each in source.inputs)
+        return next(filter(None, parts), None)
     if source.op in COMPARISONS - {Op.NE}:
         tested = patterns.unwrap(source.inputs[0], COPIES | {Op.INDEX})
         is_data = isinstance(tested.syntax, ast.arg) or facts.guess(tested, Role.DATA)
         if is_data and patterns.number(source.inputs[1]) is not None:
             return reason
-        low, high, _ = facts.bounds(source.inputs[0]).range
-        is_setting = facts.traits(source.inputs[1]).kind <= Kind.UNKNOWN
-        is_probability = low >= 0 and high == 1 and not facts.traits(tested).is_mask
-        if is_probability and is_setting and patterns.number(source.inputs[1]) != 0:
+        if _is_threshold(source, tested, facts):
             return reason
     is_given = reduction.op is not Op.MEAN and isinstance(source.syntax, ast.arg)
     return reason if is_given and source.dtype == "bool" else None
+
+
+def _is_threshold(test: Node, tested: Node, facts: Analysis) -> bool:
+    """Whether it is like `confidence > 0.95` or `matches > 0`. `depth > 0` tests for validity."""
+    limit, is_count = test.inputs[1], facts.traits(tested).dtype == "int" or tested.op is Op.SUM
+    is_setting = facts.traits(limit).kind <= Kind.UNKNOWN and limit.op is not Op.CALL
+    is_zero = patterns.number(limit) == 0 or facts.bounds(limit).is_epsilon
+    is_valid = facts.traits(tested).is_mask or (is_zero and not is_count)
+    return test.op is not Op.EQ and is_setting and not is_valid
 
 
 def size_test(subject: Node, reduction: Node, facts: Analysis) -> Node | None:
