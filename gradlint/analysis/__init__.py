@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence, Set
 from functools import cached_property
 
 from gradlint.analysis import patterns, singularities
-from gradlint.analysis.domains import Bounds
+from gradlint.analysis.domains import LARGEST_EPSILON, Bounds
 from gradlint.analysis.domains.evidence import Cause, Witness, strongest
 from gradlint.analysis.evidence.learned import unconstrained
 from gradlint.analysis.evidence.rounding import with_lost_epsilon
@@ -196,7 +196,10 @@ class Analysis:
         if family in (Family.ROOT, Family.POWER, Family.LOG) and 0 in singularity.points:
             seen += [below_zero, unconstrained(singularity.operand, bounds, self.trait_analysis)]
         elif family is Family.EDGE:
-            outside = (at for at in reaches if not singularity.domain.contains(at))
+            near = (
+                at for at in reaches for it in singularity.points if abs(at - it) <= LARGEST_EPSILON
+            )
+            outside = (at for at in near if not singularity.domain.contains(at))
             seen += [pushed(singularity.operand, at, reaches[at]) for at in outside]
         best = strongest(*seen)
         is_of_data = best and best.cause in SUMMED and best.cause is not Cause.LITERAL

@@ -95,7 +95,8 @@ def fill(
 
     `resolve` spells a function's full dotted path, and `expand` a call of a bare name.
     """
-    return _Filler(values, resolve, expand).build(_template(template))
+    with_literals = {"None": cst.Name("None"), **values}  # LibCST takes it for a name
+    return _Filler(with_literals, resolve, expand).build(_template(template))
 
 
 class _Filler(NamedTuple):

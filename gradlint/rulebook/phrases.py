@@ -92,8 +92,6 @@ def trigger(witness: Witness) -> str:
         return f"{quote(origin)} cancels to 0 or rounds below it"
     if cause is Cause.LEARNED:
         return f"{quote(origin)} is negative"
-    if cause is Cause.PUSHED:
-        return f"{quote(origin)} is pushed to {value}"
     if cause is Cause.UNSHIFTED:
         return f"a masked element of {operand(origin)} is large"
     return f"{quote(origin)} is {value}"

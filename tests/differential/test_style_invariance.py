@@ -33,6 +33,6 @@ def test_style_changes_no_verdict(framework):
 def test_a_name_that_changes_the_verdict_is_noticed():
     programs = generate(Vocabulary("torch"), 100)
     styled = ("first", "third", "left", "extra")
-    with patch.dict(names._MATCHERS, {Role.GUARDED: lambda node: node.name in styled}):
+    with patch.dict(names._MATCHERS, {Role.POSITIVE: lambda node: node.name in styled}):
         faults = tally_of(programs).faults
     assert {property_ for property_, _ in faults} == {Property.INVARIANCE}

@@ -34,9 +34,9 @@ def test_gradient_mode(path, mode):
     import torch
 
     x, row = torch.ones(1, requires_grad=True), ROWS[path]
-    with torch.set_grad_enabled(not mode), real(path)(*[mode] * ("(mode)" in row.formula)):
+    with torch.set_grad_enabled(not mode), real(path)(*[mode] * (row.signature == "mode")):
         recorded = (2 * x).requires_grad
-    assert row.formula in (f"grad_mode({recorded})", "grad_mode(mode)" * (recorded == mode))
+    assert eval(row.formula, {"grad_mode": bool, "mode": mode}) == recorded
 
 
 @pytest.mark.parametrize("path", table_rows.BACKWARDS)
