@@ -65,10 +65,15 @@ class ActivityAnalysis:
         return end._replace(why=Why.MAY_BE_DIFFERENTIATED) if end.why is Why.DIFFERENTIATED else end
 
     def callers(self, function: Ref) -> list[Ref] | None:
-        """Return the calls of a function in the project's own code, if there can be no others."""
+        """Return the calls of a function, if there can be no others.
+
+        Those of a test, an example or a notebook count only if that file may take a gradient.
+        """
         found = []
         for why, place, _ in self._callers[False].of(function):
-            if why is not Why.CALLED and not place.file.is_aside:
+            if place.file.is_aside and place.file.path not in self._audience.root_files:
+                continue
+            if why is not Why.CALLED:
                 return None
-            found += [] if place.file.is_aside else [place]
+            found.append(place)
         return found

@@ -4,7 +4,7 @@ from textwrap import dedent
 
 import pytest
 
-from gradlint import Settings
+from gradlint import Settings, check_paths
 from gradlint.driver.registry import load_rules
 from gradlint.engine import Project, hazards
 from gradlint.reasons import Basis, Occurrence, Why
@@ -108,3 +108,15 @@ def test_every_reason_of_the_catalogue_is_given_somewhere(pytestconfig):
     folders = (pytestconfig.rootpath / each for each in ("gradlint", "rules"))
     text = "".join(path.read_text() for each in folders for path in each.rglob("*.py"))
     assert [each.name for each in Why if f"Why.{each.name}" not in text] == []
+
+
+@pytest.mark.parametrize("trainer", ["examples/train.py", "test_time_adaptation.py"])
+def test_a_caller_without_gradients_does_not_hide_what_an_example_trains(trainer, tmp_path):
+    scoring = "import torch, geometry\n@torch.no_grad()\ndef score(x): print(geometry.length(x))"
+    files = {"pyproject.toml": "", "geometry.py": TORCH, "evaluate.py": scoring}
+    files[trainer] = "import geometry\ndef step(x): geometry.length(x).backward()"
+    (tmp_path / "examples").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    [finding] = check_paths([tmp_path / "geometry.py"])
+    assert finding.name == "sqrt-at-zero"
