@@ -19,8 +19,10 @@ from gradlint.activity.varied import Varied
 from gradlint.reasons import Activity, Why
 from gradlint.summary.terms import Span
 
-_MOST_STEPS = 10_000
-"""Of the search for a sure path. Past this the answer stays open."""
+_MOST_STEPS = 100_000
+"""Of one search. Past this the answer stays open."""
+_STEPS_IN_A_LIBRARY = {False: 10_000, True: 2000}
+"""To show that code is idle, and to show a sure path. Most of a library is open in any case."""
 
 
 class ActivityAnalysis:
@@ -47,19 +49,27 @@ class ActivityAnalysis:
         return self._audience.is_library(self.files.checked)
 
     def is_varied(self, operation: Ref) -> bool:
+        self._start_anew()
         return self._varied.is_met(self._varied.needs([Spot(operation)]))
+
+    def _start_anew(self) -> None:
+        for each in self._callers.values():
+            each.effort.left = _STEPS_IN_A_LIBRARY[each.is_sure] if self.is_library else _MOST_STEPS
 
     def of(self, operation: Ref, *, in_reverse_only: bool, with_path: bool) -> End:
         """Return where the deciding path ends. Only `with_path` tells active from open."""
+        self._start_anew()
         start = Spot(operation, (), self._varied.needs([Spot(operation)]))
         if not self._varied.is_met(start.needs):
             return End(Why.NO_SOURCE, operation)
         # Most code is idle or open, which the wide search shows soonest.
         wide, sure = (self._searches[is_sure, in_reverse_only] for is_sure in (False, True))
+        self._start_anew()
         ends = [End(Why.LEADS_NOWHERE, operation), *wide.ends(wide.arrived(start))]
         end = next((it for it in ends if it.why.says is not Activity.IDLE), ends[-1])
         if end.why.says is not Activity.IDLE and with_path:
-            found = sure.ends(start, _MOST_STEPS // (20 if self.is_library else 1))
+            self._start_anew()
+            found = sure.ends(start)
             if found and found[0].why is Why.DIFFERENTIATED:
                 return found[0]
         return end._replace(why=Why.MAY_BE_DIFFERENTIATED) if end.why is Why.DIFFERENTIATED else end
@@ -69,6 +79,7 @@ class ActivityAnalysis:
 
         Those of a test, an example or a notebook count only if that file may take a gradient.
         """
+        self._start_anew()
         found = []
         for why, place, _ in self._callers[False].of(function):
             if place.file.is_aside and place.file.path not in self._audience.root_files:

@@ -14,7 +14,7 @@ class Carrier(Search):
     """What following a function and following a gradient have in common."""
 
     def __init__(self, loads: Loads, audience: Audience) -> None:
-        super().__init__()
+        super().__init__(loads.effort)
         self.loads = loads
         self.targets = loads.targets
         self.is_sure = loads.is_sure

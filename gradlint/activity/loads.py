@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gradlint.activity.files import Ref
+from gradlint.activity.search import Effort
 from gradlint.activity.targets import UNKNOWN, Instance, Package, Target, Targets, holder_of
 from gradlint.outline.paths import module_name, stem_of
 from gradlint.summary.terms import ANY_NAME, Form
@@ -12,6 +13,7 @@ _DEFINITIONS = (Form.FUNCTION, Form.CLASS, Form.ATTRIBUTE, Form.CALL)
 _PICKERS = ("getattr", "__dict__", "vars")
 MOST_FILES = 40
 """A name that more files spell is not searched for, which leaves the answer open."""
+_STEPS_PER_FILE = 100
 
 
 class Loads:
@@ -20,6 +22,7 @@ class Loads:
     def __init__(self, targets: Targets, *, is_sure: bool) -> None:
         self.targets = targets
         self.is_sure = is_sure
+        self.effort = Effort()
         self._found: dict[Ref, tuple[list[Ref], bool]] = {}
 
     def of(self, definition: Ref) -> tuple[list[Ref], bool]:
@@ -39,7 +42,8 @@ class Loads:
                 paths &= near
             elif not self.is_sure:
                 paths |= near & {it for word in _PICKERS for it in files.paths_with(word)}
-            are_all = len(paths) <= MOST_FILES
+            are_all = len(paths) <= min(MOST_FILES, self.effort.left / _STEPS_PER_FILE)
+            self.effort.left -= len(paths) * _STEPS_PER_FILE if are_all else 0
             loads = [
                 load
                 for file in files.nearest_first(

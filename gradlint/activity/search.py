@@ -70,12 +70,20 @@ def inner(path: Path, key: Key) -> Path | None:
     return None if is_other else path[1:]
 
 
+class Effort:
+    """The steps left to a search, and to all those that it starts."""
+
+    def __init__(self) -> None:
+        self.left = inf
+
+
 class Search:
     """Finds ends depth first. It stops at the first one of a `final` kind."""
 
     final: Container[Why] = ()
 
-    def __init__(self) -> None:
+    def __init__(self, effort: Effort) -> None:
+        self.effort = effort
         # So that the hazards along one chain do not each walk all of it:
         self._known: dict[Spot, Sequence[End]] = {}
         self._exits: dict[Spot, list[Spot]] = {}
@@ -97,7 +105,8 @@ class Search:
         seen: set[tuple[Spot | None, type, Move]] = set()
         trail: list[tuple[_Within, Iterator[_Within]]]
         trail = [((None, Jump(start)), walk.after(None, Jump(start)))]
-        while trail and len(seen) < most_steps:
+        while trail and len(seen) < most_steps and self.effort.left > 0:
+            self.effort.left -= 1
             step = next(trail[-1][1], None)
             if step is None:
                 trail.pop()
@@ -109,7 +118,7 @@ class Search:
                 seen.add((step[0], type(move), move))
                 trail.append((step, walk.after(*step)))
         if trail:
-            found[End(Why.TOO_COMMON, start.ref)] = None
+            found[End(start.sign or Why.TOO_COMMON, start.ref)] = None
         elif all(each.why.is_against for each in found):
             dead = (it for entry, _, it in seen if entry is None and isinstance(it, Spot))
             signed = [each for each in found if each.why.says is Activity.DOUBTED]

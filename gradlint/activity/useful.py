@@ -165,6 +165,7 @@ class Useful(Carrier):
         paths = set(files.paths_with(name)).intersection(self.audience.root_files)
         if len(paths) > MOST_FILES:
             yield End(Why.TOO_COMMON, call)
+            return
         for file in files.nearest_first([*paths], call.file):
             for each in file.named(name, Form.FUNCTION):
                 yield from self._into(spot, call, position, each)

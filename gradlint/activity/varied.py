@@ -24,7 +24,7 @@ class Varied(Search):
     final = (Why.VARIED,)
 
     def __init__(self, callers: Callers) -> None:
-        super().__init__()
+        super().__init__(callers.effort)
         self._callers = callers
         self._targets = callers.targets
 

@@ -8,31 +8,39 @@ from collections.abc import Iterator
 from gradlint.frameworks.contracts import BOUNDED_TYPES, CONSTRAINT_WORDS, POSITIVE_CONSTRAINTS
 from gradlint.ops.intervals import ANY, POSITIVE, Range
 from gradlint.outline.assumptions import Assumption, compared, literal_number
-from gradlint.outline.syntax import dotted_name, last_name
+from gradlint.outline.syntax import dotted_name, last_name, statements
 
 Constraint = tuple[range, Assumption]
+_Definition = ast.FunctionDef | ast.ClassDef
 
 
 def constraints_in(text: str, tree: ast.Module) -> Iterator[Constraint]:
     if not any(word in text for word in CONSTRAINT_WORDS):
         return
-    for scope in ast.walk(tree):
-        if isinstance(scope, ast.FunctionDef | ast.ClassDef):
-            rows = range(scope.lineno, (scope.end_lineno or scope.lineno) + 1)
-            found = _of_class(scope) if isinstance(scope, ast.ClassDef) else _of_parameters(scope)
-            for name, syntax in found:
-                if (values := _allowed(syntax)) != ANY:
-                    yield rows, Assumption(name, f"{name}: {ast.unparse(syntax)}", values)
+    for scope in _definitions(tree):
+        rows = range(scope.lineno, (scope.end_lineno or scope.lineno) + 1)
+        found = _of_class(scope) if isinstance(scope, ast.ClassDef) else _of_parameters(scope)
+        for name, syntax in found:
+            if (values := _allowed(syntax)) != ANY:
+                yield rows, Assumption(name, f"{name}: {ast.unparse(syntax)}", values)
+
+
+def _definitions(scope: ast.Module | _Definition) -> Iterator[_Definition]:
+    for each in statements(scope.body):
+        if isinstance(each, _Definition):
+            yield each
+            yield from _definitions(each)
 
 
 def _of_parameters(function: ast.FunctionDef) -> Iterator[tuple[str, ast.expr]]:
-    for each in ast.walk(function.args):
-        if isinstance(each, ast.arg) and each.annotation:
+    signature = function.args
+    for each in (*signature.posonlyargs, *signature.args, *signature.kwonlyargs):
+        if each.annotation:
             yield each.arg, each.annotation
 
 
 def _of_class(class_: ast.ClassDef) -> Iterator[tuple[str, ast.expr]]:
-    for part in ast.walk(class_):
+    for part in (it for scope in (class_, *_definitions(class_)) for it in statements(scope.body)):
         match part:
             case ast.AnnAssign(ast.Name(name), annotation) if part in class_.body:
                 yield f"self.{name}", annotation
@@ -42,8 +50,8 @@ def _of_class(class_: ast.ClassDef) -> Iterator[tuple[str, ast.expr]]:
             ):
                 pairs = zip(keys, values, strict=True)
                 yield from ((str(getattr(key, "value", "")), value) for key, value in pairs)
-            case ast.Call(args=[_, ast.Constant(str(name)), positive]) if (
-                last_name(part) == "register_parametrization"
+            case ast.Expr(ast.Call(args=[_, ast.Constant(str(name)), positive]) as call) if (
+                last_name(call) == "register_parametrization"
             ):
                 yield name, positive
             case ast.Assign([ast.Attribute() as target], ast.Call(args=[_, *others]) as call) if (
