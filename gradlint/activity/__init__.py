@@ -30,6 +30,7 @@ class ActivityAnalysis:
 
     def __init__(self, files: Files, aliases: Mapping[str, str], signs: Signs) -> None:
         self.files = files
+        self._signs = signs
         targets = Targets(files, aliases)
         audience = self._audience = Audience(targets)
         self._callers = {it: Callers(Loads(targets, is_sure=it), audience) for it in (True, False)}
@@ -56,7 +57,9 @@ class ActivityAnalysis:
         for each in self._callers.values():
             each.effort.left = _STEPS_IN_A_LIBRARY[each.is_sure] if self.is_library else _MOST_STEPS
 
-    def of(self, operation: Ref, *, in_reverse_only: bool, with_path: bool) -> End:
+    def of(
+        self, operation: Ref, *, in_reverse_only: bool, with_path: bool, is_division: bool
+    ) -> End:
         """Return where the deciding path ends. Only `with_path` tells active from open."""
         self._start_anew()
         start = Spot(operation, (), self._varied.needs([Spot(operation)]))
@@ -65,7 +68,9 @@ class ActivityAnalysis:
         # Most code is idle or open, which the wide search shows soonest.
         wide, sure = (self._searches[is_sure, in_reverse_only] for is_sure in (False, True))
         self._start_anew()
-        ends = [End(Why.LEADS_NOWHERE, operation), *wide.ends(wide.arrived(start))]
+        may_be_utility = is_division and self.is_library and self._audience.has_layers
+        signed = start._replace(sign=self._signs.of_division() if may_be_utility else None)
+        ends = [End(Why.LEADS_NOWHERE, operation), *wide.ends(wide.arrived(signed))]
         end = next((it for it in ends if it.why.says is not Activity.IDLE), ends[-1])
         if end.why.says is not Activity.IDLE and with_path:
             self._start_anew()

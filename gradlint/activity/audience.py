@@ -12,6 +12,7 @@ from gradlint.activity.foreign import behaviour_of
 from gradlint.activity.targets import Package, Targets
 from gradlint.frameworks import contracts
 from gradlint.ops import ROOTS
+from gradlint.outline.mentions import as_base
 from gradlint.outline.paths import inside, is_aside, is_test, module_name, stem_of, upward
 from gradlint.outline.vocabulary import words_for
 from gradlint.reasons import Why
@@ -20,6 +21,7 @@ from gradlint.summary.terms import Form
 _METADATA = ("pyproject.toml", "setup.py", "setup.cfg")
 _IS_PACKAGING = re.compile(rb"setup\s*\(|\[project\]|\[tool\.poetry\]|\[metadata\]")
 _FINDS_PACKAGES = re.compile(rb"find_(namespace_)?packages|packages\.find|find(_namespace)?:")
+_LAYER_BASES = ("Module", "Layer")
 _TRAINERS = ("Trainer", "Seq2SeqTrainer", "SFTTrainer")
 
 
@@ -36,6 +38,13 @@ class Audience:
             is_package = top is not None and (self._is_packaged(top) or not self._has_script(top))
             self._libraries[top] = is_package or not self._trains
         return self._libraries[top]
+
+    @cached_property
+    def has_layers(self) -> bool:
+        """Whether other files of the project define layers, and so show what is trained in it."""
+        home = self._files.checked.path
+        paths = (it for base in _LAYER_BASES for it in self._files.paths_with(as_base(base))[1:])
+        return not all(is_aside(each, home) for each in paths)
 
     def _top_package(self, path: str) -> str | None:
         importer = self._files.importer
@@ -111,7 +120,7 @@ class Audience:
         if is_test(function.file.path):
             return Why.ONLY_IN_TESTS
         if self.is_library(function.file) or not self._files.is_complete:
-            return Why.OFFERED
+            return Why.PUBLIC
         is_hook = not all(each.endswith(contracts.PLAIN_BASES) for each in self._bases(function))
         is_implicit = owner and (name in contracts.FORWARD_METHODS or name.endswith("__"))
         return Why.CALLED_UNSEEN if is_hook or is_implicit else Why.UNUSED

@@ -19,6 +19,7 @@ from gradlint.reasons import Activity, Why
 from gradlint.summary.terms import ANY_NAME, Form
 
 _NOT_IDLE = {each for each in Why if each.says in (Activity.ACTIVE, Activity.OPEN)}
+_MAY_BE_FOR_LAYERS = (Why.DIFFERENTIATED, Why.OFFERED, Why.REGISTERED, Why.TOO_COMMON)
 
 
 class Signs(Protocol):
@@ -27,6 +28,8 @@ class Signs(Protocol):
     def after(
         self, earlier: Why | None, functions: Sequence[str], classes: Sequence[str], module: str
     ) -> Why | None: ...
+
+    def of_division(self) -> Why | None: ...
 
     def is_lasting(self, sign: Why) -> bool: ...
 
@@ -66,7 +69,7 @@ class Useful(Carrier):
         for move in super().moves(spot):
             if isinstance(move, End):
                 yield _signed(self._checked(move, spot), spot.sign)
-            elif isinstance(move, Jump) and not spot.sign:
+            elif isinstance(move, Jump) and spot.sign in (None, Why.BESIDE_LAYERS):
                 yield Jump(self.arrived(move.spot))
             else:
                 yield move
@@ -199,7 +202,7 @@ class Useful(Carrier):
                 yield (found := self._at_transform(exit_, place))
                 # It is a constant there, and the gradient that is made of it may be trained.
                 yield from [exit_.to(place, ())] if found.why is Why.NO_GRADIENT_PASSED else []
-            elif why.is_against or (place.file.is_aside and why is not Why.OFFERED):
+            elif why.is_against or (place.file.is_aside and why not in (Why.OFFERED, Why.PUBLIC)):
                 yield end._replace(why=why if why.is_against else Why.ONLY_IN_TESTS)
             elif (
                 function.term.label == contracts.STEP_WITH_LOGS
@@ -241,4 +244,5 @@ class Useful(Carrier):
 
 
 def _signed(end: End, sign: Why | None) -> End:
-    return end._replace(why=sign) if sign and not end.why.is_against else end
+    is_answered = sign is Why.BESIDE_LAYERS and end.why in _MAY_BE_FOR_LAYERS
+    return end._replace(why=sign) if sign and not (end.why.is_against or is_answered) else end

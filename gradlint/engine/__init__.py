@@ -145,4 +145,6 @@ def _search(
         due = [each for each in best.values() if with_low or each.is_likely]
         kept, repeats = merger.without_repeats(due, checker.hazards_alone)
         settler = Settler(lowering, importer, project.summaries, settings, rules)
+        # The searches share what they learn, so those of --strict come last and change no other.
+        kept.sort(key=lambda each: not each.is_likely)
         return [settler.settled(each) for each in kept], repeats

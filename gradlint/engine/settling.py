@@ -81,7 +81,10 @@ class Settler:
                 return owned
             return owned._replace(activity=Why.NO_SOURCE.at(owned.operation), path=())
         why, end, calls = self._activity.of(
-            term, in_reverse_only=in_reverse_only, with_path=owned.is_likely
+            term,
+            in_reverse_only=in_reverse_only,
+            with_path=owned.is_likely,
+            is_division=owned.is_ordinary_division,
         )
         if why.says is Activity.IDLE and facts.flow.ends_unused(node):
             why = Why.LEFT_FOR_OUTSIDERS if self._activity.is_library else why

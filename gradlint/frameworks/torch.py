@@ -401,6 +401,9 @@ _FUNCTIONAL = {
     "max_pool1d max_pool2d max_pool3d(input, *rest, return_indices)": (
         "call(input) if return_indices else max(input, pooled=True)"
     ),
+    "adaptive_max_pool1d adaptive_max_pool2d(input, output_size, return_indices)": (
+        "call(input) if return_indices else max(input, pooled=True)"
+    ),
     "one_hot(tensor, num_classes)": "cast(test(tensor), dtype='int')",
     "pad(input, pad, mode='constant', value=0)": (
         "(pad(input) if value == 0 else join(input, value)) if mode == 'constant' "

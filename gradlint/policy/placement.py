@@ -55,6 +55,12 @@ class Owned(NamedTuple):
         return occurrence_of(self.reasons, stated) >= Occurrence.ORDINARY and stated != "low"
 
     @property
+    def is_ordinary_division(self) -> bool:
+        """Whether it is a bare quotient, of which nothing in the code expects the divisor's 0."""
+        is_division = self.hazard.node.op is Op.DIV and self.operation is self.hazard.node
+        return is_division and occurrence_of(self.reasons) is Occurrence.ORDINARY
+
+    @property
     def merit(self) -> tuple[int, ...]:
         """Of several views of one hazard, that with the most is reported."""
         is_idle = self.activity.says is Activity.IDLE

@@ -20,6 +20,8 @@ class Signs:
         kept = earlier if earlier and Signs.is_lasting(earlier) else None
         if any(map(words.TRAINED.end, (*functions, *classes[:1]))):
             return kept
+        if earlier is Why.BESIDE_LAYERS and any(map(words.TRAINED.in_, (*functions, *classes[:1]))):
+            earlier = None
         is_forward = not FORWARD_METHODS.isdisjoint(functions)
         is_layer = "__call__" not in functions and any(map(words.LAYER_BASES.end, classes[1:]))
         signs = {
@@ -31,8 +33,13 @@ class Signs:
         return kept or first(signs) or (None if is_forward else earlier)
 
     @staticmethod
+    def of_division() -> Why | None:
+        """Most normalising is of data: `image / image.max()`. A layer or a loss lifts this."""
+        return first({Why.BESIDE_LAYERS: True})
+
+    @staticmethod
     def is_lasting(sign: Why) -> bool:
-        return sign is not Why.UNTRAINED_FUNCTION
+        return sign not in (Why.UNTRAINED_FUNCTION, Why.BESIDE_LAYERS)
 
     @staticmethod
     def of_result(function: str, path: Path) -> Why | None:

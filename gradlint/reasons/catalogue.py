@@ -54,6 +54,7 @@ class Why(Enum):
     TO_BE_TRAINED = _active("this is there to be trained", "nn.Parameter(w)")
     MAY_BE_DIFFERENTIATED = _open("a call that may be this one leads here", "model(x).backward()")
     OFFERED = _open("other projects may call this, and take its gradient", "__all__ = ['length']")
+    PUBLIC = _open("nothing here calls this, so it is for other projects", "def length(x):")
     REGISTERED = _open("a setting may pick this from a registry", "@LOSSES.register()")
     CALLED_UNSEEN = _open("code that does not name this may call it", "model(x)")
     HANDED_ON = _open("this hands it to code that may differentiate it", "trainer.fit(net)")
@@ -81,6 +82,10 @@ class Why(Enum):
     )
     UNTRAINED_FUNCTION = _sign(
         "it is used only by functions that are not named for training", "def evaluate(x):"
+    )
+    BESIDE_LAYERS = _sign(
+        "no layer or loss of the package uses this division, and it is not exported",
+        "def to_unit_range(image):",
     )
     ONLY_REPORTED = _sign(
         "it leaves only as an entry of a dictionary that has no loss", "return {'rms': r}"

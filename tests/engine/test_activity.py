@@ -120,3 +120,36 @@ def test_a_caller_without_gradients_does_not_hide_what_an_example_trains(trainer
         (tmp_path / name).write_text(text)
     [finding] = check_paths([tmp_path / "geometry.py"])
     assert finding.name == "sqrt-at-zero"
+
+
+RESCALING = {
+    "torch": ("import torch\nfrom torch.nn import Module", "Module", "forward", "x / x.norm()"),
+    "flax": (
+        "import jax.numpy as jnp\nfrom flax import linen as nn",
+        "nn.Module",
+        "__call__",
+        "(x - jnp.min(x)) / (jnp.max(x) - jnp.min(x))",
+    ),
+    "keras": ("import keras", "keras.layers.Layer", "call", "x / keras.ops.max(keras.ops.abs(x))"),
+}
+
+
+@pytest.mark.parametrize("user", ["nobody", "a layer", "a loss", "the package's list"])
+@pytest.mark.parametrize("framework", RESCALING)
+def test_a_librarys_division_is_reported_if_it_is_for_training(framework, user, tmp_path):
+    imports, base, method, quotient = RESCALING[framework]
+    layers = f"{imports}\nfrom .utils import rescale\nclass Net({base}):\n"
+    layers += f"    def {method}(self, x): return {'rescale(x)' if user == 'a layer' else 'x'}\n"
+    layers += "def loss_function(x): return rescale(x).sum()" if user == "a loss" else ""
+    files = {
+        "__init__.py": "from .utils import rescale" if user == "the package's list" else "",
+        "layers.py": layers,
+        "utils.py": f"{imports}\ndef rescale(x): return {quotient}\n",
+    }
+    (tmp_path / "pyproject.toml").write_text("")
+    (tmp_path / "library").mkdir()
+    for name, text in files.items():
+        (tmp_path / "library" / name).write_text(text)
+    found = check_paths([tmp_path / "library/utils.py"], Settings(strict=True))
+    [finding] = [each for each in found if each.name == "zero-denominator"]
+    assert finding.confidence == ("low" if user == "nobody" else "medium")

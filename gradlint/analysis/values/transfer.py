@@ -20,7 +20,7 @@ from gradlint.analysis.values.joins import as_assumed, in_format
 from gradlint.analysis.values.passage import passage_of
 from gradlint.analysis.values.structure import structure_of
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ops import COMPARISONS, COPIES, Op, intervals
+from gradlint.ops import CLAMPS, COMPARISONS, COPIES, Op, intervals
 from gradlint.ops.intervals import ANY, INF, UNIT, Range, exactly
 from gradlint.reasons import Reason, Why
 
@@ -80,7 +80,8 @@ def _of_number(node: Node, inputs: Sequence[Bounds], range_: Range) -> Bounds:
 def _range(node: Node, inputs: Sequence[Bounds], analysis: TraitAnalysis) -> Range:
     op, options, dtype = node.op, node.options, analysis.of(node).dtype
     operands, sources = [each.range for each in inputs], list(map(analysis.of, node.inputs))
-    if dtype == "complex" or any(each.dtype == "complex" for each in sources):
+    # Complex numbers have no order, so what is clamped is real on that path.
+    if op not in CLAMPS and "complex" in (dtype, *(each.dtype for each in sources)):
         return intervals.NON_NEGATIVE if op in (Op.ABS, Op.NORM) else ANY
     if op is Op.MUL and patterns.squared(node, analysis):
         return intervals.power(operands[0], 2)
