@@ -69,7 +69,7 @@ def _sum(step: Step) -> Structure:
     if step.node.op is Op.SUB:
         if maximum := shifting_maximum(step.node, x, step.analysis):
             return Structure(None, Why.SHIFTED.at(maximum))
-        return Structure(guard)
+        return UNSTRUCTURED if x.guard and y.guard else Structure(guard)  # two epsilons cancel
     if _lifts_zeros(step):
         return Structure(Why.LIFTED.at(step.node))  # `d + (d == 0) * eps`
     if still_below_zero(step):
