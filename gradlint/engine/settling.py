@@ -131,7 +131,10 @@ class Settler:
         for call in calls:
             facts = self._caller(call, function)
             is_followed = facts and any(it.function is function for it in facts.graph.frames)
-            if not facts or not is_followed or self._stands(owned.hazard.node, facts):
+            if not facts or not is_followed:
+                return None
+            # Under a mask, a caller's zeros show at the operation itself.
+            if any(self._stands(it, facts) for it in {owned.hazard.node, owned.operation}):
                 return None
         return Why.NO_CALLER_PASSES.at(self._place(calls[0]) or owned.operation)
 

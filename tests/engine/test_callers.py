@@ -156,3 +156,10 @@ def test_a_helpers_hazard_is_not_repeated_at_its_callers(check):
     assert finding.scope == "length"
     silenced = LENGTH.replace("-1))", "-1))  # gradlint: ignore[sqrt-at-zero]")
     assert check({"app/use.py": user, "app/geometry.py": silenced}) == []
+
+
+def test_a_callers_zeros_leave_a_masked_operation_standing(check):
+    helper = "import torch\ndef length(x, mask):\n    return torch.log(x) * mask\n"
+    caller = "def step(w, u, mask):\n    length((w - u) * mask, mask).sum().backward()\n"
+    found = check({"app/geometry.py": helper, "train.py": IMPORTS + caller})
+    assert [each.name for each in found] == ["mask-after-hazard"]
