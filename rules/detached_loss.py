@@ -66,10 +66,11 @@ def _of_numpy(loss: Node, facts: Facts) -> Iterator[Hazard]:
         tensor, array = found
         yield Hazard(
             tensor,
-            "This loss is computed in NumPy, so it gives the model no gradient.",
+            "The loss that this function returns is made from this NumPy result, "
+            "so it gives the model no gradient.",
             reasons=[Why.ON_EVERY_RUN.at(tensor), Why.TO_BE_TRAINED.at(loss)],
             trigger="any input",
             label="this tensor has no history",
-            evidence=[(array, "the graph is cut here")],
+            evidence=[(array, "the graph is cut here"), (loss, "the loss is made from it")],
             advice="Compute it with the framework's own functions.",
         )

@@ -56,12 +56,14 @@ class ExpOverflow(Rule):
         exponential, reason = max(risks, key=lambda risk: risk[1].strength)
         limit = facts.float_format(exponential).largest_exponent
         exponent, how = facts.quote(exponential, 0), "infinite for a large operand"
-        message = Message(f"{exponent} is above {limit}", cause=f"this {found.title} overflows")
+        cause = f"the `{exponential.op}` in this hand-written {found.title} overflows"
+        message = Message(f"{exponent} is above {limit}", cause=cause)
         can_vanish = reason.is_doubt and node.op is not Op.LOG1P
         if can_vanish and (vanishing := facts.underflow(node.inputs[-1], found)):
             reason, how = vanishing, "exactly 0 for a very negative operand"
-            trigger = f"all of {exponent} is far below -{limit}"
-            message = Message(trigger, cause=f"this {found.title} underflows")
+            step = "takes the log of" if node.op is Op.LOG else "divides by"
+            trigger = f"every exponent is so negative (far below -{limit}) that `exp` rounds to 0"
+            message = Message(trigger, cause=f"this {step} a sum of exponentials")
         remedy = f"use {found.remedy}".replace("`", "")
         yield Hazard(
             node,

@@ -5,7 +5,7 @@ from gradlint.ops import SIGNS, singular_operations
 
 
 class PowerAtZero(Rule):
-    """A power below 1, or one that the caller chooses, of a value that reaches 0.
+    '''A power below 1, or one that the caller chooses, of a value that reaches 0.
 
     ## Why it matters
 
@@ -30,16 +30,22 @@ class PowerAtZero(Rule):
     ```python
     import torch
 
+
+    def _safe_pow(x, exponent: float):
+        """A power, with a gradient of 0 at 0."""
+        nonzero = x != 0
+        power = torch.where(nonzero, x, 1) ** exponent
+        return torch.where(nonzero, power, 0)
+
     def compress(spectrum):
-        nonzero = spectrum.abs() != 0
-        return torch.where(nonzero, torch.where(nonzero, spectrum.abs(), 1) ** 0.3, 0)
+        return _safe_pow(spectrum.abs(), 0.3)
     ```
 
     ## Fix
 
-    A literal exponent gets the double `where`, which is safe. For any other the fix floors the
-    base at `epsilon`. That is unsafe, since a small power of the floor is not small.
-    """
+    A literal exponent gets a helper with the double `where`, which is safe. For any other the fix
+    floors the base at `epsilon`. That is unsafe, since a small power of the floor is not small.
+    '''
 
     code = "GRD106"
     name = "power-at-zero"

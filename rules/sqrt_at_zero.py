@@ -39,9 +39,10 @@ class SqrtAtZero(Rule):
 
     ## Fix
 
-    A root that is only added to or taken from a constant, as in this penalty, gets `epsilon`
-    inside. Any other keeps its value, and gets a gradient of 0 at 0: by the project's own guarded
-    root, by `abs` or PyTorch's `vector_norm`, or by a small helper with the double `where`.
+    The length of a gradient that is only compared with a constant, as in this penalty, gets
+    `epsilon` inside. Any other root keeps its value, and gets a gradient of 0 at 0: by the
+    project's own guarded root, by `abs` or PyTorch's `vector_norm`, or by a small helper with the
+    double `where`.
 
     The fix is unsafe where the operand can be negative, or where later code divides by the root
     and no finite quotient is right.

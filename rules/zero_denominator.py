@@ -56,7 +56,7 @@ class ZeroDenominator(Rule):
     floored at the integer 1. That is safe, since the numerator is 0 there too. Any other quotient
     is infinite there, and its divisor gets an unsafe floor at `epsilon`.
 
-    A divisor `n` that may be an array or a number becomes `n + (n == 0)`, which keeps its type.
+    A divisor that may be an array or a number goes through a small helper, which keeps its type.
 
     TorchScript's own gradient of `std` is NaN for constant data, whatever follows it. In scripted
     code, write `torch.sqrt(x.var() + eps)` instead.

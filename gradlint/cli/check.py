@@ -12,7 +12,7 @@ import click
 from gradlint.cli.options import FORMATS, CheckOptions
 from gradlint.cli.output import Output
 from gradlint.cli.progress import progress_bar
-from gradlint.cli.summary import old_summary, pruned_summary, stale_summary
+from gradlint.cli.summary import hidden_summary, old_summary, pruned_summary, stale_summary
 from gradlint.cli.terminal import print_error, print_warning
 from gradlint.cli.wildcards import expand_wildcards
 from gradlint.config import Resolver
@@ -48,6 +48,7 @@ _RULES: dict[str, Any] = {"multiple": True, "metavar": "RULES"}
 )
 @click.option("-o", "--output-file", type=_FILE, help="Write the report to this file.")
 @click.option("--baseline", type=_FILE, help="Do not report the findings recorded in this file.")
+@click.option("--no-baseline", is_flag=True, help="Report and fix what the baseline holds too.")
 @click.option("--write-baseline", type=_FILE, help="Record the present findings in this file.")
 @click.option("--prune-baseline", is_flag=True, help="Drop the entries that match no finding.")
 @click.option(
@@ -89,7 +90,7 @@ def check(**arguments: Any) -> None:
     if options.write_baseline:
         Baseline.load_or_start(absolute(options.write_baseline))  # Fails before a long run.
     stdin = sys.stdin.buffer.read() if options.reads_stdin and sys.stdin else b""
-    planner = Planner(resolver, use_baselines=options.write_baseline is None)
+    planner = Planner(resolver, use_baselines=not (options.write_baseline or options.no_baseline))
     tasks = _plan(options, resolver, planner, stdin)
     if options.reads_stdin:
         tasks = [replace(task, is_unsaved_work=True) for task in tasks]
@@ -99,13 +100,13 @@ def check(**arguments: Any) -> None:
     if options.prune_baseline and not planner.baselines:
         raise click.UsageError("--prune-baseline needs --baseline, or the `baseline` setting.")
 
-    run, old_findings = _run(tasks, options, planner, cache)
+    run, not_shown = _run(tasks, options, planner, cache)
     if options.echoes_source:
         # An editor replaces its buffer by this, so it is printed even if nothing was checked.
         rewritten = run.results[0].rewritten if tasks else None
         sys.stdout.buffer.write(stdin if rewritten is None else rewritten)
 
-    notes = [*old_summary(old_findings), *_baseline_notes(run, planner, options)]
+    notes = [*not_shown, *_baseline_notes(run, planner, options)]
     errors = [result.error for result in run.results if result.error]
     try:
         remaining = _present(Output(run, options, notes), options)
@@ -132,8 +133,8 @@ def _plan(options: CheckOptions, resolver: Resolver, planner: Planner, stdin: by
 
 def _run(
     tasks: list[Task], options: CheckOptions, planner: Planner, cache: Cache | None
-) -> tuple[Run, int]:
-    """Check and change the files. Also return how many findings were too old to report."""
+) -> tuple[Run, list[str]]:
+    """Check and change the files. Also return the lines that count what is not reported."""
     jobs = options.jobs or usable_cores()
 
     def analysed(mode: Mode) -> Run:
@@ -149,6 +150,8 @@ def _run(
 
         base = MergeBase.with_revision(options.new_from_rev)
         old = OldFindings(base, run := analysed(Mode.CHECK), planner, jobs)
+        # From here on a task does not tell the old findings from those of the baseline.
+        not_shown = [*old_summary(old.count), *hidden_summary(run)]
         tasks = [*map(old.accepted_by, tasks)]
     if old is None or options.mode is not Mode.CHECK:
         run = analysed(options.mode)
@@ -163,7 +166,7 @@ def _run(
         run.write()
     if old:
         old.drop_from(run)
-    return run, old.count if old else 0
+    return run, not_shown if old else hidden_summary(run)
 
 
 def _baseline_notes(run: Run, planner: Planner, options: CheckOptions) -> list[str]:

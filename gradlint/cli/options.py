@@ -24,6 +24,8 @@ _EXCLUSIVE = (
     ("new_from_rev", "write_baseline"),
     ("prune_baseline", "write_baseline"),
     ("prune_baseline", "diff"),
+    ("baseline", "no_baseline"),
+    ("prune_baseline", "no_baseline"),
     ("config", "isolated"),
 )
 
@@ -43,6 +45,7 @@ class CheckOptions:
     output_format: str
     output_file: Path | None
     baseline: Path | None
+    no_baseline: bool
     write_baseline: Path | None
     prune_baseline: bool
     new_from_rev: str | None

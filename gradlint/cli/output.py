@@ -84,7 +84,7 @@ class Output:
                     write_diff(old, new, out, colour=colour)
             out.flush()
         self._name_unreadable_code()
-        self._say(summary.diff_summary(self._run), sys.stderr)
+        self._say([*summary.diff_summary(self._run), *self._notes], sys.stderr)
         return changed
 
     def write_baseline(self, path: Path) -> bool:

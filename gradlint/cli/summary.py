@@ -55,6 +55,12 @@ def old_summary(old: int) -> list[str]:
     return [f"Not shown: {counted(old, 'older problem')} that this branch did not add."] * (old > 0)
 
 
+def hidden_summary(run: Run) -> list[str]:
+    hidden = sum(result.hidden for result in run.results)
+    how = f"To see or fix {'it' if hidden == 1 else 'them'}, use --no-baseline."
+    return [f"Not shown: {counted(hidden, 'problem')} in the baseline. {how}"] * (hidden > 0)
+
+
 def stale_summary(stale: int, flags: list[str]) -> list[str]:
     command = shlex.join(["gradlint", "check", *flags, "--prune-baseline"])
     found = f"{counted(stale, 'problem')} in the baseline {'is' if stale == 1 else 'are'} gone"

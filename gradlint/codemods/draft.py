@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+import textwrap
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -21,7 +22,7 @@ from gradlint.finding import Edit, Helper
 from gradlint.frameworks.needs import Need
 from gradlint.ir.nodes import Node, Syntax
 from gradlint.outline.marimo import is_marimo
-from gradlint.outline.syntax import dotted_name, imported_name, imported_path, last_name
+from gradlint.outline.syntax import dotted_name, imported_name, imported_path
 from gradlint.policy.safety import Requirement, unshown
 from gradlint.reasons import Role
 from gradlint.rulebook.repairs import Effect, Repair
@@ -29,7 +30,7 @@ from gradlint.source.concrete import source_of
 from gradlint.source.text import Replacement, shared_length
 
 _LONGEST_REPEAT = 20
-_NEAR_STATEMENTS = 8
+_NARROWEST_NOTE = 20
 _LONGEST_UNBOUND = 60
 """Where no local can be bound. Text that is repeated doubles with each level of nesting."""
 _TARGET = re.compile(r"\w+ *= *")
@@ -72,8 +73,7 @@ class Draft:
         self._locals: dict[str, ast.stmt] = {}
         """The variables that the fix assigns, each with the statement that it does so before."""
         self._imports: list[str] = []
-        self._copies: dict[ast.expr, Code] = {}
-        """Divisors on later lines that can read one of those variables."""
+        self._notes: dict[tuple[ast.stmt, str], None] = {}
 
     def begin(self, part: Repair) -> None:
         is_vouched_for = part.safe and part.effect is Effect.OTHER
@@ -231,35 +231,9 @@ class Draft:
         ):
             return self.read(syntax)
         self._bound[syntax] = self.bind(self.read(syntax), name, syntax)
-        self._copies |= dict.fromkeys(self._later_divisors(syntax), self._bound[syntax])
         if replace:
             self.replace(syntax, self._bound[syntax])
         return self._bound[syntax]
-
-    def _later_divisors(self, syntax: ast.expr) -> Iterator[ast.expr]:
-        """Yield the same expression wherever a later line of the block divides by it."""
-        # Two PyTorch losses may each have their own backward pass, and can then share only a sum,
-        # which keeps no tensor for it.
-        is_sum = last_name(syntax) == "sum" and all(
-            isinstance(it, ast.Name | ast.Constant | ast.keyword | ast.expr_context)
-            for it in ast.walk(syntax)
-            if it not in (syntax, getattr(syntax, "func", None))
-        )
-        if self.frame.function is None or (self.framework.has_mutable_tensors and not is_sum):
-            return
-        statement, wanted = self.scope.statement(syntax), ast.dump(syntax)
-        block = self.scope.block_of(statement)
-        later = block[block.index(statement) + 1 :][:_NEAR_STATEMENTS]
-        for part in (
-            it for each in later if isinstance(each, _SIMPLE_STATEMENTS) for it in ast.walk(each)
-        ):
-            is_division = isinstance(part, ast.BinOp) and isinstance(part.op, ast.Div)
-            divisor = part.right if isinstance(part, ast.BinOp) and is_division else None
-            is_same = (
-                divisor and ast.dump(divisor) == wanted and "#" not in self.module.text(divisor)
-            )
-            if divisor and is_same and self.holds_at(syntax, divisor):
-                yield divisor
 
     def repeated(self, syntax: ast.expr) -> Code:
         """Return an expression to write a second time, where no local can hold it."""
@@ -373,6 +347,25 @@ class Draft:
         self._locals[fresh] = statement
         return code.parse(fresh)
 
+    def would_be_numbered(self, name: str, before: ast.expr) -> bool:
+        """Whether a new local could only be told from another by a number, as `norm_2` is."""
+        local = Local(self.scope.statement(before), object())
+        return self.names.choose(name, local, self.chosen).rpartition("_")[2].isdigit()
+
+    def explain(self, note: str, syntax: ast.expr) -> None:
+        """Put a comment above a statement, for a part of the fix that would look needless."""
+        self._notes[self.scope.statement(syntax), note] = None
+
+    def _comments(self) -> Iterator[Replacement]:
+        source = self.module.source
+        for statement, note in self._notes:
+            if (indentation := self.indentation(statement)) is not None:
+                mark, start = f"{indentation}# ", source.line_starts[statement.lineno - 1]
+                lines = textwrap.wrap(note, max(self.line_limit - len(mark), _NARROWEST_NOTE))
+                comment = "".join(f"{mark}{each}{source.newline}" for each in lines)
+                if comment not in places.comments_above(self.module, statement):
+                    yield Replacement(start, start, comment)
+
     def indentation(self, statement: ast.stmt) -> str | None:
         return places.indentation(self.module, statement)
 
@@ -432,13 +425,10 @@ class Draft:
         )
 
     def edits(self) -> tuple[Edit, ...]:
-        for syntax, name in self._copies.items():
-            start, end = self.module.span(syntax)
-            if not any(each.start < end and start < each.end for each in self._replacements):
-                self.replace(syntax, name)
         is_unbound = any(self._is_read_unbound(*each) for each in self._locals.items())
         if is_unbound or not self._replacements:
             raise Unwritable
+        self._replacements[:0] = self._comments()
         first_edit = min(each.start for each in self._replacements)
         for source, names in self.borrowed.items():
             self._borrow(source, names, first_edit)

@@ -7,14 +7,18 @@ import re
 from itertools import count, takewhile
 
 from gradlint.codemods import code, reuse
-from gradlint.codemods.code import Code, number
+from gradlint.codemods.code import Code, Unwritable, number
 from gradlint.codemods.draft import Draft
 from gradlint.codemods.edits import indent_unit
 from gradlint.codemods.layout import wrapped
 from gradlint.codemods.sharing import meaning
-from gradlint.outline.syntax import DEFINITIONS
+from gradlint.outline.syntax import DEFINITIONS, last_name
 from gradlint.source.concrete import source_of
 
+NONZERO_DIVISOR, ONE_FOR_ZERO = "_nonzero_divisor", "_one_for_zero"
+_POWER_SUMMARY = "A power, with a gradient of 0 at 0."
+_POWER_PARAMETERS = "x, exponent: float"
+"""TorchScript takes a parameter with no annotation for a tensor."""
 _ROOT_SUMMARY = "The square root, with a gradient of 0 at 0."
 _NORM_PARAMETERS = "axis=None, keepdims=False"
 _TENSOR_PARAMETER = re.compile(r"\b[xy]\b")
@@ -42,14 +46,45 @@ def safe_sqrt(draft: Draft) -> Code:
     return _define("_safe_sqrt", "x", _ROOT_SUMMARY, _guarded_root(draft), draft)
 
 
-def _guarded_root(draft: Draft) -> dict[str, Code]:
-    x, nonzero, root = map(code.parse, ("x", "nonzero", "root"))
+def _guarded_root(draft: Draft, exponent: Code | None = None) -> dict[str, Code]:
     with draft.at_top_level():
-        return {
-            "nonzero =": draft.write("differs", x=x, point=number(0)),
-            "root =": draft.write("sqrt", x=substituted(x, nonzero, 1, draft)),
-            "return": substituted(root, nonzero, 0, draft),
-        }
+        return _double_where(draft, exponent)
+
+
+def _double_where(draft: Draft, exponent: Code | None = None) -> dict[str, Code]:
+    x, nonzero, result = map(code.parse, ("x", "nonzero", "power" if exponent else "root"))
+    test, inner = draft.write("differs", x=x, point=number(0)), substituted(x, nonzero, 1, draft)
+    return {
+        "nonzero =": test,
+        f"{source_of(result)} =": code.fill("x ** p", {"x": inner, "p": exponent})
+        if exponent
+        else draft.write("sqrt", x=inner),
+        "return": substituted(result, nonzero, 0, draft),
+    }
+
+
+def safe_sqrt_with(x: Code, draft: Draft) -> Code:
+    """Return a guarded root for code that is given its array library, and hands that on."""
+    body = _double_where(draft)
+    parts = (part for each in body.values() for part in ast.walk(ast.parse(source_of(each))))
+    libraries = {each.id for each in parts if isinstance(each, ast.Name)} - {"x", "nonzero", "root"}
+    if len(libraries) != 1 or not libraries <= draft.scope.bound:
+        raise Unwritable
+    (library,) = libraries
+    helper = _define(
+        "_safe_sqrt_with", f"{library}, x", _ROOT_SUMMARY, body, draft, is_for_tensors=False
+    )
+    return code.call(helper, code.parse(library), x)
+
+
+def safe_pow(draft: Draft) -> Code:
+    body = _guarded_root(draft, code.parse("exponent"))
+    return _define("_safe_pow", _POWER_PARAMETERS, _POWER_SUMMARY, body, draft)
+
+
+def power_of_any(draft: Draft) -> Code:
+    plain = plain_power(code.parse("x"), code.parse("exponent"))
+    return _define_for_any("_safe_power", _POWER_PARAMETERS, _POWER_SUMMARY, {}, plain, draft)
 
 
 def root_of_any(draft: Draft) -> Code:
@@ -63,7 +98,7 @@ def nonzero_of_any(draft: Draft) -> Code:
     x = code.parse("x")
     of_tensor = {} if draft.framework.adds_booleans else _one_for_zero(draft)
     summary = "Put 1 in place of each 0, in a tensor, an array or a number."
-    return _define_for_any("_nonzero_divisor", "x", summary, of_tensor, plain_nonzero(x), draft)
+    return _define_for_any(NONZERO_DIVISOR, "x", summary, of_tensor, plain_nonzero(x), draft)
 
 
 def masked_of_any(where: str, draft: Draft) -> Code:
@@ -131,6 +166,12 @@ def is_call(guarded: Code) -> bool:
     return re.match(r"_?safe_\w+\(", source_of(guarded)) is not None
 
 
+def is_call_of(syntax: ast.AST, helper: str) -> bool:
+    """In the `helpers` module a name has no underscore, and beside another framework a suffix."""
+    name = last_name(syntax) if isinstance(syntax, ast.Call) else None
+    return (name or "").removeprefix("_").startswith(helper.removeprefix("_"))
+
+
 def safe_norm(draft: Draft, *, has_order: bool, as_divisor: bool) -> Code:
     x, nonzero, length = map(code.parse, ("x", "nonzero", "length"))
     order = code.parse("ord") if has_order else None
@@ -162,7 +203,7 @@ def safe_norm(draft: Draft, *, has_order: bool, as_divisor: bool) -> Code:
 
 
 def one_for_zero(draft: Draft) -> Code:
-    return _define("_one_for_zero", "x", "Put 1 in place of each 0.", _one_for_zero(draft), draft)
+    return _define(ONE_FOR_ZERO, "x", "Put 1 in place of each 0.", _one_for_zero(draft), draft)
 
 
 def _one_for_zero(draft: Draft) -> dict[str, Code]:

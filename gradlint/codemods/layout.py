@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
+import re
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from gradlint.codemods.code import Unwritable
 from gradlint.source.lines import split_lines
@@ -15,6 +16,7 @@ _USUAL_LIMIT = 100
 _NARROWER_CUSTOMS = (80, 88, 100)
 _FEWEST_LINES = 100
 """A shorter file may keep to a narrow limit by chance."""
+_LAMBDA = re.compile(r"(?P<head>(\w+=)?lambda\b[\w ,*]*: )(?P<body>[^#]+?)(?P<comma>,?)")
 _LOOSEST_FIRST = (("if", "else"), ("<", ">"), ("|",), ("&",), ("+", "-"), ("*", "/", "@"))
 
 
@@ -57,6 +59,10 @@ def wrapped(line: str, limit: int, unit: str) -> list[str]:
     """Return one line as several, parted inside its widest brackets. `unit` is one indent."""
     if len(line) <= limit:
         return [line]
+    indent = line[: len(line) - len(line.lstrip())]
+    # Without the comma, its body may go on in the next line.
+    if line.endswith(",") and (parts := _parted_lambda(line.lstrip(), indent, limit, unit)):
+        return parts
     pairs = _outermost_brackets(line)
     start, end, commas = max(pairs, key=lambda it: it[1] - it[0], default=(0, 0, []))
     head, value = _value_of(line)
@@ -65,17 +71,29 @@ def wrapped(line: str, limit: int, unit: str) -> list[str]:
         line, start, end, commas = f"{head}({value})", len(head) + 1, len(line) + 1, []
     if start == end:
         raise Unwritable
-    indent = line[: len(line) - len(line.lstrip())]
-    inside = line[start:end].strip()
-    body = [indent + unit + inside]
-    if len(body[0]) > limit and commas:
+    items, inner = [line[start:end].strip()], indent + unit
+    if len(inner + items[0]) > limit and commas:
         cuts = zip((start, *commas), (*commas, end), strict=True)
-        items = filter(None, (line[first:last].strip().removesuffix(",") for first, last in cuts))
-        body = [term for each in items for term in _terms(f"{each},", indent + unit, limit)]
-    else:
-        body = _terms(inside, indent + unit, limit)
-    parts = (line[:start], *body, indent + line[end:])
-    return [each for part in parts for each in wrapped(part, limit, unit)]
+        bare = (line[first:last].strip().removesuffix(",") for first, last in cuts)
+        items = [f"{each}," for each in bare if each]
+    body = (_parted_lambda(it, inner, limit, unit) or _terms(it, inner, limit) for it in items)
+    lines = (line[:start], *chain.from_iterable(body), indent + line[end:])
+    return [each for part in lines for each in wrapped(part, limit, unit)]
+
+
+def _parted_lambda(expression: str, indent: str, limit: int, unit: str) -> list[str]:
+    """Return a long lambda with its formula in brackets of its own. Anything else gives none."""
+    found = _LAMBDA.fullmatch(expression)
+    if not found or len(indent + expression) <= limit or not _operators(found["body"]):
+        return []
+    try:
+        if isinstance(ast.parse(found["body"], mode="eval").body, ast.Tuple):
+            return []
+    except SyntaxError:
+        return []
+    terms = _terms(found["body"], indent + unit, limit)
+    lines = (f"{indent}{found['head']}(", *terms, f"{indent}){found['comma']}")
+    return [each for line in lines for each in wrapped(line, limit, unit)]
 
 
 def _terms(expression: str, indent: str, limit: int) -> list[str]:

@@ -30,6 +30,15 @@ def rest_of_line(module: Module, statement: ast.stmt) -> re.Match[str] | None:
     return _LINE_END.match(module.source.text, module.span(statement)[1])
 
 
+def comments_above(module: Module, statement: ast.stmt) -> str:
+    """Return the lines of comment that stand directly above a statement."""
+    text, starts = module.source.text, module.source.line_starts
+    row = last = statement.lineno - 1
+    while row and text[starts[row - 1] : starts[row]].lstrip().startswith("#"):
+        row -= 1
+    return text[starts[row] : starts[last]]
+
+
 def last_import(module: Module, before: int) -> ast.stmt | None:
     body = takewhile(lambda it: module.span(it)[1] <= before, module.tree.body)
     return next((it for it in reversed([*body]) if isinstance(it, _IMPORTS)), None)

@@ -15,6 +15,8 @@ from gradlint.ir.nodes import Node
 from gradlint.ops import Op
 from gradlint.rulebook import repairs
 
+_WHY_A_COPY = "Copied, so that a later in-place write cannot break the backward pass."
+
 
 def options_of(node: Node | None, draft: Draft) -> dict[str, Code | None]:
     """Return the axis and like options of a call, as code."""
@@ -72,15 +74,28 @@ def _softened_norm(repair: repairs.SoftenedNorm, draft: Draft) -> None:
     draft.replace(whole, draft.write("sqrt", x=fill("x + epsilon", values)))
 
 
-def adapted(x: Code, node: Node, index: int, draft: Draft) -> Code:
+def adapted(x: Code, node: Node, index: int, place: ast.expr, draft: Draft) -> Code:
     """Return an operand as a floating-point tensor, or as a copy, if the fix needs one."""
-    for need, template in ((Need.FLOATING, "floating"), (Need.OPERAND_UNCHANGED, "copy")):
-        if draft.lacks(need, node, index):
-            # Either is a new tensor, which no other code can write to.
-            draft.do_without(need, node, index)
-            draft.do_without(Need.OPERAND_UNCHANGED, node, index)
-            return draft.write(template, x=x)
+    is_shared = draft.lacks(Need.OPERAND_UNCHANGED, node, index)
+    if draft.lacks(Need.FLOATING, node, index):
+        x, step = draft.write("floating", x=x), "`* 1.0`" if _multiplies(draft) else "Dividing by 1"
+        writes = ", and later in-place writes to it" * is_shared
+        draft.explain(f"{step} allows integer input{writes}.", place)
+    elif is_shared:
+        x = draft.write("copy", x=x)
+        draft.explain(_WHY_A_COPY, place)
+    _note_new_float(node, index, draft)
     return x
+
+
+def _multiplies(draft: Draft) -> bool:
+    return "*" in draft.framework.templates.get("floating", "")
+
+
+def _note_new_float(node: Node, index: int, draft: Draft) -> None:
+    """Record that an operand is now a new tensor, which no other code can write to."""
+    draft.do_without(Need.FLOATING, node, index)
+    draft.do_without(Need.OPERAND_UNCHANGED, node, index)
 
 
 @write.register
@@ -89,6 +104,7 @@ def _rewrite(repair: repairs.Rewrite, draft: Draft) -> None:
     options = options_of(repair.configured, draft)
     values: dict[str, Code | None] = {}
     used: list[ast.expr] = []
+    formula = repair.formula
     for name, (node, index) in repair.operands.items():
         if node.frame is not draft.frame or node.in_place or node.has_other_arguments:
             raise Unwritable
@@ -102,7 +118,12 @@ def _rewrite(repair: repairs.Rewrite, draft: Draft) -> None:
             value = draft.bind(draft.read(syntax), "selected", syntax)
         else:
             value = draft.repeatable(syntax, "operand") if twice else draft.read(syntax)
-        values[name] = new = adapted(value, node, index, draft)
+        is_negated = f"(-{name})" in formula and not twice and node.inputs[index].op is not Op.NEG
+        if is_negated and draft.lacks(Need.FLOATING, node, index) and _multiplies(draft):
+            # One factor negates and converts, and needs no comment.
+            formula = formula.replace(f"(-{name})", f"(-1.0 * {name})")
+            _note_new_float(node, index, draft)
+        values[name] = new = adapted(value, node, index, whole, draft)
         if twice and new is not value and draft.can_bind_before(syntax):
             values[name] = draft.bind(new, "operand", syntax)
     configured = repair.configured.options.passed.values() if repair.configured else ()
@@ -122,9 +143,10 @@ def _rewrite(repair: repairs.Rewrite, draft: Draft) -> None:
         operands: dict[str, Code | None] = dict(zip("xy", arguments, strict=False))
         return draft.write(template, **operands, **options)
 
-    new = fill(repair.formula, values, expand=expand)
+    new = fill(formula, values, expand=expand)
     if draft.lacks(Need.RESULT_UNCHANGED, repair.node):
         new = draft.write("copy", x=new)
+        draft.explain(_WHY_A_COPY, whole)
         draft.do_without(Need.RESULT_UNCHANGED, repair.node)
     draft.replace(whole, new)
     draft.drop_unused(whole, kept)

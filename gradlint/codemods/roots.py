@@ -13,9 +13,9 @@ from gradlint.codemods import code, helpers, reuse
 from gradlint.codemods.code import Code, Unwritable, fill, number
 from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
+from gradlint.codemods.operand_names import name_for
 from gradlint.codemods.plain import goes_plain, may_be_scripted_number
 from gradlint.codemods.rewrites import options_of
-from gradlint.codemods.selections import name_for
 from gradlint.frameworks.needs import Need
 from gradlint.ir.nodes import Node
 from gradlint.ops import Op
@@ -47,6 +47,8 @@ def _exact_zero(repair: repairs.ExactZero, draft: Draft) -> None:
         _called_instead(node, draft.whole(node), helpers.safe_hypot(draft), draft)
     elif is_root and not repair.positive_only and not repair.inline:
         _root(node, draft.whole(node), draft)
+    elif node.op is Op.POW and not repair.positive_only and not repair.inline:
+        _power(node, draft.whole(node), draft)
     elif node.op in (Op.SQRT, Op.POW):
         draft.replace(draft.whole(node), _inline(repair, draft))
     else:
@@ -64,8 +66,25 @@ def _root(node: Node, whole: ast.expr, draft: Draft) -> None:
         _called_instead(node, whole, helpers.root_of_any(draft), draft)
     elif not reuse.own_root(draft) and (primitive := _primitive(node, draft)):
         draft.replace(whole, primitive)
+    elif draft.spelling.is_passed_in:
+        draft.replace(whole, helpers.safe_sqrt_with(draft.read(draft.operand(node, 0)), draft))
     else:
         _called_instead(node, whole, helpers.safe_sqrt(draft), draft)
+
+
+def _power(node: Node, whole: ast.expr, draft: Draft) -> None:
+    base, exponent = (draft.operand(node, at) for at in (0, 1))
+    is_fraction = (draft.facts.bounds(node.inputs[1]).range.point or 0) % 1 and not any(
+        isinstance(each, ast.Name) for each in ast.walk(exponent)
+    )
+    is_plain = draft.framework.adds_booleans and _goes_plain(node, draft)
+    # In TorchScript the helper takes a tensor and a float, and nothing else.
+    if draft.framework.takes_only_tensors and (
+        not is_fraction or (is_plain and may_be_scripted_number(node, 0, draft))
+    ):
+        raise Unwritable  # it is written in place instead
+    helper = helpers.power_of_any(draft) if is_plain else helpers.safe_pow(draft)
+    draft.replace(whole, code.call(helper, draft.read(base), draft.read(exponent)))
 
 
 def _primitive(node: Node, draft: Draft) -> Code | None:
@@ -96,7 +115,7 @@ def _primitive(node: Node, draft: Draft) -> Code | None:
 
 def _inline(repair: repairs.ExactZero, draft: Draft) -> Code:
     node = repair.node
-    x = draft.repeatable(draft.operand(node, 0), name_for(node))
+    x = draft.repeatable(draft.operand(node, 0), name_for(node, draft.facts))
     if draft.framework.adds_booleans and not repair.positive_only and _goes_plain(node, draft):
         exponent = draft.read(draft.operand(node, 1)) if node.op is Op.POW else number(0.5)
         return helpers.plain_power(x, exponent)

@@ -5,42 +5,17 @@ from __future__ import annotations
 import ast
 from contextlib import suppress
 
-from gradlint.analysis import patterns
 from gradlint.codemods import code, helpers, plain
 from gradlint.codemods.code import Code, Unwritable, fill, number
 from gradlint.codemods.conditions import condition_at
 from gradlint.codemods.dispatch import write
 from gradlint.codemods.draft import Draft
 from gradlint.codemods.helpers import substituted
+from gradlint.codemods.operand_names import name_for
 from gradlint.frameworks.needs import Need
-from gradlint.ir.nodes import Node
 from gradlint.ops import Op
 from gradlint.policy.safety import Requirement, is_shown
 from gradlint.rulebook import repairs
-
-_OPERAND_NAMES = {Op.DIV: "divisor", Op.SQRT: "squares", Op.RSQRT: "squares", Op.POW: "base"}
-_TELLING_LENGTHS = range(len("self") + 1, 20)
-_DIVISOR_NAMES = {Op.NORM: "norm", Op.STD: "std", Op.SUM: "total", Op.VAR: "variance"}
-
-
-def name_for(node: Node) -> str:
-    """Return a name for the singular operand, such as `norm` or `text_embeds_norm`."""
-    operand = node.inputs[node.op is Op.DIV]
-    if node.op is Op.DIV and operand.op in _DIVISOR_NAMES:
-        kind = _DIVISOR_NAMES[operand.op]
-    elif node.op in (Op.SQRT, Op.RSQRT) and operand.op in (Op.MUL, Op.DIV, Op.SUB, Op.ABS):
-        kind = "radicand"
-    elif node.op is Op.POW and operand.op is Op.SUM and patterns.number(node.inputs[1]) == 0.5:
-        kind = _OPERAND_NAMES[Op.SQRT]
-    else:
-        kind = _OPERAND_NAMES.get(node.op, "operand")
-    written = node.operand_syntax(node.op is Op.DIV)
-    read = (
-        {each.id for each in ast.walk(written) if isinstance(each, ast.Name)} if written else set()
-    )
-    subjects = [*read - node.frame.module.bindings.keys()]
-    is_telling = len(subjects) == 1 and len(subjects[0]) in _TELLING_LENGTHS
-    return f"{subjects[0]}_{kind}" if is_telling else kind
 
 
 @write.register
@@ -60,7 +35,7 @@ def _guard_by_mask(repair: repairs.GuardByMask, draft: Draft) -> None:
     is_long = draft.framework.needs_full_fillers and not helpers.is_call(guarded)
     is_worth_a_line = is_read_again or is_long
     if key not in draft.shared and is_worth_a_line and draft.can_bind_before(syntax):
-        stem = syntax.id if isinstance(syntax, ast.Name) else name_for(node)
+        stem = syntax.id if isinstance(syntax, ast.Name) else name_for(node, draft.facts)
         guarded = draft.shared[key] = draft.bind(guarded, f"safe_{stem}", syntax)
     draft.replace(syntax, guarded)
 
@@ -72,7 +47,7 @@ def _masked(
     node, index, framework = repair.node, repair.index, draft.framework
     where = _where_like(repair, draft)
     keeps_nan = draft.lacks(Need.NO_NAN, node, index)
-    x = plain.converted(syntax, node, index, name_for(node), draft)
+    x = plain.converted(syntax, node, index, name_for(node, draft.facts), draft)
     has_helper = repair.is_never_zero and "is_tensor" in framework.templates and not keeps_nan
     can_call = draft.can_define_for(syntax) and not plain.may_be_scripted_number(node, index, draft)
     if has_helper and can_call and plain.goes_plain(syntax, node, index, draft):
@@ -82,10 +57,13 @@ def _masked(
     if lacks_tensor and repair.is_never_zero and repair.otherwise and not repair.otherwise.cost:
         raise Unwritable  # the operand's own test needs none
     is_repeated = framework.needs_full_fillers or keeps_nan
-    x = x or (draft.repeatable(syntax, name_for(node)) if is_repeated else draft.read(syntax))
+    x = x or (
+        draft.repeatable(syntax, name_for(node, draft.facts)) if is_repeated else draft.read(syntax)
+    )
     if keeps_nan and is_shown(Requirement(Need.REAL, node, index), draft.site):
         draft.do_without(Need.NO_NAN, node, index)
         filler = draft.write("fill_but_nan", x=x, fill=number(repair.fill))
+        draft.explain(f"The stand-in is {repair.fill:g}, but a NaN stays a NaN.", syntax)
         then, otherwise = (x, filler) if keeps else (filler, x)
         return draft.write(where, keep=condition, x=then, fill=otherwise)
     return substituted(x, condition, repair.fill, draft, where, keeps=keeps)
@@ -113,27 +91,38 @@ def _outside(x: Code, between: tuple[float | None, float | None]) -> Code:
 
 @write.register
 def _guard_by_test(repair: repairs.GuardByTest, draft: Draft) -> None:
-    syntax = draft.operand(repair.node, repair.index)
+    node, index = repair.node, repair.index
+    syntax, name = draft.operand(node, index), name_for(node, draft.facts)
     is_unit = (repair.point, repair.fill) == (0, 1)
-    if is_unit and plain.goes_plain(syntax, repair.node, repair.index, draft):
-        draft.replace(syntax, plain.nonzero(syntax, name_for(repair.node), draft))
+    if is_unit and plain.goes_plain(syntax, node, index, draft):
+        draft.replace(syntax, plain.nonzero(syntax, node, index, name, draft))
         return
-    # Written out with `ones_like`, the guard names its operand three times.
-    is_clumsy = draft.framework.needs_full_fillers or not draft.can_bind_before(syntax)
-    is_one_for_zero = is_unit and not isinstance(syntax, ast.Name)
-    if is_clumsy and is_one_for_zero and draft.can_define_for(syntax):
+    if is_unit and _is_worth_a_helper(syntax, name, draft) and draft.can_define_for(syntax):
         with suppress(Unwritable):
-            operand = draft.read(syntax)
-            draft.replace(syntax, code.call(helpers.one_for_zero(draft), operand))
+            draft.replace(syntax, code.call(helpers.one_for_zero(draft), draft.read(syntax)))
             return
-    x = plain.converted(syntax, repair.node, repair.index, name_for(repair.node), draft)
-    x = x or draft.repeatable(syntax, name_for(repair.node))
+    x = plain.converted(syntax, node, index, name, draft) or draft.repeatable(syntax, name)
     if repair.point is None:
         guarded = substituted(x, _outside(x, repair.between), repair.fill, draft, keeps=False)
     else:
         keep = draft.write("differs", x=x, point=number(repair.point))
         guarded = substituted(x, keep, repair.fill, draft)
     draft.replace(syntax, guarded)
+
+
+def _is_worth_a_helper(syntax: ast.expr, name: str, draft: Draft) -> bool:
+    """Whether `where(x != 0, x, 1)` would be clumsy here, or would stand on other lines too."""
+    for use in plain.uses_of(syntax, draft):
+        divides = isinstance(use, ast.BinOp) and isinstance(use.op, ast.Div)
+        is_twin = divides and ast.dump(getattr(use, "right", use)) == ast.dump(syntax)
+        if is_twin or helpers.is_call_of(use, helpers.ONE_FOR_ZERO):
+            return True
+    # Written out with `ones_like`, the guard names its operand three times.
+    return not isinstance(syntax, ast.Name) and (
+        draft.framework.needs_full_fillers
+        or not draft.can_bind_before(syntax)
+        or draft.would_be_numbered(name, syntax)
+    )
 
 
 @write.register
@@ -149,7 +138,7 @@ def _fill_gaps(repair: repairs.FillGaps, draft: Draft) -> None:
 def _zero_quotient(repair: repairs.ZeroQuotient, draft: Draft) -> None:
     node = repair.node
     whole, numerator = draft.whole(node), draft.read(draft.operand(node, 0))
-    divisor = draft.repeatable(draft.operand(node, 1), name_for(node))
+    divisor = draft.repeatable(draft.operand(node, 1), name_for(node, draft.facts))
     keep = draft.write("differs", x=divisor, point=number(0))
     if draft.can_bind_before(whole):
         keep = draft.bind(keep, "nonzero", whole)

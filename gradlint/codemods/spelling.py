@@ -19,7 +19,8 @@ Namespace = tuple[str, str]
 
 
 _LOCALS_OF_HELPERS = frozenset(
-    {"x", "y", "ord", "axis", "keepdims", "keep", "nonzero", "root", "length", "at_origin"}
+    {"x", "y", "ord", "axis", "keepdims", "keep", "exponent"}
+    | {"nonzero", "root", "power", "length", "at_origin"}
 )
 
 

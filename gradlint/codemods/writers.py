@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 
 from gradlint.analysis import patterns
-from gradlint.analysis.aftermath.uses import is_only_offset
 from gradlint.codemods import code, plain
 from gradlint.codemods.code import Code, Unwritable, fill, number
 from gradlint.codemods.dispatch import write
@@ -15,6 +14,7 @@ from gradlint.frameworks.needs import Need
 from gradlint.ir.nodes import Node
 from gradlint.ops import Op
 from gradlint.rulebook import repairs
+from gradlint.rulebook.guards import is_gradient_penalty
 
 
 def _literal_bounds(node: Node, syntax: ast.expr, draft: Draft) -> list[ast.expr | None] | None:
@@ -28,7 +28,7 @@ def _literal_bounds(node: Node, syntax: ast.expr, draft: Draft) -> list[ast.expr
 def _epsilon(repair: repairs.Repair, draft: Draft) -> Code:
     """The code's own epsilon may be larger, so a fix that is meant to be safe does without."""
     facts = draft.facts
-    is_meant_safe = facts.settings.fix_style == "epsilon" or is_only_offset(repair.node, facts)
+    is_meant_safe = facts.settings.fix_style == "epsilon" or is_gradient_penalty(repair.node, facts)
     own = None if is_meant_safe else draft.own_epsilon()
     return code.parse(own) if own else number(facts.settings.epsilon)
 
@@ -46,9 +46,9 @@ def _floor(repair: repairs.Floor, draft: Draft) -> None:
         for need in Need:
             draft.do_without(need, node, index)
     elif is_count and plain.goes_plain(syntax, node, index, draft):
-        draft.replace(syntax, plain.nonzero(syntax, "count", draft))
+        draft.replace(syntax, plain.nonzero(syntax, node, index, "count", draft))
     else:
-        x = adapted(draft.read(syntax), node, index, draft)
+        x = adapted(draft.read(syntax), node, index, syntax, draft)
         draft.replace(syntax, draft.write("floor", x=x, low=low))
 
 

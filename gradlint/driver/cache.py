@@ -75,7 +75,13 @@ class Cache:
                 return None
             findings = [from_data(finding) for finding in data["findings"]]
             stale = {Entry(*entry): count for entry, count in data["stale"]}
-            return Result(findings, data["dependencies"], data["digest"], stale=stale)
+            return Result(
+                findings,
+                data["dependencies"],
+                data["digest"],
+                stale=stale,
+                hidden=int(data["hidden"]),
+            )
         except (AttributeError, KeyError, TypeError, ValueError):
             return None
 
@@ -86,6 +92,7 @@ class Cache:
                 "dependencies": dict(result.dependencies),
                 "findings": [to_data(finding) for finding in result.findings],
                 "stale": [*result.stale.items()],
+                "hidden": result.hidden,
             }
             self._write(self._entry_of(task), data)
 

@@ -67,9 +67,16 @@ class Checker:
             rewritten,
             changes,
             stale=linted.stale,
+            hidden=linted.hidden,
             helpers=helpers,
         )
 
     def _check(self, source: Source, task: Task) -> Result:
         linted = lint(source, task.settings, self._project, task.accepted)
-        return Result(linted.findings, linted.dependencies, source.digest, stale=linted.stale)
+        return Result(
+            linted.findings,
+            linted.dependencies,
+            source.digest,
+            stale=linted.stale,
+            hidden=linted.hidden,
+        )

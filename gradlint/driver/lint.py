@@ -32,6 +32,8 @@ class Linted(NamedTuple):
     """Why the source, or some of its cells, could not be analysed, whether reported or not."""
     stale: Accepted
     """The accepted findings that are no longer there."""
+    hidden: int
+    """How many findings are there, and accepted."""
 
 
 def lint_source(
@@ -105,7 +107,7 @@ def _lint(
             stale = _lint(source, replace(settings, strict=True), project, accepted).stale
     findings = sorted((f for f in findings if wanted(f.code, f.confidence)), key=report_order)
     new = without_accepted(findings, source, accepted)
-    return Linted(new, analysis.dependencies, unreadable, stale)
+    return Linted(new, analysis.dependencies, unreadable, stale, len(findings) - len(new))
 
 
 def _cause(finding: Finding) -> tuple[str, Place]:

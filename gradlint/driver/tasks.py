@@ -60,6 +60,8 @@ class Result:
     """Why the file was not checked or not changed. It makes the exit status 2."""
     stale: Accepted = field(default_factory=dict)
     """The baseline's entries for this file that match nothing."""
+    hidden: int = 0
+    """How many of its findings the task accepts."""
     helpers: Sequence[Helper] = ()
     """Those that its fixes defined, because the `helpers` module lacks them."""
     is_checked: bool = True

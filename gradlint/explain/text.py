@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from gradlint.analysis.singularities import Singularity
 from gradlint.engine.findings import FindingWriter, place_at
 from gradlint.explain.calls import Call
 from gradlint.explain.views import View
 from gradlint.finding import Finding
+from gradlint.ir.nodes import Kind
 from gradlint.ir.printer import title
 from gradlint.ops.intervals import ANY
 from gradlint.ops.singular import Family
@@ -28,6 +30,7 @@ _WEIGHTS: dict[Occurrence | Activity, str] = {
     Occurrence.UNLIKELY: "unlikely",
     Occurrence.RULED_OUT: "safe",
 }
+_OF_THE_GRADIENT = (Why.FINITE_HERE.id, Why.NO_GRADIENT.id)
 _BASES = {Basis.DECLARED: "your code says so", Basis.GUESSED: "a guess"}
 
 
@@ -48,7 +51,11 @@ def explanation(view: View, obstacle: Obstacle | None) -> Iterator[str]:
         operand = facts.quote(node, singularity.position)
         yield f"  input     {operand} {known}; the danger is {where}"
     for reason in dict.fromkeys(_reasons(view, activity)):
-        yield _sentence(reason)
+        if singularity and _leaves_value_infinite(reason, singularity, view):
+            yield "  value     can be infinite: nothing keeps the input away from there"
+            yield _sentence(reason, "backward", "only the gradient is finite, as ")
+        else:
+            yield _sentence(reason, _WEIGHTS.get(reason.says, ""))
     assert isinstance(activity.says, Activity)
     yield f"  gradient  {_ACTIVITIES[activity.says]}"
     yield _sentence(activity)
@@ -66,10 +73,20 @@ def about_call(call: Call, *, has_operations: bool) -> Iterator[str]:
         yield f"  unchecked it calls {', '.join(f'`{each}`' for each in call.unknown)}"
 
 
-def _sentence(reason: Reason) -> str:
+def _leaves_value_infinite(reason: Reason, singularity: Singularity, view: View) -> bool:
+    """Whether a reason clears the gradient alone, as a `relu` under a logarithm does."""
+    node = singularity.node
+    bounds = view.facts.operand(node, singularity.position)
+    is_of_gradient = reason == bounds.passage.stop or reason.id in _OF_THE_GRADIENT
+    is_kept_off = singularity.is_excluded_by(bounds.range) or bounds.guard
+    is_tensor = view.facts.traits(singularity.operand).kind is not Kind.NUMBER
+    return singularity.has_pole and is_of_gradient and is_tensor and not is_kept_off
+
+
+def _sentence(reason: Reason, label: str = "", opening: str = "") -> str:
     notes = ", ".join(filter(None, (_BASES.get(reason.basis), reason.id)))
-    where = f"{_WEIGHTS.get(reason.says, ''):9} {address(place_at(reason.site))}"
-    return f"  {where}: {reason.text}{f' ({notes})' * bool(notes)}"
+    where = f"{label:9} {address(place_at(reason.site))}"
+    return f"  {where}: {opening}{reason.text}{f' ({notes})' * bool(notes)}"
 
 
 def _activity(view: View) -> Reason:

@@ -67,4 +67,5 @@ _MATCHERS: dict[Role, Matcher] = {
     Role.EXPONENT: _any_name(words.EXPONENTS.in_),
     Role.LOSS: _any_name(words.LOSSES.in_),
     Role.PENALTY: _is_penalty,
+    Role.GRADIENT: _any_name(words.GRADIENTS.in_),
 }

@@ -22,7 +22,7 @@ from gradlint.frameworks.needs import LAYER_CALLS, NOTHING, Need
 from gradlint.ir.nodes import Kind, Node
 from gradlint.ops import Op
 from gradlint.rulebook import phrases, repairs
-from gradlint.rulebook.guards import guard, may_be_half
+from gradlint.rulebook.guards import guard, is_gradient_penalty, may_be_half
 from gradlint.rulebook.repairs import Effect, FillGaps, GuardByMask, GuardByTest, Repair, Rewrite
 
 Costs = Iterator[str]
@@ -279,7 +279,7 @@ def _epsilon(part: Repair, site: FixSite, parts: Sequence[Repair]) -> Costs:
     elif uses.pole_after(node, facts, [each.node for each in parts]):
         yield "a later division or logarithm then gives a large number in place of infinity"
     is_chosen = facts.settings.fix_style == "epsilon"
-    if not is_chosen and not uses.is_only_offset(node, facts):
+    if not is_chosen and not is_gradient_penalty(node, facts):
         yield "results change where the input is as small as the epsilon"
 
 

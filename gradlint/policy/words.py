@@ -33,6 +33,7 @@ DATA = re.compile(
     r"|(seq|input|target)_lengths|\w+_shapes?"
 )
 MASKS = _list("mask masks valid visible visibility keep")
+GRADIENTS = _list("grad grads gradient gradients slopes")
 
 POSITIVES = _list(
     "scale scales sigma std stddev temperature temp tau rate concentration lengthscale bandwidth "

@@ -22,6 +22,7 @@ class Role(StrEnum):
 
     LOSS = "a loss"
     PENALTY = "a loss or a penalty"
+    GRADIENT = "a gradient"
 
 
 Guesser = Callable[[Node, Role], bool]

@@ -17,6 +17,7 @@ from gradlint.analysis.idioms import gaps, infinities, parameters, selections
 from gradlint.analysis.search import search
 from gradlint.analysis.singularities import Singularity, is_plainly_regular
 from gradlint.analysis.traits import known_inputs
+from gradlint.frameworks.table import ALWAYS
 from gradlint.ir.nodes import Node
 from gradlint.ops import Op
 from gradlint.ops.singular import Family
@@ -72,6 +73,11 @@ class Facts(Analysis):
             outcome = "the value is infinite"
         elif witness and witness.cause is Cause.COUNT and singularity.family is Family.DIVISION:
             outcome = "the result is NaN"  # the gradient is 0 if the mask selects the numerator too
+        elif found.breakage == ALWAYS and (poles := _poles_at(singularity, self)):
+            is_nan = all(quotients.is_bounded_quotient(each, self) for each in poles)
+            outcome = f"the quotient and its gradient are {'NaN' if is_nan else 'not finite'}"
+            if poles != [node] and not cause:
+                cause = f"the code divides by this {singularity.title}"
         evidence = phrases.evidence(witness, self) if witness else []
         reasons, poisoned = [reason or found.reason], poisoned_by(node, self)
         if poisoned:
@@ -87,6 +93,7 @@ class Facts(Analysis):
             node,
             Message(
                 trigger or self.trigger(found),
+                link="" if trigger else phrases.link(singularity, witness),
                 cause=cause,
                 outcome=outcome,
                 breakage=found.breakage,
@@ -214,3 +221,14 @@ class Facts(Analysis):
 
     def zero_filled(self, node: Node) -> Node | None:
         return cuts.zero_filled(node)
+
+
+def _poles_at(singularity: Singularity, facts: Analysis) -> list[Node]:
+    """Return the divisions whose value breaks too: the operation, or those by its root or norm."""
+    node, family = singularity.node, singularity.family
+    if family is Family.DIVISION or (family is Family.ROOT and singularity.has_pole):
+        return [node]
+    if family not in (Family.ROOT, Family.NORM):
+        return []
+    divisions = quotients.divisions_by(node, facts)
+    return [each for each in divisions if patterns.unwrap(each.inputs[1]) is node]

@@ -7,11 +7,12 @@ from dataclasses import replace
 
 from gradlint.analysis import Analysis, patterns
 from gradlint.analysis.aftermath import quotients, uses
-from gradlint.analysis.search import reachable
+from gradlint.analysis.search import nearby, reachable
 from gradlint.analysis.singularities import Singularity
 from gradlint.ir.nodes import Node
-from gradlint.ops import COMPARISONS, COPIES, Op
+from gradlint.ops import COMPARISONS, COPIES, GRADIENTS, VIEWS, Op
 from gradlint.ops.singular import Family
+from gradlint.reasons import Role
 from gradlint.rulebook.repairs import (
     AddEpsilon,
     Effect,
@@ -26,6 +27,9 @@ from gradlint.rulebook.repairs import (
 )
 
 _SAME_ZEROS = COPIES | {Op.INDEX, Op.MERGE, Op.ABS}
+_STEPS_OF_A_NORM = VIEWS | {
+    *(Op.SUM, Op.MEAN, Op.ADD, Op.SQUARE, Op.POW, Op.MUL, Op.ABS, Op.INDEX, Op.JOIN, Op.MERGE)
+}
 _BELOW_FLOOR = "values below that limit are raised to it, and get no gradient there"
 
 
@@ -57,7 +61,7 @@ def guard(singularity: Singularity, facts: Analysis) -> Repair | None:
     if facts.settings.fix_style == "exact":
         return exact
     prefers_epsilon = facts.settings.fix_style == "epsilon" or (
-        family is Family.ROOT and uses.is_only_offset(node, facts)
+        family is Family.ROOT and is_gradient_penalty(node, facts)
     )
     is_lost = may_be_half(operand, facts) or _is_tested_for_zero(node, facts)
     is_epsilon = inexact is not None and inexact.effect is Effect.EPSILON
@@ -70,6 +74,17 @@ def guard(singularity: Singularity, facts: Analysis) -> Repair | None:
     if inexact and exact.effect is Effect.ZERO_SLOPE and not is_lost and _is_divisor(node, facts):
         return inexact
     return _or_else(exact, inexact)
+
+
+def is_gradient_penalty(root: Node, facts: Analysis) -> bool:
+    """Whether the length of a gradient is only compared with a constant of order 1.
+
+    An epsilon is the custom there. A length that is no gradient's, or a distance, stays exact.
+    """
+    if not uses.is_only_offset(root, facts):
+        return False
+    steps = nearby(root, lambda at: at.inputs if at is root or at.op in _STEPS_OF_A_NORM else ())
+    return any(each.op in GRADIENTS or facts.guess(each, Role.GRADIENT) for each in steps)
 
 
 def _larger_epsilon(call: Node, facts: Analysis) -> Repair | None:

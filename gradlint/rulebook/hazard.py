@@ -23,6 +23,8 @@ class Message:
     _: KW_ONLY
     outcome: str = "the gradient is NaN"
     cause: str = ""
+    link: str = ""
+    """What the trigger does to the marked code, if that has none of the trigger's names."""
     breakage: Breakage = ALWAYS
     """The mode or the versions of `framework` that it holds for."""
     framework: Framework | None = None
@@ -34,7 +36,7 @@ class Message:
             self.outcome,
             compiled_by and f"under {compiled_by}",
             f"in {self.framework.title} before {fixed_in}" if fixed_in and self.framework else "",
-            f"when {self.trigger}.",
+            f"when {self.trigger}{self.link and f', which makes {self.link}'}.",
         )
         text = " ".join(filter(None, parts))
         return text[0].upper() + text[1:]

@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 import ast
+import re
+from collections.abc import Iterator
+from itertools import accumulate, groupby
 
 from gradlint.analysis import Analysis, patterns
 from gradlint.analysis.domains.evidence import Cause, Witness
 from gradlint.analysis.singularities import Singularity
 from gradlint.ir.nodes import Kind, Node, Syntax
-from gradlint.ops import SIGNS, UNKNOWNS, Op
+from gradlint.ops import COMPARISONS, SIGNS, UNKNOWNS, Op
 from gradlint.ops.intervals import Range
 from gradlint.ops.singular import Family
 from gradlint.reasons import Site
 
 _PACKING = SIGNS | {Op.JOIN}
 _LONGEST_QUOTE = 48
+_NAME = re.compile(r"(?<![\w.])[^\W\d]\w*(?:\.\w+\b(?!\())*")
+"""A variable with its attributes, but not the method that is called on it."""
+_OF_SPREAD = (Op.STD, Op.DISTANCE, Op.HYPOT, Op.COSINE)
+"""These break though their first operand is not 0, or only with the second."""
+_REACH_OTHER_VALUES = (Cause.LEARNED, Cause.CANCELLATION, Cause.PUSHED, Cause.UNSHIFTED)
 
 
 def quote(node: Node, syntax: Syntax | None = None) -> str:
@@ -25,8 +33,34 @@ def quote(node: Node, syntax: Syntax | None = None) -> str:
 
 
 def quoted(code: str) -> str:
+    """A long formula loses the end of its longest brackets, and only if need be its own end."""
     text = " ".join(code.split())
+    pairs = sorted(_brackets(text), key=lambda inside: -len(inside))
+    for inside in pairs:
+        if (excess := len(text) - _LONGEST_QUOTE) > 0 and len(inside) > len("..."):
+            text = text.replace(inside, _shortened(inside, len(inside) - excess), 1)
     return f"`{text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + '...'}`"
+
+
+def _depths(text: str) -> Iterator[int]:
+    """Yield how many brackets are open after each character."""
+    return accumulate((each in "([{") - (each in ")]}") for each in text)
+
+
+def _brackets(text: str) -> Iterator[str]:
+    """Yield the inside of each outermost pair."""
+    for is_inside, run in groupby(zip(text, _depths(text), strict=True), lambda it: it[1] > 0):
+        yield from ["".join(character for character, _ in run)[1:]] if is_inside else []
+
+
+def _shortened(text: str, length: int) -> str:
+    """Cut code after a comma or an operator, and outside its brackets."""
+    cuts = [
+        at + 1
+        for at, depth in enumerate(_depths(text[: max(length - len("..."), 0)]))
+        if depth == 0 and text[at] == " " and text[at - 1] in ",+-*/@&|<>="
+    ]
+    return f"{text[: max(cuts, default=0)]}..."
 
 
 def operand(node: Node, index: int = 0) -> str:
@@ -79,7 +113,7 @@ def trigger(witness: Witness) -> str:
     if cause is Cause.VARIANCE:
         return f"{operand(origin)} is constant"
     if cause is Cause.COUNT:
-        return f"{quote(origin)} is {'true' if witness.value else 'false'} everywhere"
+        return everywhere(origin, holds=bool(witness.value))
     if cause is Cause.MASK:
         return f"{quote(origin)} is {'true' if witness.value else 'false'}"
     if cause is Cause.FILLED:
@@ -95,6 +129,31 @@ def trigger(witness: Witness) -> str:
     if cause is Cause.UNSHIFTED:
         return f"a masked element of {operand(origin)} is large"
     return f"{quote(origin)} is {value}"
+
+
+def everywhere(mask: Node, *, holds: bool) -> str:
+    """Return the clause for a mask that is all true, or all false."""
+    elements = f"{'every' if holds else 'no'} element"
+    is_test = mask.op in COMPARISONS and not mask.name
+    return (
+        f"{elements} satisfies {quote(mask)}" if is_test else f"{elements} of {quote(mask)} is true"
+    )
+
+
+def link(singularity: Singularity, witness: Witness | None) -> str:
+    """Return what a trigger makes of the operand, if the marked code has none of its names."""
+    node = singularity.node
+    written = node.operand_syntax(singularity.position)
+    if not witness or not written or witness.origin.frame is not node.frame:
+        return ""
+    if singularity.points != (0,) or witness.cause in _REACH_OTHER_VALUES or node.op in _OF_SPREAD:
+        return ""
+    module, subject, clause = node.frame.module, quote(node, written), trigger(witness)
+    named = {name for each in clause.split("`")[1::2] for name in _NAME.findall(each)}
+    marked = set(_NAME.findall(module.text(node.syntax))) - module.origins.keys()
+    if not named or named & marked or subject in clause:
+        return ""
+    return f"{subject} {'all zeros' if singularity.family is Family.NORM else 'zero'}"
 
 
 _AT_ORIGIN = {

@@ -101,7 +101,7 @@ class Checked:
 
     def _lint(self, settings: Settings | None) -> Linted:
         if settings is None:
-            return Linted([], {}, [], {})
+            return Linted([], {}, [], {}, 0)
         return lint(self.source, settings, self._project, self.configuration.accepted)
 
 

@@ -178,3 +178,22 @@ def test_pruning_needs_a_baseline(project):
     project.write({"m.py": HAZARD})
     done = project.check("--prune-baseline")
     assert (done.returncode, "needs --baseline" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("flags", [(), ("--fix",), ("--diff",)])
+def test_the_summary_counts_what_is_hidden_and_says_how_to_get_at_it(project, flags):
+    project.write({"gradlint.toml": 'baseline = "known.json"\nfix-style = "epsilon"'})
+    note = "Not shown: 2 problems in the baseline. To see or fix them, use --no-baseline.\n"
+    for _ in ("analysed", "from the cache"):
+        done = project.check(*flags)
+        assert (done.returncode, (done.stdout + done.stderr).endswith(note)) == (0, True)
+    done = project.check(*flags, "--no-baseline")
+    assert "2 problems" in done.stdout + done.stderr
+    assert "Not shown" not in done.stdout + done.stderr
+    assert ("1e-12" in project.read("src/b.py")) == (flags == ("--fix",))
+
+
+@pytest.mark.parametrize("flags", [WITH, ("--prune-baseline",)])
+def test_no_baseline_goes_with_no_option_that_needs_one(project, flags):
+    done = project.check("--no-baseline", *flags)
+    assert (done.returncode, "cannot be used with --no-baseline" in done.stderr) == (2, True)

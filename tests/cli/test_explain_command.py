@@ -138,3 +138,18 @@ def test_a_layers_forward_is_looked_into(project):
     project.write({"a.py": f"import torch\n{layer}def f(x):\n    gap = Gap()\n    return gap(x)\n"})
     text = explain(project, "a.py:7")
     assert ("a.py:4:16: square root" in text, "reported: GRD101" in text) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("value", "is_infinite"),
+    [
+        ("torch.log(torch.relu(y))", True),
+        ("torch.rsqrt(torch.relu(y))", True),
+        ("torch.sqrt(torch.relu(y))", False),
+        ("torch.log(torch.relu(y) + 1)", False),
+    ],
+)
+def test_a_finite_gradient_does_not_make_an_infinite_value_safe(project, value, is_infinite):
+    project.write({"a.py": f"import torch\ndef f(y):\n    return {value}\n"})
+    text = explain(project, "a.py:3")
+    assert ("can be infinite" in text, "  safe " in text) == (is_infinite, not is_infinite)

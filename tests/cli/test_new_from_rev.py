@@ -100,6 +100,15 @@ def test_a_baseline_and_the_base_do_not_accept_the_same_finding_twice(project, b
     assert added(project, "--baseline", "accepted.json") == ["model.py:4 GRD101"]
 
 
+def test_the_summary_tells_the_baselines_findings_from_the_old_ones(project, branch_from):
+    project.write({"model.py": STEP})
+    project.check("--write-baseline", "accepted.json")
+    branch_from({"model.py": STEP + FIT})
+    done = project.check("--new-from-rev", "main", "--baseline", "accepted.json", "--fix")
+    assert "Not shown: 1 older problem" in done.stdout
+    assert "Not shown: 1 problem in the baseline" in done.stdout
+
+
 def test_a_broken_file_is_new_only_if_it_changed(project, branch_from):
     branch_from(dict.fromkeys(["same.py", "edited.py"], "import torch\nprint 1\n"))
     project.write(

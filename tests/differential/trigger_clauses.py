@@ -11,6 +11,8 @@ from op_sets import ops
 from sample_inputs import ROWS
 from traced_program import Trace
 
+from gradlint.rulebook import phrases
+
 Test = Callable[[np.ndarray], np.ndarray]
 CLAMPS = ops("clip maximum minimum")
 
@@ -50,7 +52,7 @@ def value_of(quoted: str, trace: Trace) -> np.ndarray:
     if re.fullmatch(_NUMBER, quoted):
         return np.full((1, 1), float(quoted), np.float32)
     for seen in trace.seen.values():
-        if seen.text == quoted or (quoted.endswith("...") and seen.text.startswith(quoted[:-3])):
+        if seen.text == quoted or phrases.quoted(seen.text) == f"`{quoted}`":
             return seen.value
     raise UnreadableTrigger(f"`{quoted}` is not a value of the program")
 
@@ -74,6 +76,10 @@ def _predicate(words: str, trace: Trace) -> tuple[Test, np.ndarray | float]:
 
 def clauses(message: str, trace: Trace) -> Iterator[Clause]:
     trigger = message.partition(" when ")[2].removesuffix(".").replace("the cosine `", "`")
+    trigger = re.sub(r", which makes (`[^`]*`) (all zeros|zero)$", "", trigger)
+    for elements, truth in (("no", "false"), ("every", "true")):
+        whole = rf"{elements} element (?:satisfies|of) (`[^`]*`)(?: is true)?"
+        trigger = re.sub(whole, rf"\1 is {truth} everywhere", trigger)
     trigger = re.sub(r"(`[^`]*`) and (`[^`]*`) are 0", r"\1 is 0 and \2 is 0", trigger)
     for clause in re.split(r" and (?=`)", trigger):
         if clause.startswith("a step of "):  # inside a framework's function, so not to be seen

@@ -6,7 +6,7 @@ import gradlint
 from gradlint import Settings, check_paths, check_source, fix_source
 from gradlint.source.limits import MAX_DEPTH
 
-HAZARD = "import torch\ndef f(x):\n    return torch.sqrt((x * x).sum()) - 1\n"
+HAZARD = "import torch\ndef f(grad):\n    return torch.sqrt((grad**2).sum()) - 1\n"
 FIXED = HAZARD.replace("sum()", "sum() + 1e-12")
 
 
@@ -51,7 +51,7 @@ def test_paths_use_their_settings_file_unless_settings_are_given(tmp_path):
 
 def test_newer_syntax_is_checked_and_fixed():
     def newer(text):
-        return text.replace("f(x):", 'f[T](x: T):\n    print(f"{d["k"]}", t"{x}")')
+        return text.replace("f(grad):", 'f[T](grad: T):\n    print(f"{d["k"]}", t"{d}")')
 
     assert fix_source(newer(HAZARD)) == newer(FIXED)
 
@@ -77,11 +77,11 @@ DEPTH = MAX_DEPTH - 20
     ids=["sum", "methods", "elif", "calls"],
 )
 def test_code_at_the_nesting_limit_is_analysed(body):
-    text = f"import torch\ndef f(x):\n    {body}\n    return y, torch.sqrt((x * x).sum()) - 1\n"
-    assert fix_source(text) == text.replace("sum()", "sum() + 1e-12")
+    text = f"import torch\ndef f(x, grad):\n    {body}\n    return y, (grad**2).sum().sqrt() - 1\n"
+    assert fix_source(text) == text.replace("(grad**2).sum()", "((grad**2).sum() + 1e-12)")
 
 
 def test_a_fix_inside_the_deepest_expression_does_no_harm():
-    text = HAZARD.replace("(x * x).sum()", "(x * x)" + ".sum()" * (DEPTH // 2))
+    text = HAZARD.replace("(grad**2).sum()", "(grad**2)" + ".sum()" * (DEPTH // 2))
     assert [finding.code for finding in check_source(text)] == ["GRD101"]
-    assert fix_source(text).replace(" + 1e-12", "") == text
+    assert fix_source(text, Settings(fix_style="epsilon")).replace(" + 1e-12", "") == text

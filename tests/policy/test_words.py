@@ -58,7 +58,7 @@ def empty_project(tmp_path, monkeypatch):
 
 def test_every_list_has_a_case():
     lists = {name for name in vars(words) if name.isupper() and not name.startswith("_")}
-    assert lists == {*LOWERING, *RAISING, "UNTRAINED_MODULES"}
+    assert lists == {*LOWERING, *RAISING, "UNTRAINED_MODULES", "GRADIENTS"}
 
 
 @pytest.mark.parametrize("name", LOWERING)
@@ -72,6 +72,12 @@ def test_a_word_lowers_a_finding(name):
 def test_a_word_raises_a_finding(name):
     word, code = RAISING[name]
     assert (count(code, "thing"), count(code, word)) == (0, 1)
+
+
+def test_a_word_chooses_between_two_safe_fixes():
+    source = f"import torch\n{of('return torch.sqrt((@ * @).sum()) - 1', '@')}"
+    fixed = [gradlint.fix_source(source.replace("@", word)) for word in ("thing", "slopes")]
+    assert ["1e-12" in each for each in fixed] == [False, True]
 
 
 def test_a_module_lowers_a_finding():

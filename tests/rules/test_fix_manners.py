@@ -104,8 +104,12 @@ def test_a_lambda_among_arguments_gets_a_line_of_its_own():
     text = "import jax\nimport jax.numpy as jnp\ndef f(first_moment, second_moment, epsilon):\n"
     text += "".join(f"    {each}\n" for each in lines)
     fixed = fix_source(text, Settings(line_length=len(step) + 8, unsafe_fixes=True))
-    assert fixed != text
-    assert fixed.endswith(",\n        first_moment,\n        second_moment,\n    )\n")
+    assert fixed.splitlines()[-6:] == [
+        "        lambda m, v: (",
+        "            None if m is None else m / (_safe_sqrt(v * v) + 1e-8 * epsilon)",
+        "        ),",
+        *(f"    {each}" for each in lines[-3:]),
+    ]
 
 
 @pytest.mark.parametrize("call", ["xp.sqrt(xp.sum(x * x))", "xp.linalg.norm(x - 1)"])
@@ -116,7 +120,7 @@ def test_code_that_is_given_its_array_library_gets_no_helper_for_one_of_them(cal
     )
     assert check_source(text)
     fixed = fix_source(text)
-    assert (fixed.count("def "), "jnp." in fixed) == (2, False)
+    assert "jnp." not in fixed
 
 
 def test_a_sum_under_a_power_of_one_half_is_named_as_under_a_root():
@@ -136,17 +140,140 @@ def test_the_branches_of_an_if_use_one_name():
     assert body.count("positive = d > 0") == 2
 
 
-def test_twin_lines_share_a_sum_and_the_form_of_its_guard():
+@pytest.mark.parametrize(
+    ("weights", "helper"),
+    [("weights", "_nonzero_divisor"), ("weights: torch.Tensor", "_one_for_zero")],
+)
+def test_twin_lines_call_one_helper_and_get_no_local(weights, helper):
     lines = [f"{it} = (weights * {it}).sum() / weights.sum()" for it in ("real", "fake")]
-    guard = "(weights_total + (weights_total == 0))"
-    assert fixed_body("real, fake, weights", *lines, "return real + fake")[:-1] == [
-        "weights_total = weights.sum()",
-        *(each.replace("weights.sum()", guard) for each in lines),
+    assert fixed_body(f"real, fake, {weights}", *lines, "return real + fake")[:-1] == [
+        each.replace("weights.sum()", f"{helper}(weights.sum())") for each in lines
     ]
-    body = fixed_body(
-        "real, fake, weights, step", lines[0], "step()", lines[1], "return real + fake"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_divisor_gets_one_form_of_guard_though_a_line_could_take_another(order):
+    lines = ["a = (w * x).sum() / w.sum()", "b = (w * jnp.square(x)).sum() / w.sum()"][::order]
+    text = "import jax.numpy as jnp\ndef f(x, w):\n    {}\n    {}\n    return a + b\n"
+    fixed = fix_source(text.format(*lines))
+    assert (fixed.count("/ _nonzero_divisor(w.sum())"), "where" in fixed) == (2, False)
+    assert fix_source(fixed.replace("_nonzero_divisor(w.sum())", "w.sum()", 1)) == fixed
+
+
+def test_a_helper_is_called_where_a_local_would_get_a_number():
+    body = fixed_body("v, norm", "return norm * (v / v.norm())")
+    assert body == ["return norm * (v / _one_for_zero(v.norm()))"]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "first", "guard"),
+    [
+        ("x, n", "pass", "_nonzero_divisor(n)"),
+        ("x, n", "# type: (Tensor, int) -> Tensor", "(n + (n == 0))"),
+        ("self, x", "n = self.counts", "(n + (n == 0))"),
+        ("self, x", "n = x.shape[0] * self.counts", "(n + (n == 0))"),
+    ],
+)
+def test_what_torchscript_may_hold_as_a_number_is_passed_to_no_helper(parameters, first, guard):
+    lines = (first, "y = x / n", "y[n == 0] = 0", "return y")
+    assert f"y = x / {guard}" in fixed_body(parameters, *lines)
+
+
+@pytest.mark.parametrize(
+    ("value", "fixed"),
+    [
+        ("torch.abs(x) ** 0.3", "_safe_pow(torch.abs(x), 0.3)"),
+        ("torch.pow(x * x, 1 / 3)", "_safe_power(x * x, 1 / 3)"),
+        ("(x * x).sum() ** 0.3", "_safe_power((x * x).sum(), 0.3)"),
+    ],
+)
+def test_a_fractional_power_stays_one_call(value, fixed):
+    assert fixed_body("x", f"return {value}") == [f"return {fixed}"]
+
+
+def test_code_that_is_given_its_array_library_hands_it_to_one_helper():
+    text = (
+        "import jax.numpy as jnp\ndef _f(x, y, xp):\n"
+        "    return xp.sqrt(xp.abs(x - y)) * xp.sqrt(xp.abs(x + y))\n"
+        "def loss(x, y):\n    return _f(x, y, jnp)\n"
     )
-    assert len({each for each in body if each.endswith("= weights.sum()")}) == 2
+    fixed = fix_source(text)
+    assert "return _safe_sqrt_with(xp, xp.abs(x - y)) * _safe_sqrt_with(xp, xp.abs(x + y))" in fixed
+    assert fixed.count("def _safe_sqrt_with(xp, x):") == 1
+    assert check_source(fixed, Settings(strict=True)) == []
+
+
+@pytest.mark.parametrize(
+    ("value", "name"),
+    [
+        ("points**2 / (points * points).sum(-1)", "points_squared_norm"),
+        ("points / points.abs().sum()", "points_l1_norm"),
+        ("points.sub(1) / (points.sub(1)).norm()", "norm"),
+        ("points / torch.sqrt((points**2).sum(-1))", "points_squares"),
+        ("(points - points.mean()) / torch.sqrt(points.var())", "points_variance"),
+    ],
+)
+def test_a_name_says_what_its_value_is(value, name):
+    text = f"import torch\ndef f(points: torch.Tensor):\n    return {value}\n"
+    fixed = fix_source(text, Settings(strict=True, unsafe_fixes=True, fix_style="exact"))
+    assert f"\n    {name} = " in fixed
+
+
+@pytest.mark.parametrize(
+    ("imports", "lines", "is_penalty"),
+    [
+        ("torch", ["(g,) = torch.autograd.grad(x.sum(), w, create_graph=True)"], True),
+        ("tensorflow as tf", ["g = tf.gradients(x, [w])[0]"], True),
+        ("torch", ["g = gradients"], True),
+        ("torch", ["g = x / 2"], False),
+        ("torch", ["g = x - w"], False),
+        ("tensorflow as tf", ["g = x(tf.gradients(x, [w])[0])"], False),
+    ],
+)
+def test_only_the_length_of_a_gradient_gets_an_epsilon(imports, lines, is_penalty):
+    length = "torch.sqrt((g * g).sum())" if imports == "torch" else "tf.sqrt(tf.reduce_sum(g * g))"
+    body = "".join(f"    {each}\n" for each in (*lines, f"return ({length} - 1) ** 2"))
+    fixed = fix_source(f"import {imports}\ndef f(x, w, gradients):\n{body}")
+    assert ("1e-12" in fixed, "_safe_sqrt(" in fixed) == (is_penalty, not is_penalty)
+
+
+def test_a_copy_or_a_conversion_is_explained_once_above_its_statement():
+    terms = " + ".join(f"torch.log(1 + torch.exp({each}))" for each in "xy")
+    assert fixed_body("x, y", f"z = {terms}", "return 1 / (1 + torch.exp(-x)), z") == [
+        "# `* 1.0` allows integer input, and later in-place writes to it.",
+        "z = torch.nn.functional.softplus(x * 1.0) + torch.nn.functional.softplus(y * 1.0)",
+        "# Copied, so that a later in-place write cannot break the backward pass.",
+        "return torch.sigmoid(x).clone(), z",
+    ]
+
+
+def test_a_comment_keeps_to_the_limit_and_is_left_out_where_no_line_can_take_it():
+    text = "import torch\ndef f(x):\n    return 1 / (1 + torch.exp(-x))\n"
+    fixed = fix_source(text, Settings(line_length=50))
+    assert fixed.count("# ") == 2
+    assert max(map(len, fixed.splitlines())) <= 50
+    assert fix_source(text.replace("\n    ", " ")).endswith(
+        "(x): return torch.sigmoid(x).clone()\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("imports", "parameter", "value", "fixed"),
+    [
+        ("torch", "x", "1 / (1 + torch.exp(x - 1))", "torch.sigmoid(-1.0 * (x - 1))"),
+        (
+            "torch",
+            "x",
+            "1 / (1 + torch.exp(-x)) if x.ndim else x",
+            "torch.sigmoid(x) if x.ndim else x",
+        ),
+        ("jax", "x: Float[jax.Array, 'n']", "1 / (1 + jax.numpy.exp(-x))", "jax.nn.sigmoid(x)"),
+    ],
+)
+def test_what_the_source_shows_needless_is_left_out(imports, parameter, value, fixed):
+    head = f"import {imports}\nfrom jaxtyping import Float\ndef f({parameter}):\n"
+    text = head + "    y = {}\n    return y.sum()\n"
+    assert fix_source(text.format(value)) == text.format(fixed)
 
 
 @pytest.mark.parametrize(
@@ -167,7 +294,7 @@ def test_the_fix_of_one_line_leaves_that_of_its_twin_safe(imports, length):
 
 def test_losses_that_may_each_be_differentiated_share_no_norm():
     body = fixed_body("v", "a = v / v.norm()", "b = v.flip(0) / v.norm()", "return a, b")
-    assert sum(each.endswith("= v.norm()") for each in body) == 2
+    assert sum("_one_for_zero(v.norm())" in each for each in body) == 2
 
 
 @pytest.mark.parametrize(
@@ -264,7 +391,7 @@ def test_a_guard_is_unsafe_if_the_same_value_breaks_what_has_no_safe_one():
 )
 def test_a_guard_stays_safe_beside_what_is_harmless_or_gets_its_own(other):
     text = f"import torch\ndef f(x):\n    n = x.norm()\n    return x / n, {other}\n"
-    assert "return x / torch.where(" in fix_source(text)
+    assert "return x / _one_for_zero(n), " in fix_source(text)
 
 
 def test_a_condition_that_is_named_too_late_moves_up():

@@ -103,7 +103,9 @@ def test_a_test_for_nan_elsewhere_in_the_file_counts_only_if_the_value_reaches_i
 
 def test_an_unsafe_fix_keeps_a_global_too():
     text = source("global p", "p = torch.sigmoid(x)", "return -torch.log(p)")
-    assert "p = torch.sigmoid(x)\n    return -torch.nn.functional.logs" in fix_source(text, UNSAFE)
+    fixed = fix_source(text, UNSAFE)
+    assert "    p = torch.sigmoid(x)\n" in fixed
+    assert "return -torch.nn.functional.logsigmoid(" in fixed
 
 
 def test_a_step_that_cannot_keep_its_name_has_no_fix():

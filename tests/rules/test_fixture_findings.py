@@ -2,6 +2,7 @@
 
 import ast
 import io
+import re
 import tokenize
 from collections import Counter
 
@@ -36,7 +37,9 @@ def test_hazard_is_fixed(case, style, folder):
     ast.parse(fixed)
     assert style not in STYLES or fixture_lint.without_helpers(fixed) == case.fixed(style)
     assert style != "exact" or fixed.count("1e-12") <= case.source.count("1e-12")
-    assert comments(fixed) == comments(case.source)
+    assert comments(fixed) >= comments(case.source)
+    for helper in set(re.findall(r"^def (_\w+)", fixed, re.MULTILINE)):
+        assert helper in case.source or fixed.count(f"{helper}(") > 1, "nothing calls it"
 
     before = fixture_lint.findings(case, path, style=style)
     after = fixture_lint.findings(case, path, fixed, style)

@@ -60,6 +60,8 @@ def test_hazard_breaks_and_its_fix_holds(case, folder):
     at_trigger = unfixed(*singular, dtype=dtype)
     if "PyTorch before" in message and len(case.expected) == 1:
         assert finite(at_trigger) == is_mended(message)
+    if "quotient and its gradient" in message and len(case.expected) == 1:
+        assert not finite(at_trigger[:1])
     claimed = [mode for mode in modes if is_claimed(message, case, mode)]
     is_elsewhere = case.framework == "keras" and framework.name != case.options.breaks_on
     assert claimed or is_mended(message) or is_elsewhere, "the case is never run where it breaks"

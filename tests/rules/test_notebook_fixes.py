@@ -24,6 +24,13 @@ for cells in json.load(sys.stdin):
         shell.run_cell(cell).raise_error()
 """
 
+
+@pytest.fixture(autouse=True)
+def empty_project(tmp_path, monkeypatch):
+    """In a project that trains, a function that nothing calls is not reported."""
+    monkeypatch.chdir(tmp_path)
+
+
 # The cells, and which of them are flagged.
 NOTEBOOKS = {
     "after a timed cell": ([JAX, TIMEIT + "sum(range(9))", MISS + SLOPE], [2]),

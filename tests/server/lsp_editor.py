@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
-HAZARD = "import torch\ndef f(x):\n    return torch.sqrt((x * x).sum()) - 1\n"
+HAZARD = "import torch\ndef f(grad):\n    return torch.sqrt((grad**2).sum()) - 1\n"
 FIXED = HAZARD.replace(".sum())", ".sum() + 1e-12)")
 ONLY_STRICT = "import torch\ndef f(x):\n    return torch.sqrt(x)\n"
 FIX_ALL = "source.fixAll.gradlint"

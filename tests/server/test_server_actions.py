@@ -12,10 +12,10 @@ async def test_each_fix_and_each_comment_clears_the_finding(editor):
     assert len({action.title for action in actions}) == 5
     texts = [editor.preview(each)[editor.uri("loss.py")] for each in actions]
     epsilon, exact, silenced, assumed, untrained = texts
-    assert "\n    # gradlint: assume[nonzero(x)]\n    return" in assumed
+    assert "\n    # gradlint: assume[nonzero(grad)]\n    return" in assumed
     assert "\n    # gradlint: no-grad\n    return" in untrained
     assert epsilon == FIXED
-    assert "_safe_sqrt((x * x).sum())" in exact
+    assert "_safe_sqrt((grad**2).sum())" in exact
     assert "# gradlint: ignore[sqrt-at-zero]" in silenced
     for text in texts:
         assert await editor.change("loss.py", text) == []

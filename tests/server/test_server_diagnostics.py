@@ -17,7 +17,7 @@ async def test_emoji_before_a_hazard_and_its_quick_fix(start_editor, offered, st
     assert editor.capabilities.position_encoding == (offered or ["utf-16"])[0]
     [diagnostic] = await editor.open("loss.py", HAZARD.replace("return", 'return "😀",'))
     assert (diagnostic.code, diagnostic.source) == ("GRD101", "gradlint")
-    assert diagnostic.range == span(2, start, start + len("torch.sqrt((x * x).sum())"))
+    assert diagnostic.range == span(2, start, start + len("torch.sqrt((grad**2).sum())"))
 
     [action] = [each for each in await editor.actions("loss.py", 2) if each.is_preferred]
     assert await editor.apply("loss.py", action) == []
@@ -26,7 +26,7 @@ async def test_emoji_before_a_hazard_and_its_quick_fix(start_editor, offered, st
 
 async def test_only_line_ends_end_lines(editor):
     [diagnostic] = await editor.open("loss.py", "# \f \u2028 \x85\r\n" + HAZARD.replace("\n", "\r"))
-    assert diagnostic.range == span(3, 11, 36)
+    assert diagnostic.range == span(3, 11, 38)
 
 
 async def test_closing_clears(editor):
@@ -98,9 +98,11 @@ async def test_callers_follow_a_helper_on_disk(editor):
 
 
 async def test_unrelated_documents_are_not_analysed_again(editor):
-    await editor.open("other.py", HAZARD.replace("def f", "def unrelated"))
-    await editor.open("loss.py", HAZARD)
-    await editor.change("loss.py", FIXED)
+    # A file that mentions `grad` may train, which concerns every other.
+    hazard, fixed = (each.replace("grad", "x") for each in (HAZARD, FIXED))
+    await editor.open("other.py", hazard.replace("def f", "def unrelated"))
+    await editor.open("loss.py", hazard)
+    await editor.change("loss.py", fixed)
     await editor.hover("loss.py", 0, 0)
     assert editor.uri("other.py") not in editor.client.diagnostics
 

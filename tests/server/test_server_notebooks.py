@@ -10,7 +10,7 @@ CELLS = {
     TEXT: "# Not ( Python",
     SETUP: "%matplotlib inline\nimport torch",
     SQUARES: "# \f\u2028\ndef reduce(x):\n    '😀'; return (x * x).sum()",
-    ROOT: "!ls\ndef f(x):\n    return torch.sqrt(reduce(x)) - 1",
+    ROOT: "!ls\ndef f(grad):\n    return torch.sqrt(reduce(grad)) - 1",
 }
 
 
@@ -45,7 +45,7 @@ async def diagnostic(editor):
 
 async def test_names_flow_from_cell_to_cell(editor, diagnostic):
     assert editor.capabilities.notebook_document_sync
-    assert (diagnostic.code, diagnostic.range) == ("GRD101", span(2, 11, 32))
+    assert (diagnostic.code, diagnostic.range) == ("GRD101", span(2, 11, 35))
     assert SQUARES in {each.location.uri for each in diagnostic.related_information}
     assert (await editor.hover(ROOT, 2, 12)).range == diagnostic.range
     assert await editor.hover(SQUARES, 2, 12) is None
@@ -54,7 +54,7 @@ async def test_names_flow_from_cell_to_cell(editor, diagnostic):
 @pytest.mark.parametrize("kind", ["quickfix", FIX_ALL, "notebook.source.fixAll"])
 async def test_fix_edits_only_its_cell(editor, diagnostic, kind):
     action, *_ = await editor.actions(ROOT, 2, only=[kind])
-    assert editor.preview(action) == {ROOT: CELLS[ROOT].replace("(x))", "(x) + 1e-12)")}
+    assert editor.preview(action) == {ROOT: CELLS[ROOT].replace("(grad))", "(grad) + 1e-12)")}
 
 
 async def test_ranged_edit_after_a_form_feed_and_an_emoji(editor, diagnostic):

@@ -47,6 +47,8 @@ def _stays(
             if None in reads:
                 return False
             pending += [it for it in reads if it is not None and it not in pending]
+        elif isinstance(use, ast.IfExp):
+            pending.append(use)
         elif isinstance(use, ast.Subscript) and isinstance(use.ctx, ast.Load):
             pending += [use] if Op.INDEX in aliases else []
         elif isinstance(use, ast.Call) and use in calls and only_reads(calls[use], site):

@@ -32,6 +32,7 @@ _REAL = TRUTHS | {Op.ABS, Op.ANGLE, Op.STD, Op.VAR, Op.SIZE, Op.INDICES}
 _FLOATING = {
     *(Op.DIV, Op.SQRT, Op.RSQRT, Op.EXP, Op.LOG, Op.LOG1P, Op.SIN, Op.COS, Op.TANH, Op.SIGMOID),
     *(Op.SOFTMAX, Op.LOG_SOFTMAX, Op.MEAN, Op.NORM, Op.NORMALIZE, Op.COSINE, Op.WEIGHT),
+    *(Op.STD, Op.VAR, Op.LOGSUMEXP, Op.LOG_SIGMOID, Op.ASIN, Op.ACOS, Op.ATAN, Op.ATAN2),
 }
 _PROMOTING = ARITHMETIC | {
     *(Op.POW, Op.SQUARE, Op.ABS, Op.SUM, Op.MATMUL, Op.RESHAPE, Op.INDEX, Op.IDENTITY, Op.MERGE)
@@ -59,6 +60,8 @@ def is_floating(node: Node, index: int, site: FixSite) -> bool:
 
     def judge(value: Node, is_own: bool) -> bool | None:
         is_layer = value.op is Op.CALL and any(each.op is Op.WEIGHT for each in value.inputs)
+        if _is_annotated_as_float(value, site):
+            return True
         if value.op in _FLOATING or is_layer or _states_float(value):
             return is_own
         return None if is_own and value.op in _PROMOTING else False
@@ -190,6 +193,15 @@ def _is_annotated(value: Node, site: FixSite) -> bool:
     name, dot, rest = _only_type_in(annotation).partition(".")
     path = f"{site.frame.module.origins.get(name)}{dot}{rest}"
     return canonical(path) in site.framework.tensor_types
+
+
+def _is_annotated_as_float(value: Node, site: FixSite) -> bool:
+    """As by jaxtyping's `Float[Array, "n"]`."""
+    annotation = getattr(value.syntax, "annotation", None)
+    if not (isinstance(annotation, ast.Subscript) and _is_annotated(value, site)):
+        return False
+    name, dot, rest = dotted_name(annotation.value).partition(".")
+    return f"{site.frame.module.origins.get(name)}{dot}{rest}".startswith("jaxtyping.Float")
 
 
 def _only_type_in(annotation: ast.expr) -> str:
