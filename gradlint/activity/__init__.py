@@ -17,7 +17,7 @@ from gradlint.activity.targets import Targets
 from gradlint.activity.useful import Signs, Useful
 from gradlint.activity.varied import Varied
 from gradlint.reasons import Activity, Why
-from gradlint.summary.terms import Span
+from gradlint.summary.terms import Form, Span
 
 _MOST_STEPS = 100_000
 """Of one search. Past this the answer stays open."""
@@ -55,13 +55,15 @@ class ActivityAnalysis:
 
     def _start_anew(self) -> None:
         for each in self._callers.values():
-            each.effort.left = _STEPS_IN_A_LIBRARY[each.is_sure] if self.is_library else _MOST_STEPS
+            each.effort.renew(_STEPS_IN_A_LIBRARY[each.is_sure] if self.is_library else _MOST_STEPS)
 
     def of(
         self, operation: Ref, *, in_reverse_only: bool, with_path: bool, is_division: bool
     ) -> End:
         """Return where the deciding path ends. Only `with_path` tells active from open."""
         self._start_anew()
+        # The next hazard along a chain meets the operand again, and may pass by the operation.
+        self._varied.needs(map(Spot, operation.inputs[operation.term.form is Form.CALL :]))
         start = Spot(operation, (), self._varied.needs([Spot(operation)]))
         if not self._varied.is_met(start.needs):
             return End(Why.NO_SOURCE, operation)

@@ -150,8 +150,10 @@ class Audience:
             is_listed = any(name in each.summary.labelled for each in listing)
         if not is_listed and packages and self._files.importer.has(packages[0]):
             package = self._files.at(packages[0])
-            stars = [Ref(package, it) for it in package.summary.star_imports] if package else []
-            origins = (it for each in stars for it in self._targets.of(each))
+            stars = (
+                package.summary.stars_by_module.get(module_name(file.path), ()) if package else ()
+            )
+            origins = (it for at in stars if package for it in self._targets.of(Ref(package, at)))
             is_listed = any(
                 isinstance(it, Package) and it.stem == stem_of(file.path) for it in origins
             )

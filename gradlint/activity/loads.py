@@ -13,7 +13,6 @@ _DEFINITIONS = (Form.FUNCTION, Form.CLASS, Form.ATTRIBUTE, Form.CALL)
 _PICKERS = ("getattr", "__dict__", "vars")
 MOST_FILES = 40
 """A name that more files spell is not searched for, which leaves the answer open."""
-_STEPS_PER_FILE = 100
 
 
 class Loads:
@@ -42,8 +41,7 @@ class Loads:
                 paths &= near
             elif not self.is_sure:
                 paths |= near & {it for word in _PICKERS for it in files.paths_with(word)}
-            are_all = len(paths) <= min(MOST_FILES, self.effort.left / _STEPS_PER_FILE)
-            self.effort.left -= len(paths) * _STEPS_PER_FILE if are_all else 0
+            are_all = len(paths) <= MOST_FILES and self.effort.affords(paths)
             loads = [
                 load
                 for file in files.nearest_first(

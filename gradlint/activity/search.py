@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence, Set
 from math import inf
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from gradlint.summary.terms import SLICE, Key
 Path = tuple[Key, ...]
 """Where a value lies in a term: `(1, "psnr")` in `loss, {"psnr": value}`. Empty for all of it."""
 _LONGEST_PATH = 3
+_STEPS_PER_FILE = 100
 _MOST_CALLS_SHOWN = 6
 
 
@@ -71,10 +72,22 @@ def inner(path: Path, key: Key) -> Path | None:
 
 
 class Effort:
-    """The steps left to a search, and to all those that it starts."""
+    """The steps left to a search, and to all those that it starts. A new file costs many."""
 
     def __init__(self) -> None:
-        self.left = inf
+        self.renew(inf)
+
+    def renew(self, steps: float) -> None:
+        self.left = steps
+        self._read: set[str] = set()
+
+    def affords(self, paths: Set[str]) -> bool:
+        cost = len(paths - self._read) * _STEPS_PER_FILE
+        if cost > self.left:
+            return False
+        self.left -= cost
+        self._read |= paths
+        return True
 
 
 class Search:
@@ -115,6 +128,8 @@ class Search:
                     return [self._remember([each for each, _ in trail], move)]
                 found[move] = None
             elif (step[0], type(move), move) not in seen:
+                if isinstance(move, Enter) and not self.effort.affords({move.spot.ref.file.path}):
+                    self.effort.left = 0
                 seen.add((step[0], type(move), move))
                 trail.append((step, walk.after(*step)))
         if trail:

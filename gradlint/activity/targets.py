@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from gradlint.activity.files import File, Files, Ref
 from gradlint.frameworks import contracts, find_row
-from gradlint.outline.mentions import as_base
-from gradlint.outline.paths import inside, stem_of
+from gradlint.outline.mentions import STAR_IMPORT, as_base
+from gradlint.outline.paths import inside, module_name, stem_of
 from gradlint.summary.terms import ANY_NAME, Form
 
 UNKNOWN = "?"
@@ -212,18 +212,26 @@ class Targets:
             return variables[0]
         if not package.name and hasattr(builtins, name):
             return f"builtins.{name}"
-        for star in reversed(file.summary.star_imports) if file else ():
-            for origin in self.of(Ref(file, star)) if file else ():
-                if isinstance(origin, str) and find_row(f"{origin}.{name}"):
-                    return f"{origin}.{name}"
-                is_new = isinstance(origin, Package) and origin not in seen
-                if (
-                    isinstance(origin, Package)
-                    and is_new
-                    and (it := self._in_package(origin, name, seen))
-                ):
-                    return it
+        for origin in self._all(self._stars_for(name, file) if file else ()):
+            if isinstance(origin, str) and find_row(f"{origin}.{name}"):
+                return f"{origin}.{name}"
+            if (
+                isinstance(origin, Package)
+                and origin not in seen
+                and (it := self._in_package(origin, name, seen))
+            ):
+                return it
         return None
+
+    def _stars_for(self, name: str, file: File) -> list[Ref]:
+        """Return the star imports that may bring a name, last first. There can be hundreds."""
+        stars = file.summary.stars_by_module
+        paths = (it for word in (name, STAR_IMPORT) for it in self.files.paths_with(word))
+        modules = {"", *map(module_name, paths)} if stars else ()
+        return [
+            Ref(file, at)
+            for at in sorted((at for it in modules for at in stars.get(it, ())), reverse=True)
+        ]
 
 
 def _defines(file: File | None, name: str) -> bool:

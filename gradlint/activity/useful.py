@@ -11,7 +11,7 @@ from gradlint.activity.carrier import Carrier
 from gradlint.activity.files import Ref
 from gradlint.activity.foreign import Behaviour, behaviour_of
 from gradlint.activity.loads import MOST_FILES
-from gradlint.activity.search import End, Enter, Jump, Moves, Path, Spot, inner
+from gradlint.activity.search import End, Enter, Jump, Moves, Spot, inner
 from gradlint.activity.targets import UNKNOWN
 from gradlint.activity.varied import Needs, Varied, in_order
 from gradlint.frameworks import contracts
@@ -32,8 +32,6 @@ class Signs(Protocol):
     def of_division(self) -> Why | None: ...
 
     def is_lasting(self, sign: Why) -> bool: ...
-
-    def of_result(self, function: str, path: Path) -> Why | None: ...
 
 
 class Useful(Carrier):
@@ -210,8 +208,7 @@ class Useful(Carrier):
             ):
                 yield End(Why.NOT_FOR_TRAINING, function)
             else:
-                sign = self._signs.of_result(str(function.term.label), exit_.path)
-                yield _signed(end, sign)
+                yield end
 
     def _passed(self, call: Ref, function: Ref, needs: Needs) -> Needs:
         """Restate what a function's result needs in the terms of one caller."""

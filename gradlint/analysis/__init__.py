@@ -10,7 +10,6 @@ from gradlint.analysis.domains import LARGEST_EPSILON, Bounds
 from gradlint.analysis.domains.evidence import Cause, Witness, strongest
 from gradlint.analysis.evidence.learned import unconstrained
 from gradlint.analysis.evidence.rounding import with_lost_epsilon
-from gradlint.analysis.evidence.sources import SUMMED
 from gradlint.analysis.evidence.sums import pushed
 from gradlint.analysis.evidence.zeros import zero_of
 from gradlint.analysis.exposure import Exposure, judge
@@ -27,7 +26,7 @@ from gradlint.ops import SINGULAR, Op
 from gradlint.ops.formats import FloatFormat, format_of
 from gradlint.ops.intervals import INF
 from gradlint.ops.singular import Family, Regime
-from gradlint.reasons import Guesser, Reason, Role, Why
+from gradlint.reasons import Guesser, Reason, Role
 from gradlint.settings import Settings
 
 
@@ -201,11 +200,7 @@ class Analysis:
             )
             outside = (at for at in near if not singularity.domain.contains(at))
             seen += [pushed(singularity.operand, at, reaches[at]) for at in outside]
-        best = strongest(*seen)
-        is_of_data = best and best.cause in SUMMED and best.cause is not Cause.LITERAL
-        if best and is_of_data and self.is_stored(best.origin) and not self.is_stored(node):
-            return best.doubted(Why.SET_ONCE.at(best.origin))
-        return best
+        return strongest(*seen)
 
     def is_stored(self, node: Node) -> bool:
         """Whether a value is made once, by a constructor."""

@@ -8,7 +8,7 @@ from gradlint.analysis import patterns
 from gradlint.analysis.domains import Bounds
 from gradlint.analysis.domains.evidence import Cause, Witness
 from gradlint.analysis.late_guards import LateGuard, late_guard
-from gradlint.analysis.search import nearby, reachable
+from gradlint.analysis.search import nearby, search
 from gradlint.analysis.singularities import EUCLIDEAN, Singularity, norm_order
 from gradlint.analysis.traits import data_inputs
 from gradlint.analysis.values.solver import branches
@@ -162,4 +162,4 @@ def carriers(found: Exposure, facts: Analysis) -> list[Node]:
         zeros = ((each, facts.bounds(each).zero) for each in data_inputs(node))
         return [each for each, zero in zeros if zero and zero.origin is witness.origin]
 
-    return reachable(found.singularity.operand, earlier)
+    return search(found.singularity.operand, earlier).nodes

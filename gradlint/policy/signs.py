@@ -1,11 +1,10 @@
-"""Signs, in the names along a path, that nobody differentiates it: a sampler, a logged metric."""
+"""Signs, in the names along a path, that nobody differentiates it: a sampler, an optimizer."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
 
-from gradlint.activity.search import Path
 from gradlint.frameworks.contracts import FORWARD_METHODS
 from gradlint.policy import words
 from gradlint.reasons import Why
@@ -40,12 +39,6 @@ class Signs:
     @staticmethod
     def is_lasting(sign: Why) -> bool:
         return sign not in (Why.UNTRAINED_FUNCTION, Why.BESIDE_LAYERS)
-
-    @staticmethod
-    def of_result(function: str, path: Path) -> Why | None:
-        keys = [each for each in path if isinstance(each, str)]
-        is_trained = function in FORWARD_METHODS or any(map(words.TRAINED.in_, (function, *keys)))
-        return first({Why.ONLY_REPORTED: bool(keys) and not is_trained})
 
 
 def first(signs: dict[Why, bool]) -> Why | None:

@@ -87,9 +87,6 @@ class Why(Enum):
         "no layer or loss of the package uses this division, and it is not exported",
         "def to_unit_range(image):",
     )
-    ONLY_REPORTED = _sign(
-        "it leaves only as an entry of a dictionary that has no loss", "return {'rms': r}"
-    )
 
     # A run shows the singular value, or the code makes it or expects it.
     OBSERVED = _seen("a run had this: {}", "gradlint run train.py")
@@ -216,12 +213,7 @@ class Why(Enum):
     UNKNOWN_BOUND = _guess("the author chose this bound", "maximum(w, low)")
     NEARBY_BOUND = _guess("this may bound or shift the operand", "exp(clip(x, a, b) * t)")
     SETTING = _guess("an attribute that is never used as a tensor is a setting", "config.width")
-    FALLS_BACK_ON_NAN = _guess(
-        "nobody trains on the NaN or infinity that this falls back on", "where(m, y, nan)"
-    )
-    SET_ONCE = _guess("a constructor fixes this once", "self.norm = w.norm()")
     EACH_ROW = _guess("a mask seldom leaves nothing of a whole sequence", "mask.sum(dim=1)")
-    SEQUENCE_START = _guess("the mask of a sequence's length keeps its start", "arange(n) < length")
     LOG_SLOPE = _guess("`log(abs(x))` is mostly of an invertible map's slope", "log(abs(scale))")
     MAY_REPLACE_ROWS = _guess("this may replace the hidden rows", "nan_to_num(softmax(z))")
 

@@ -8,6 +8,8 @@ from enum import IntEnum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from gradlint.frameworks import framework_of
+
 Key = str | int | None
 """A position in a tuple or a literal key of a dictionary. None stands for any."""
 Span = Sequence[int]
@@ -116,6 +118,15 @@ class Summary:
     @cached_property
     def classes(self) -> Sequence[int]:
         return [index for index, term in enumerate(self.terms) if term.form is Form.CLASS]
+
+    @cached_property
+    def stars_by_module(self) -> Mapping[str, Sequence[int]]:
+        """By the module's last name. A framework's, and `from . import *`, are under ""."""
+        found = defaultdict(list)
+        for at in self.star_imports:
+            path = str(self.terms[at].label)
+            found["" if framework_of(path) else path.rpartition(".")[2]].append(at)
+        return found
 
     @cached_property
     def at(self) -> Mapping[Span, int]:

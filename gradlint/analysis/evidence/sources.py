@@ -157,8 +157,6 @@ def _seldom_empty(step: Step) -> Reason | None:
         if test.op is Op.TEST:
             return Why.ONE_HOT.at(test)
     sides = [patterns.unwrap(each, COPIES) for each in step.node.inputs]
-    if step.node.op in COMPARISONS - {Op.EQ, Op.NE} and any(it.options.whole for it in sides):
-        return Why.SEQUENCE_START.at(step.node)
     for value, limit in (sides, sides[::-1]) if step.node.op in COMPARISONS else ():
         source = patterns.unwrap(limit.inputs[0], COPIES) if limit.op in _OWN_ELEMENTS else None
         if source and step.analysis.of(source).key == step.analysis.of(value).key:

@@ -177,12 +177,10 @@ def _judge(
 
 
 def _doubts(found: Discarded, facts: Analysis) -> Iterator[Reason]:
-    mask, fallback = found.side.mask, found.side.fallback
+    mask = found.side.mask
     # A test for the singular value shows that the author does not trust that guard either.
     if found.bounds.guard and found.bounds.guard.basis is Basis.GUESSED and not found.is_tested:
         yield found.bounds.guard
-    if fallback is not None and _is_not_finite(fallback, facts):
-        yield Why.FALLS_BACK_ON_NAN.at(mask)
     if mask.op is Op.WHERE and _is_log1mexp(mask):
         yield Why.LOG1MEXP.at(mask)
     if found.breakage.compiled_by and found.breakage.fixed_in:
@@ -197,11 +195,6 @@ def _is_log1mexp(where: Node) -> bool:
         and patterns.complemented_exponential(far)
         for near, far in (where.inputs[1:], where.inputs[:0:-1])
     )
-
-
-def _is_not_finite(node: Node, facts: Analysis) -> bool:
-    numbers = map(patterns.number, patterns.factors(patterns.unwrap(node)))
-    return not all(math.isfinite(each or 0) for each in (*numbers, facts.bounds(node).range.point))
 
 
 def _operand_bounds(
