@@ -55,7 +55,8 @@ class Program:
         self.is_repeatable = not any(map(_UNREPEATABLE.search, kinds))
         # An iterator that the function makes itself starts anew in a replay.
         self.reads_data = any("Iterator" in it for it in kinds) and "MakeIterator" not in kinds
-        self.variables = list(concrete.variables) if self.trains else []
+        # TensorFlow's own order changes from run to run, and a report names the first bad one.
+        self.variables = sorted(concrete.variables, key=lambda it: it.name) if self.trains else []
         self.calls = 0
         self.harmless: set[int] = set()
         """What has been NaN and did no harm: a variable by its index, an output by `~index`."""
