@@ -193,11 +193,7 @@ def safe_norm(draft: Draft, *, has_order: bool, as_divisor: bool) -> Code:
                 length, draft.write("shaped", x=nonzero, y=length), 0, draft
             )
     name = f"_{'nonzero' if as_divisor else 'safe'}_{'p_' * has_order}norm"
-    purpose = (
-        "to divide by: that of a zero vector is not 0"
-        if as_divisor
-        else "with a gradient of 0 at 0"
-    )
+    purpose = "made positive for a zero vector" if as_divisor else "with a gradient of 0 at 0"
     parameters = f"x, {'ord, ' * has_order}{_NORM_PARAMETERS}"
     return _define(name, parameters, f"The norm, {purpose}.", body, draft)
 

@@ -249,7 +249,8 @@ def evaluate(formula: ast.expr, given: dict[str, Any], uses: list[Use]) -> Any:
         case ast.Compare(left=left, comparators=[right]):
             # As in the lowering, only a literal argument can equal a literal.
             is_literal = not is_absent(left) and not isinstance(value(left), np.ndarray)
-            return is_literal and value(left) == value(right)
+            is_axis = is_literal and left.id == "dim" and not isinstance(value(left), bool)
+            return is_literal and not is_axis and value(left) == value(right)
         case ast.Tuple(elts=parts):
             return tuple(map(value, parts))
         case ast.Lambda(args=parameters, body=body):

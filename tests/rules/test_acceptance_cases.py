@@ -4,7 +4,9 @@
 is the kind of fix that must exist. `singular`, `regular`, `wrt` and `dtype` describe the arguments.
 """
 
+import re
 import tomllib
+from collections import Counter
 
 import pytest
 from fixture_format import FIXTURES, Data
@@ -23,6 +25,10 @@ def read_all():
             yield pytest.param(whole, id=f"{path.stem}:{case['id']}")
 
 
+def comments(source):
+    return Counter(re.findall(r"#.*", source))
+
+
 CASES = list(read_all())
 
 
@@ -35,7 +41,7 @@ def test_findings_and_fix(case):
     if "fix" in case:
         fixed = fix_source(source, Settings(unsafe_fixes=case["fix"] == "unsafe"))
         assert check_source(fixed) == []
-        assert fixed.count("#") == source.count("#")
+        assert not comments(source) - comments(fixed)
 
 
 @pytest.mark.frameworks

@@ -50,7 +50,8 @@ def test_hazard_breaks_and_its_fix_holds(case, folder):
     path = case.write_files(folder)
     message = " ".join(each.message for each in fixture_lint.findings(case, path))
     original = runs.load(case.source, folder, case.driver)
-    modes = [mode for mode in runs.modes(case) if mode != "script" or runs.is_scriptable(original)]
+    is_scripted = case.framework == "torch" and runs.is_scriptable(original)
+    modes = [mode for mode in runs.modes(case) if mode != "script" or is_scripted]
 
     unfixed = framework.differentiator(original, modes[0])
     before = unfixed(*regular, dtype=dtype)

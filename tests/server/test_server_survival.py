@@ -13,7 +13,7 @@ from gradlint import Op, Rule
 
 
 class Faulty(Rule):
-    """Goes wrong in the way that the file `fault` names."""
+    """Goes wrong in `f`, in the way that the file `fault` names."""
 
     code = "BAD001"
     name = "faulty"
@@ -21,7 +21,8 @@ class Faulty(Rule):
 
     def check(self, node, facts):
         print("noise on standard output", flush=True)
-        fault = Path("fault").read_text()
+        is_in_f = node.frame.function and node.frame.function.name == "f"
+        fault = Path("fault").read_text() if is_in_f else ""
         if fault == "segfault":
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             signal.raise_signal(signal.SIGSEGV)
@@ -51,7 +52,8 @@ def with_faulty_pack(tmp_path_factory):
 async def test_fault_costs_one_answer(start_editor, with_faulty_pack, fault, reason):
     editor = await start_editor(variables=with_faulty_pack, timeoutMs=10_000)
     (editor.root / "fault").write_text("")
-    assert codes(await editor.open("other.py", HAZARD.replace("def f", "def g"))) == ["GRD101"]
+    unrelated = HAZARD.replace("def f", "def elsewhere")
+    assert codes(await editor.open("other.py", unrelated)) == ["GRD101"]
 
     (editor.root / "fault").write_text(fault)
     [diagnostic] = await editor.open("loss.py", HAZARD)

@@ -210,9 +210,8 @@ def _holds(ctx: Context, test: ast.expr, arguments: Mapping[str, Argument]) -> b
         return isinstance(test, ast.Name)
     if isinstance(test, ast.Compare):
         node, expected = default_of(value), _literal(test.comparators[0])
-        is_axis = subject == "dim" and not isinstance(
-            node.value, bool
-        )  # `std(0)`, not `std(False)`
+        # `std(0)` names an axis, and `std(False)` does not, though `0 == False`.
+        is_axis = subject == "dim" and not isinstance(node.value, bool)
         return node.op is Op.CONSTANT and node.value == expected and not is_axis
     if isinstance(test, ast.Call):
         return not _is_axis(ctx, value)
