@@ -16,7 +16,7 @@ from gradlint.source.reading import UNREADABLE, file_digest, read_bytes
 from gradlint.source.text import digest_of
 
 # A syntax tree takes about 35 bytes for each character of source.
-_MOST_CHARACTERS = 8_000_000
+_MOST_CHARACTERS = 5_000_000
 
 
 class _Entry(NamedTuple):

@@ -15,15 +15,15 @@ def modules_in_memory():
 
 @pytest.mark.parametrize("name", sorted({case.path.stem for case in all_cases()}))
 def test_a_checked_file_is_freed_without_the_collector(name, tmp_path_factory):
-    gc.collect()
+    gc.freeze()  # What exists already is not counted, and the frameworks hold millions.
     gc.disable()
     try:
-        before = modules_in_memory()
         for case in all_cases():
             if case.path.stem == name:
                 path = case.write_files(tmp_path_factory.mktemp("case"))
                 gradlint.check_source(case.source, case.settings(strict=True), filename=str(path))
         # The context of the last file is remembered.
-        assert modules_in_memory() <= before + 1
+        assert modules_in_memory() <= 1
     finally:
         gc.enable()
+        gc.unfreeze()
