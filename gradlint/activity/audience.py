@@ -86,7 +86,7 @@ class Audience:
 
     def _has_root(self, file: File) -> bool:
         loads = (Form.METHOD, Form.ATTRIBUTE, Form.VARIABLE)
-        words = words_for(ROOTS).union(_TRAINERS).intersection(file.summary.labelled)
+        words = sorted(words_for(ROOTS).union(_TRAINERS).intersection(file.summary.labelled))
         calls = (it for word in words for each in file.named(word, *loads) for it in each.users)
         return any(self.is_root(Ref(file, each)) for each in file.summary.functions) or any(
             isinstance(path, str) and _is_training(call, path)
@@ -144,9 +144,8 @@ class Audience:
         packages = [inside(it, "__init__.py") for it in upward(file.path.rpartition(os.sep)[0])]
         is_listed = name in file.summary.exports or file.path in packages
         if not is_listed:
-            listing = filter(
-                None, map(self._files.at, {*packages} & {*self._files.paths_with(name)})
-            )
+            holders = set(self._files.paths_with(name))
+            listing = filter(None, (self._files.at(it) for it in packages if it in holders))
             is_listed = any(name in each.summary.labelled for each in listing)
         if not is_listed and packages and self._files.importer.has(packages[0]):
             package = self._files.at(packages[0])

@@ -58,10 +58,8 @@ def matches(targets: Targets, call: Ref, function: Ref) -> Iterator[tuple[int, R
     rests = {str(name).count("*"): each for name, each in parameters.items()}
     for at, key in list(enumerate(term.keys))[1:]:
         if key == ANY_NAME:
-            yield from (
-                (at, each, ())
-                for each in {*ordered, *[*parameters.values()][signature.positional :]}
-            )
+            named_only = [*parameters.values()][signature.positional :]
+            yield from ((at, each, ()) for each in (*ordered, *named_only))
         elif (ordered and key is None) or key in parameters:
             yield at, parameters[key] if key else ordered.pop(0), ()
         elif rest := rests.get(2 if key else 1):

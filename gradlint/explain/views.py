@@ -72,9 +72,9 @@ def views_of(module: Module, settings: Settings, project: Project) -> list[View]
             settled = hazard and kept.get((hazard.rule, hazard.hazard.node))
             hazard, is_kept = settled or hazard, settled is not None
             # A finding at a call is about an operation in the callee.
-            sites = {node.syntax} if node.frame.module is module else set()
-            sites |= {hazard.site(node)} if hazard and is_kept else set()
-            for place in (place_of(module, each) for each in sites):
+            sites = [node.syntax] if node.frame.module is module else []
+            sites += [hazard.site(node)] if hazard and is_kept else []
+            for place in (place_of(module, each) for each in dict.fromkeys(sites)):
                 if hazard or facts.singularity(node):
                     views.append(View(node, place, facts, hazard, is_kept))
     return views

@@ -153,3 +153,13 @@ def test_a_librarys_division_is_reported_if_it_is_for_training(framework, user, 
     found = check_paths([tmp_path / "library/utils.py"], Settings(strict=True))
     [finding] = [each for each in found if each.name == "zero-denominator"]
     assert finding.confidence == ("low" if user == "nobody" else "medium")
+
+
+def test_unpacked_arguments_are_followed_in_the_order_of_the_parameters(tmp_path):
+    """A search stops at its first answer, so any other order would change from run to run."""
+    names = [f"term{at}" for at in range(20)]
+    roots = "".join(f"    {name}.backward()\n" for name in names)
+    main = "def main(x): step(**{key: length(x) for key in KEYS})\n"
+    (tmp_path / "train.py").write_text(f"{TORCH}def step({', '.join(names)}):\n{roots}{main}")
+    [finding] = check_paths([tmp_path / "train.py"])
+    assert finding.trace[-1].place.location.row == 5
