@@ -81,7 +81,7 @@ class Why(Enum):
         "it is used only by a kind of class that is not trained", "class Recall(Metric):"
     )
     UNTRAINED_FUNCTION = _sign(
-        "it is used only by functions that are not named for training", "def evaluate(x):"
+        "it is used only by functions that are not named for training", "def predict(x):"
     )
     BESIDE_LAYERS = _sign(
         "no layer or loss of the package uses this division, and it is not exported",
