@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 from gradlint.outline.module import Module
 from gradlint.outline.syntax import DEFINITIONS, dotted_name
@@ -40,8 +40,8 @@ def comments_above(module: Module, statement: ast.stmt) -> str:
 
 
 def last_import(module: Module, before: int) -> ast.stmt | None:
-    body = takewhile(lambda it: module.span(it)[1] <= before, module.tree.body)
-    return next((it for it in reversed([*body]) if isinstance(it, _IMPORTS)), None)
+    imports = [each for each in module.tree.body if isinstance(each, _IMPORTS)]
+    return next((it for it in reversed(imports) if module.span(it)[1] <= before), None)
 
 
 def preamble_end(module: Module, first_edit: int) -> ast.stmt | None:
