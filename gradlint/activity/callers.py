@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gradlint.activity.audience import Audience
-from gradlint.activity.calls import callees, matches
+from gradlint.activity.calls import callees, constructors, matches
 from gradlint.activity.carrier import Carrier
 from gradlint.activity.files import Ref
 from gradlint.activity.foreign import behaviour_of
@@ -94,7 +94,7 @@ class Callers(Carrier):
                 yield from self._at_foreign(spot, call, position, callee)
                 continue
             is_class = callee.term.form is Form.CLASS
-            functions = self.targets.functions(callee, "__init__") if is_class else [callee]
+            functions = constructors(self.targets, callee) if is_class else [callee]
             yield from [] if functions else [End(Why.HANDED_ON, call)]
             for each in functions:
                 for at, parameter, path in matches(self.targets, call, each):

@@ -41,7 +41,13 @@ def _is_opaque(callee: Ref | str) -> bool:
 
 def is_record(targets: Targets, class_: Ref) -> bool:
     """Whether a class only holds what it is built with, as a dataclass or a named tuple does."""
-    return not targets.functions(class_, "__init__", *contracts.FORWARD_METHODS)
+    is_layer = targets.functions(class_, *contracts.FORWARD_METHODS)
+    return not is_layer and not constructors(targets, class_)
+
+
+def constructors(targets: Targets, class_: Ref) -> list[Ref]:
+    """An empty `__init__` is there for type checkers, and a decorator makes the real one."""
+    return [each for each in targets.functions(class_, "__init__") if not each.function.is_opaque]
 
 
 def matches(targets: Targets, call: Ref, function: Ref) -> Iterator[tuple[int, Ref, Path]]:

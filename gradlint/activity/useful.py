@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from gradlint.activity.callers import Callers
-from gradlint.activity.calls import callees, is_record, matches
+from gradlint.activity.calls import callees, constructors, matches
 from gradlint.activity.carrier import Carrier
 from gradlint.activity.files import Ref
 from gradlint.activity.foreign import Behaviour, behaviour_of
@@ -119,11 +119,11 @@ class Useful(Carrier):
                 yield from self._at_foreign(spot, call, position, callee)
             elif callee.term.form is Form.FUNCTION:
                 yield from self._into(spot, call, position, callee)
-            elif is_record(self.targets, callee) or not self.targets.functions(callee, "__init__"):
+            elif not constructors(self.targets, callee):
                 key = call.term.keys[position]
                 yield spot.to(call, (None if key == ANY_NAME else key, *spot.path))
             else:
-                for each in self.targets.functions(callee, "__init__"):
+                for each in constructors(self.targets, callee):
                     yield from self._into(spot, call, position, each)
 
     def _into(self, spot: Spot, call: Ref, position: int, function: Ref) -> Moves:

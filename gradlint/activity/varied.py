@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from gradlint.activity.callers import Callers
-from gradlint.activity.calls import callees, is_record, matches
+from gradlint.activity.calls import callees, constructors, is_record, matches
 from gradlint.activity.files import Ref
 from gradlint.activity.foreign import behaviour_of, is_without_gradient
 from gradlint.activity.search import End, Enter, Jump, Leave, Moves, Search, Spot, inner
@@ -56,6 +56,8 @@ class Varied(Search):
             yield End(Why.VARIED, ref)
         elif form is Form.ITEM:
             yield spot.to(ref.inputs[0], (None, *path[1:]) if label == SLICE else (label, *path))
+        elif form is Form.PACK and _is_to_be_filled(ref):
+            yield End(Why.VARIED, ref)
         elif form is Form.PACK:
             rests = (inner(path, key) for key in keys)
             yield from (
@@ -115,7 +117,7 @@ class Varied(Search):
         is_plain = is_record(self._targets, class_) and (
             stores or not bases or "NamedTuple" in bases[0]
         )
-        if is_plain or (stores and not self._targets.functions(class_, "__init__")):
+        if is_plain or (stores and not constructors(self._targets, class_)):
             for key, each in list(zip(call.term.keys, call.inputs, strict=True))[1:]:
                 yield from (
                     []
@@ -152,6 +154,12 @@ class Varied(Search):
 
 def in_order(refs: Iterable[Ref]) -> list[Ref]:
     return sorted(refs, key=lambda each: (each.file.path, each.at))
+
+
+def _is_to_be_filled(container: Ref) -> bool:
+    """As after `found = []` and `collect(model, found)`."""
+    users = [] if container.term.inputs else container.users
+    return len(users) > 1 and any(each.term.form is Form.CALL for each in users)
 
 
 def _is_data(parameter: Ref) -> bool:

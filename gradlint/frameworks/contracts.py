@@ -16,6 +16,8 @@ PROJECTION = r"\b{}\b(\.data\b|\.value =|\.(assign|clamp\w*_|clip_|abs_|relu_|co
 ATTRIBUTE_SETTERS = frozenset({"register_buffer", "register_parameter", "add_module"})
 BUFFER_SETTER = "register_buffer"
 CONTAINER_METHODS = frozenset({"append", "appendleft", "extend", "insert", "update", "setdefault"})
+GIVE_A_PART = frozenset({"get", "setdefault", "view", "narrow", "diagonal"})
+"""What is written to the result of one of these methods is written to its owner."""
 PROPERTIES = ("property", "cached_property", "lazy_property")
 REGISTRIES = re.compile("regist(er|ry)|export", re.IGNORECASE)
 """In a decorator's name: it hands the definition to code that picks it by a setting."""
@@ -33,6 +35,9 @@ GRADIENT_MODES = {
 """Contexts and decorators, each with whether gradients are on inside it. `False` turns it round."""
 SCRIPTS = frozenset({"script", "script_method"})
 WATCH = "watch"
+MARK = "requires_grad_"
+LEAF_MAKERS = frozenset({MARK, "Parameter"})
+"""Their result has a gradient even if it is made under `no_grad`."""
 AXES = re.compile(r"(^|_)(dims?|axis)(_|$)")
 """As the frameworks call that argument. It tells `max(x, dim)` from `max(x, other)`."""
 NEW_AXIS = frozenset({"unsqueeze", "expand_dims"})

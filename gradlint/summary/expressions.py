@@ -8,7 +8,7 @@ from typing import Any
 
 from gradlint.frameworks import contracts
 from gradlint.outline.definitions import FunctionSyntax
-from gradlint.outline.syntax import dotted_name
+from gradlint.outline.syntax import dotted_name, last_name
 from gradlint.summary.terms import ANY_NAME, NOTHING, SLICE, Form, Key, Term
 
 _NAMESPACES = ("globals", "locals", "eval")
@@ -41,6 +41,9 @@ class Expressions:
         raise NotImplementedError
 
     def assign(self, target: ast.expr, value: int) -> None:
+        raise NotImplementedError
+
+    def watch(self, place: ast.expr) -> None:
         raise NotImplementedError
 
     def add(
@@ -131,7 +134,15 @@ class Expressions:
         for keyword in syntax.keywords:
             inputs.append(self._argument(keyword.value))
             keys.append(keyword.arg or ANY_NAME)
-        return self.add(Form.CALL, inputs, syntax, None, keys)
+        name, was_off = last_name(function), self.is_off
+        owner = getattr(function, "value", None)
+        is_freezing = any(self.terms[each].label == 0 for each in inputs[1:])
+        if name == contracts.MARK and isinstance(owner, ast.Name) and not is_freezing:
+            self.watch(owner)  # as in `Adam([x.requires_grad_()])`
+        self.is_off &= name not in contracts.LEAF_MAKERS
+        result = self.add(Form.CALL, inputs, syntax, None, keys)
+        self.is_off = was_off
+        return result
 
     def _argument(self, syntax: ast.expr) -> int:
         if type(syntax) is ast.Constant and isinstance(syntax.value, int) and syntax.value < 10:

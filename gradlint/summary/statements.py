@@ -16,11 +16,10 @@ from gradlint.outline.syntax import (
     dotted_name,
     imported_name,
     last_name,
-    statements,
-    targets,
 )
-from gradlint.summary.expressions import Expressions, Scope, is_evaluation, key_of
+from gradlint.summary.expressions import Scope, is_evaluation
 from gradlint.summary.terms import NOTHING, Form, Function, Summary
+from gradlint.summary.writes import Writes, changed_by
 
 Variables = dict[str, int]
 _PLAIN_TYPES = {"int", "float", "bool", "str"}
@@ -31,19 +30,15 @@ def summarise(module: Module) -> Summary:
     return _Statements(module).summary()
 
 
-class _Statements(Expressions):
+class _Statements(Writes):
     """Each statement's method returns True if the next statement cannot be reached from it."""
 
     def __init__(self, module: Module) -> None:
         super().__init__(module.origins)
         self._module = module
         self._parent: Parent = None
-        self._class = NOTHING
-        """Set while the body of a class is read."""
         self._waiting: list[tuple[FunctionOutline, int, Scope, int, dict[ast.arg, list[int]]]] = []
         self._at_loop_exits: list[Variables] = []
-        self._changed_from: dict[int, int] = {}
-        """For a container that something was put into, what it was at first."""
         self._star_imports: list[int] = []
         self._exports: list[str] = []
 
@@ -72,7 +67,7 @@ class _Statements(Expressions):
         }
         for decorator in outline.decorators:
             self.value(decorator)
-        for name in _changed_by(syntax, self.now) if not self._class else ():
+        for name in changed_by(syntax, self.now) if not self._class else ():
             self.now[name] = self.either(
                 [self.now[name], self.variable(self.holder(name) or self.scope, name)]
             )
@@ -115,7 +110,7 @@ class _Statements(Expressions):
             parameters.append(self.add(Form.PARAMETER, given.get(each, ()), each, mark + each.arg))
             self._bind(each.arg, NOTHING if _is_plain_type(each.annotation) else parameters[-1])
         if isinstance(syntax, ast.Lambda):
-            self.add(Form.RETURN, (self.value(syntax.body),), None)
+            self.add(Form.RETURN, (self.for_effect(syntax.body),), None)
         else:
             self._block(syntax.body)
         positional = len(signature.posonlyargs) + len(signature.args)
@@ -142,53 +137,6 @@ class _Statements(Expressions):
         self._parts(statement)
         return isinstance(statement, ast.Raise)
 
-    def _bind(self, name: str, value: int) -> None:
-        self.now[name] = value
-        if self._class:
-            self.add(Form.STORE, (value, self._class), None, name)
-        else:
-            scope = (name in self.scope.foreign and self.holder(name)) or self.scope
-            scope.assigned.setdefault(name, []).append(value)
-
-    def assign(self, target: ast.expr, value: int) -> None:
-        if isinstance(target, ast.Name):
-            self._bind(target.id, value)
-        elif isinstance(target, ast.Tuple | ast.List):
-            is_exact = ast.Starred not in map(type, target.elts)
-            form, inputs, _, keys, *_ = self.terms[value]
-            is_paired = form is Form.PACK and [*keys] == [*range(len(target.elts))]
-            for at, each in enumerate(target.elts):
-                key = at if is_exact else None
-                self.assign(
-                    each, inputs[at] if is_paired else self.add(Form.ITEM, (value,), None, key)
-                )
-        elif isinstance(target, ast.Starred):
-            self.assign(target.value, self.pack([value]))
-        elif isinstance(target, ast.Subscript):
-            self.value(target.slice)
-            self._change(target.value, self.pack([value], None, [key_of(target.slice)]))
-        elif isinstance(target, ast.Attribute) and target.attr == "requires_grad":
-            self._change(target.value, self.add(Form.WATCHED, (), None), is_shared=False)
-        elif isinstance(target, ast.Attribute) and target.attr not in contracts.WITHOUT_GRADIENT:
-            self.add(Form.STORE, (value, self.value(target.value)), None, target.attr)
-
-    def _change(self, place: ast.expr, added: int, *, is_shared: bool = True) -> None:
-        """Put a value into the container or the tensor that an expression names."""
-        if not isinstance(place, ast.Name):
-            self.assign(place, added)
-            return
-        old = self.read(place.id)
-        form, inputs, label, *_ = self.terms[self._changed_from.get(old, old)]
-        if form is Form.VARIABLE and (scope := self.holder(place.id)):
-            scope.assigned[place.id].append(added)
-            return
-        if form is Form.ATTRIBUTE and is_shared:  # `state = self.state`, then `state[0] = x`
-            self.add(Form.STORE, (added, inputs[0]), None, label)
-        elif form in (Form.PARAMETER, Form.ITEM) and is_shared:
-            self.add(Form.ESCAPE, (added,), place)
-        self._bind(place.id, new := self.either([old, added]))
-        self._changed_from[new] = self._changed_from.get(old, old)
-
     def _assignment(self, statement: ast.Assign) -> None:
         is_none = getattr(statement.value, "value", ...) is None
         value = self.add(Form.LITERAL, (), None) if is_none else self.value(statement.value)
@@ -204,9 +152,8 @@ class _Statements(Expressions):
 
     def _annotated(self, statement: ast.AnnAssign) -> None:
         value = self.value(statement.value)
-        if self._class and not _is_plain_type(
-            statement.annotation
-        ):  # a dataclass's caller may give another value
+        # A dataclass's caller may give another value.
+        if self._class and not _is_plain_type(statement.annotation):
             field = self.add(Form.FIELD, (self._annotation(statement.annotation),), None)
             value = self.either([value, field])
         if statement.value or self._class:
@@ -217,28 +164,7 @@ class _Statements(Expressions):
         self.assign(statement.target, self.arithmetic(statement, *operands))
 
     def _expression(self, statement: ast.Expr) -> None:
-        result, call = self.value(statement.value), statement.value
-        if not isinstance(call, ast.Call) or self.terms[result].form is not Form.CALL:
-            return
-        name, (callee, *given) = last_name(call), self.terms[result].inputs
-        owner = call.func.value if isinstance(call.func, ast.Attribute) else None
-        if name == "setattr" and call.args[2:]:
-            self._store(call.args[1], given[2], given[0])
-        elif owner and name in contracts.ATTRIBUTE_SETTERS and call.args and given[1:]:
-            value = NOTHING if name == contracts.BUFFER_SETTER else given[1]
-            self._store(call.args[0], value, self.terms[callee].inputs[0])
-        elif owner and name in contracts.CONTAINER_METHODS:
-            added = self.either(given)
-            self._change(owner, added if name == "update" else self.pack([added]))
-        elif name == contracts.WATCH and call.args:
-            for each in getattr(call.args[0], "elts", call.args[:1]):
-                self._change(each, self.add(Form.WATCHED, (), None), is_shared=False)
-        elif owner and name.endswith("_") and not name.endswith("__"):  # `x.add_(y)`
-            self._change(owner, result)
-
-    def _store(self, name: ast.expr, value: int, owner: int) -> None:
-        label = key_of(name)
-        self.add(Form.STORE if label else Form.ESCAPE, (value, owner), name, label)
+        self.for_effect(statement.value)
 
     def _return(self, statement: ast.Return) -> bool:
         self.add(Form.RETURN, (self.value(statement.value),), None)
@@ -307,6 +233,8 @@ class _Statements(Expressions):
         self._at_loop_exits = outer
         for name, values in carried.items():
             values.append(self.now.get(name, NOTHING))
+        if isinstance(loop, ast.For):
+            self.watch_elements(loop)
         self._block(loop.orelse)
 
     def _leave_loop(self, statement: ast.Break | ast.Continue) -> bool:
@@ -358,18 +286,6 @@ def _is_plain_type(annotation: ast.expr | None) -> bool:
     parts = (it for it in ast.walk(annotation) if isinstance(it, ast.Name | ast.Constant))
     words = {str(it.id if isinstance(it, ast.Name) else it.value).lower() for it in parts}
     return bool(words & _PLAIN_TYPES) and words <= _PLAIN_TYPES | _OF_PLAIN_TYPES
-
-
-def _changed_by(function: FunctionSyntax, outer: Variables) -> list[str]:
-    """Return the variables around a function that it may assign to, or put something into."""
-    names: list[str] = []
-    for each in statements(function.body) if isinstance(function.body, list) else ():
-        if isinstance(each, ast.Nonlocal | ast.Global):
-            names += each.names
-        elif isinstance(each, ast.Expr) and last_name(each.value) in contracts.CONTAINER_METHODS:
-            names.append(dotted_name(each.value).rpartition(".")[0])
-        names += [dotted_name(it) for it in targets(each) if isinstance(it, ast.Subscript)]
-    return [each for each in dict.fromkeys(names) if each in outer]
 
 
 def _decorator_name(decorator: ast.expr) -> str:

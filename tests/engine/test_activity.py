@@ -34,6 +34,23 @@ ACTIVE = {
         net.run(model(batch))
         net.total().backward()
     """,
+    "a list in a dictionary": """
+        terms = {}
+        terms.setdefault("size", []).append(length(model(batch)))
+        sum(terms["size"]).backward()
+    """,
+    "a write through a view": """
+        sizes = torch.zeros(2, 2)
+        sizes.view(-1)[0] = length(model(batch))
+        sizes.sum().backward()
+    """,
+    "a second name for a list": """
+        def total(y):
+            terms = pending = []
+            pending.append(length(y))
+            return sum(terms)
+        total(model(batch)).backward()
+    """,
     "a dictionary of functions": "{'a': length}[name](model(batch)).backward()",
 }
 OPEN = {
@@ -163,3 +180,52 @@ def test_unpacked_arguments_are_followed_in_the_order_of_the_parameters(tmp_path
     (tmp_path / "train.py").write_text(f"{TORCH}def step({', '.join(names)}):\n{roots}{main}")
     [finding] = check_paths([tmp_path / "train.py"])
     assert finding.trace[-1].place.location.row == 5
+
+
+CONSTRUCTORS = {
+    "raise NotImplementedError": "ACTIVE",
+    "...": "ACTIVE",
+    "object.__setattr__(self, 'loss', parts['loss'])": "ACTIVE",
+    "super().__setattr__('loss', parts['loss'])": "OPEN",
+    "self.__dict__.update(parts)": "OPEN",
+    "self.__dict__['loss'] = parts['loss']": "OPEN",
+    "self.__dict__ = parts": "OPEN",
+    "vars(self).update(parts)": "OPEN",
+    "for name in parts: object.__setattr__(self, name, parts[name])": "OPEN",
+    "self.loss = parts['other']": "IDLE",
+}
+
+
+@pytest.mark.parametrize("helper", [TORCH, JAX], ids=["torch", "jax"])
+@pytest.mark.parametrize("body", CONSTRUCTORS)
+def test_a_value_is_not_lost_in_a_constructor(body, helper, tmp_path):
+    use = f"""
+        class Output:
+            def __init__(self, **parts):
+                {body}
+        def objective(x): return Output(loss=length(x), other=x).loss
+        {"jax.grad(objective)" if helper is JAX else "objective(model(batch)).backward()"}
+    """
+    assert activity(tmp_path, helper, use) == CONSTRUCTORS[body]
+
+
+SOURCES = {
+    "x = torch.rand(2); torch.optim.Adam([x.requires_grad_()])": True,
+    "x = torch.rand(2); torch.optim.Adam([x.requires_grad_(True)])": True,
+    "x = torch.rand(2); print(x.requires_grad_(False))": False,
+    "x, y = torch.rand(2), torch.rand(2)\nfor it in (x, y): it.requires_grad = True": True,
+    "x, y = torch.rand(2), torch.rand(2)\nfor it in (x, y): print(it.requires_grad)": False,
+    "xs = {0: torch.rand(2)}\nfor it in xs.values(): it.requires_grad_()\nx = xs[0]": True,
+    "with torch.no_grad(): x = torch.nn.Parameter(batch)": True,
+    "with torch.no_grad(): x = torch.rand(2).requires_grad_()": True,
+    "with torch.no_grad(): x = model(batch)": False,
+    "def fill(into): into.append(model(batch))\nxs = []; fill(xs); x = xs[0]": True,
+    "xs = []; model.register_forward_hook(lambda m, i, o: xs.append(o)); x = xs[0]": True,
+    "xs = []; xs.append(batch); x = torch.cat(xs)": False,
+}
+
+
+@pytest.mark.parametrize("setup", SOURCES)
+def test_where_a_gradient_starts(setup, tmp_path):
+    found = activity(tmp_path, TORCH, f"{setup}\n(length(x) + model(batch).sum()).backward()")
+    assert (found != "IDLE") == SOURCES[setup]
