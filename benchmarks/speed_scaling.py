@@ -82,14 +82,14 @@ def many_cells(size: int) -> Tree:
     steps = (f"x{at + 1} = torch.sqrt((x{at} * x{at}).sum(-1))" for at in range(size))
     cells = [
         {"cell_type": "code", "metadata": {}, "outputs": [], "source": text}
-        for text in ("import torch", *steps, f"x{size}.backward()")
+        for text in ("import torch\nx0 = features()", *steps, f"x{size}.backward()")
     ]
     return {"m.ipynb": json.dumps({"cells": cells, "metadata": {}, "nbformat": 4})}
 
 
 def ring(size: int, *, calls: bool) -> Tree:
     parts = (
-        f"def f{at}(x):\n    y = {f'f{(at + 1) % size}(x)' if calls else 'x + x'}\n"
+        f"def f{at}(x):\n    y = x - {f'f{(at + 1) % size}(x)' if calls else 'x.mean()'}\n"
         "    return torch.sqrt(y * y)\n"
         for at in range(size)
     )

@@ -21,22 +21,28 @@ _HEADER = '"""Operations whose gradients stay finite where those of the plain on
 
 def meaning(function: ast.FunctionDef, origins: Mapping[str, str]) -> list[str]:
     """Return a function as text to compare: without its name, docstring and annotations."""
-    signature, body = function.args, function.body[ast.get_docstring(function) is not None :]
-    own = [each.arg for each in signature.args]
+    own = [each.arg for each in function.args.args]
 
     def resolved(name: re.Match[str]) -> str:
         return name[0] if name[0] in own else origins.get(name[0], name[0])
 
-    parts = (*signature.posonlyargs, *signature.kwonlyargs, *signature.defaults, *body)
-    code = (re.sub(r"(?<![\w.])\w+", resolved, ast.unparse(each)) for each in parts)
+    code = (re.sub(r"(?<![\w.])\w+", resolved, ast.unparse(each)) for each in _parts(function))
     return [*own, *code]
+
+
+def _parts(function: ast.FunctionDef) -> list[ast.AST]:
+    signature = function.args
+    body = function.body[ast.get_docstring(function, clean=False) is not None :]
+    return [*signature.posonlyargs, *signature.kwonlyargs, *signature.defaults, *body]
 
 
 def functions_meaning(wanted: list[str], module: Module) -> Iterator[ast.FunctionDef]:
     for each in module.tree.body:
         if isinstance(each, ast.FunctionDef) and not each.decorator_list:
-            is_only = module.bindings[each.name] == [each] and len(each.body) <= len(wanted)
-            if is_only and meaning(each, module.origins) == wanted:
+            room = len(wanted) - len(each.args.args)
+            is_as_long = len(each.body) <= room + 1 and len(_parts(each)) == room
+            is_candidate = is_as_long and module.bindings[each.name] == [each]
+            if is_candidate and meaning(each, module.origins) == wanted:
                 yield each
 
 
