@@ -147,12 +147,10 @@ class Audience:
             holders = set(self._files.paths_with(name))
             listing = filter(None, (self._files.at(it) for it in packages if it in holders))
             is_listed = any(name in each.summary.labelled for each in listing)
-        if not is_listed and packages and self._files.importer.has(packages[0]):
-            package = self._files.at(packages[0])
-            stars = (
-                package.summary.stars_by_module.get(module_name(file.path), ()) if package else ()
-            )
-            origins = (it for at in stars if package for it in self._targets.of(Ref(package, at)))
+        may_be_starred = not is_listed and packages and self._files.importer.has(packages[0])
+        if may_be_starred and (package := self._files.at(packages[0])):
+            stars = package.summary.stars_by_module.get(module_name(file.path), ())
+            origins = (it for at in stars for it in self._targets.of(Ref(package, at)))
             is_listed = any(
                 isinstance(it, Package) and it.stem == stem_of(file.path) for it in origins
             )

@@ -119,12 +119,12 @@ class Useful(Carrier):
                 yield from self._at_foreign(spot, call, position, callee)
             elif callee.term.form is Form.FUNCTION:
                 yield from self._into(spot, call, position, callee)
-            elif not constructors(self.targets, callee):
+            elif functions := constructors(self.targets, callee):
+                for each in functions:
+                    yield from self._into(spot, call, position, each)
+            else:
                 key = call.term.keys[position]
                 yield spot.to(call, (None if key == ANY_NAME else key, *spot.path))
-            else:
-                for each in constructors(self.targets, callee):
-                    yield from self._into(spot, call, position, each)
 
     def _into(self, spot: Spot, call: Ref, position: int, function: Ref) -> Moves:
         if not position and call.inputs[0].term.form is not Form.METHOD:

@@ -134,12 +134,14 @@ class Expressions:
         for keyword in syntax.keywords:
             inputs.append(self._argument(keyword.value))
             keys.append(keyword.arg or ANY_NAME)
-        name, was_off = last_name(function), self.is_off
+        name = last_name(function)
+        if name not in contracts.LEAF_MAKERS:
+            return self.add(Form.CALL, inputs, syntax, None, keys)
         owner = getattr(function, "value", None)
         is_freezing = any(self.terms[each].label == 0 for each in inputs[1:])
         if name == contracts.MARK and isinstance(owner, ast.Name) and not is_freezing:
             self.watch(owner)  # as in `Adam([x.requires_grad_()])`
-        self.is_off &= name not in contracts.LEAF_MAKERS
+        was_off, self.is_off = self.is_off, False
         result = self.add(Form.CALL, inputs, syntax, None, keys)
         self.is_off = was_off
         return result
