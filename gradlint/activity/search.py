@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence, Set
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence, Set
 from math import inf
 from typing import NamedTuple
 
@@ -78,8 +78,12 @@ class Effort:
         self.renew(inf)
 
     def renew(self, steps: float) -> None:
-        self.left = steps
+        self.left = self._granted = steps
         self._read: set[str] = set()
+
+    @property
+    def is_half_left(self) -> bool:
+        return self.left >= self._granted / 2
 
     def affords(self, paths: Set[str]) -> bool:
         cost = len(paths - self._read) * _STEPS_PER_FILE
@@ -94,6 +98,10 @@ class Search:
     """Finds ends depth first. It stops at the first one of a `final` kind."""
 
     final: Container[Why] = ()
+    is_for_final_only = False
+    """Whether nobody asks for its other ends."""
+    has_ends_in_callees = True
+    """Whether a function that it enters can hold an end that is not final."""
 
     def __init__(self, effort: Effort) -> None:
         self.effort = effort
@@ -118,6 +126,7 @@ class Search:
         seen: set[tuple[Spot | None, type, Move]] = set()
         trail: list[tuple[_Within, Iterator[_Within]]]
         trail = [((None, Jump(start)), walk.after(None, Jump(start)))]
+        early: set[_Within] = set()
         while trail and len(seen) < most_steps and self.effort.left > 0:
             self.effort.left -= 1
             step = next(trail[-1][1], None)
@@ -132,15 +141,24 @@ class Search:
                     self.effort.left = 0
                 seen.add((step[0], type(move), move))
                 trail.append((step, walk.after(*step)))
+                if self.is_for_final_only and self.effort.is_half_left:
+                    early.add(step)
         if trail:
             found[End(start.sign or Why.TOO_COMMON, start.ref)] = None
-        elif all(each.why.is_against for each in found):
-            dead = (it for entry, _, it in seen if entry is None and isinstance(it, Spot))
+            # From each of these it has tried in vain with most of its steps.
+            self._settle((step for step, _ in trail if step in early), [])
+        elif self.is_for_final_only or all(each.why.is_against for each in found):
             signed = [each for each in found if each.why.says is Activity.DOUBTED]
-            self._known |= dict.fromkeys(dead, (signed or [*found])[-1:])
+            self._settle(((entry, it) for entry, _, it in seen), (signed or [*found])[-1:])
+            self._exits |= walk.exits
+        elif not self.has_ends_in_callees:
             self._exits |= walk.exits
         self._known[start] = [*found]
         return [*found]
+
+    def _settle(self, steps: Iterable[_Within], ends: Sequence[End]) -> None:
+        spots = (move for entry, move in steps if entry is None and isinstance(move, Spot))
+        self._known |= dict.fromkeys(spots, ends)
 
     def _remember(self, trail: Sequence[_Within], end: End) -> End:
         for (_, before), (entry, move) in zip(trail[-2::-1], trail[:0:-1], strict=True):

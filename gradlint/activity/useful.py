@@ -45,6 +45,7 @@ class Useful(Carrier):
         self._varied = varied
         self._signs = signs
         self.final = (Why.DIFFERENTIATED,) if self.is_sure else _NOT_IDLE
+        self.is_for_final_only = self.is_sure
         self._in_reverse_only = in_reverse_only
 
     def arrived(self, spot: Spot) -> Spot:

@@ -22,6 +22,7 @@ _LOCAL: Needs = frozenset()
 
 class Varied(Search):
     final = (Why.VARIED,)
+    has_ends_in_callees = False
 
     def __init__(self, callers: Callers) -> None:
         super().__init__(callers.effort)

@@ -1,10 +1,14 @@
 """Whether a hazard is active, open or idle, given the rest of its project."""
 
+from functools import partial
 from textwrap import dedent
 
 import pytest
+from speed_scaling import many_masks, ring
 
 from gradlint import Settings, check_paths
+from gradlint.activity.useful import Useful
+from gradlint.activity.varied import Varied
 from gradlint.driver.registry import load_rules
 from gradlint.engine import Project, hazards
 from gradlint.reasons import Basis, Occurrence, Why
@@ -229,3 +233,18 @@ SOURCES = {
 def test_where_a_gradient_starts(setup, tmp_path):
     found = activity(tmp_path, TORCH, f"{setup}\n(length(x) + model(batch).sum()).backward()")
     assert (found != "IDLE") == SOURCES[setup]
+
+
+@pytest.mark.parametrize(
+    ("generate", "count"),
+    [(many_masks, 600), (partial(ring, calls=True), 100)],
+    ids=["masks", "ring"],
+)
+def test_hazards_along_a_chain_share_their_searches(generate, count, tmp_path, monkeypatch):
+    steps = []
+    for kind in (Useful, Varied):
+        moves = kind.moves
+        monkeypatch.setattr(kind, "moves", lambda *it, moves=moves: steps.append(it) or moves(*it))
+    (tmp_path / "m.py").write_text(generate(count)["m.py"])
+    assert len(check_paths([tmp_path / "m.py"], Settings(strict=True))) == count
+    assert 1 < len(steps) / count < 100
