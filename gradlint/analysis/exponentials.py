@@ -11,7 +11,7 @@ from gradlint.analysis.patterns import AVERAGES, either_way, number
 from gradlint.analysis.search import nearby, search
 from gradlint.analysis.traits import data_inputs, known_inputs
 from gradlint.ir.nodes import Kind, Node, literal
-from gradlint.ops import CLAMPS, UNKNOWNS, VIEWS, Op
+from gradlint.ops import CLAMPS, COMPARISONS, COPIES, UNKNOWNS, VIEWS, Op
 from gradlint.ops.intervals import INF
 from gradlint.reasons import Reason, Why
 
@@ -194,4 +194,22 @@ def _limit(operand: Node, facts: Analysis) -> Reason | None:
         is_cosine = any(it.cause is Cause.COSINE for it in facts.bounds(each).reaches.values())
         if each.op in _LIMITS or is_cosine or (is_shifted and each.op in _SHIFTS):
             return Why.NEARBY_BOUND.at(each)
+        if _subtracts_a_summary(each, facts) or _picks_a_sign(each, facts):
+            return Why.NEARBY_BOUND.at(each)
     return None
+
+
+def _subtracts_a_summary(node: Node, facts: Analysis) -> bool:
+    """Whether unknown code makes a shift from the value, as in `z - segment_max(z, ids)[ids]`."""
+    if node.op is not Op.SUB:
+        return False
+    value, shift = (patterns.unwrap(each, COPIES | {Op.INDEX}) for each in node.inputs)
+    passed = (patterns.unwrap(each, COPIES) for each in shift.inputs)
+    return shift.op is Op.CALL and any(facts.same(each, value) for each in passed)
+
+
+def _picks_a_sign(node: Node, facts: Analysis) -> bool:
+    """Whether it is like `x * (x <= 0)` or `x * sign(x)`."""
+    parts = [*patterns.factors(node)] if node.op is Op.MUL else []
+    tested = (each.inputs[0] for each in parts if each.op is Op.SIGN or each.op in COMPARISONS)
+    return any(facts.same(value, each) for value in tested for each in parts)

@@ -68,6 +68,7 @@ STRUCTURE = {
     "split diagonal(a|x|ary, *rest)": "index(a, None)",
     "concatenate stack hstack vstack(arrays|x|xs|tup, axis)": "join(arrays)",
     "argmax argmin argsort nonzero(a|x, *rest)": "indices(a)",
+    "append(arr|x1, values|x2, axis)": "join(arr, values)",
     "round(a|x, decimals)": "round(a)",
     "cumsum(a|x, axis)": "sum(a, pooled=True)",
     "trace(a|x, *rest)": "sum(index(a, None))",
@@ -90,6 +91,13 @@ STRUCTURE = {
     "tensordot(a|x1, b|x2, axes)": "matmul(a, b, outer=True)",
     "searchsorted(a|sorted_sequence, v|values, *rest)": "indices(v)",
     "shape size ndim(a|x)": "size(a)",
+}
+
+UNIQUE = {
+    "unique(ar, return_index, return_inverse, return_counts, axis)": (
+        "call(ar) if return_index else call(ar) if return_inverse else "
+        "call(ar) if return_counts else index(ar, None)"
+    )
 }
 
 _EXTREME = "a, axis, out, keepdims, initial, where"

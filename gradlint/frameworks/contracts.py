@@ -28,6 +28,8 @@ WITHOUT_GRADIENT = frozenset(
 )
 """Attributes of a tensor, or of what `max` and `topk` return."""
 SAME_TENSOR = frozenset({"T", "mT", "real", "imag", "at"})
+SHARE_STORAGE = frozenset({"data", "detach", "diagonal", "narrow", "view", "T", "mT"})
+"""A write to what one of these gives changes the tensor itself."""
 GRADIENT_MODES = {
     **dict.fromkeys(("no_grad", "inference_mode", "stop_recording"), False),
     **dict.fromkeys(("enable_grad", "set_grad_enabled", "GradientTape"), True),

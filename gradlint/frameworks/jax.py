@@ -61,6 +61,7 @@ _ALONG = "axis=axis, keepdims=keepdims"
 _NUMPY = {
     **arrays.ELEMENTWISE,
     **arrays.STRUCTURE,
+    **arrays.UNIQUE,
     **arrays.REDUCTIONS,
     **named_alike(
         "asin acos atan asinh acosh atanh fabs:abs conj:identity real:smooth imag:smooth", "x|val"
@@ -94,6 +95,8 @@ _NUMPY = {
     "average(a, axis, weights, returned, keepdims)": (f"call(a) if weights else mean(a, {_ALONG})"),
     "sort(a, *rest)": "index(a, indices(a))",
     "concat(arrays, axis)": "join(arrays)",
+    "fill_diagonal(a, val, wrap, *rest, inplace)": "fill(fixed(), val, a)",
+    "array_equal(a1, a2)": "all(eq(a1, a2))",
     "allclose(a, b)": "all(is_close(a, b))",
     "select(condlist, choicelist, default=0)": "select(condlist, choicelist, default)",
     "piecewise(x, condlist, funclist)": "piecewise(x, condlist, funclist)",

@@ -11,6 +11,7 @@ MATH = Framework(name="math", title="Python")
 _NUMPY = {
     **arrays.ELEMENTWISE,
     **arrays.STRUCTURE,
+    **arrays.UNIQUE,
     **arrays.REDUCTIONS,
     "asarray(a, dtype)": "cast(a, dtype=dtype)",
     "finfo(dtype)": "finfo()",

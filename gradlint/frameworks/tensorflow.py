@@ -140,6 +140,7 @@ _EIGH = "(spectrum(tensor), decomposition(tensor))"
 _LENGTH = "norm(tensor, ord=ord, axis=axis, keepdims=True, fixed_in='2.22', rewritable=False)"
 _LINALG_ONLY = {
     "l2_normalize(x, axis|dim, epsilon=1e-12)": "normalize(x, axis=axis, epsilon=epsilon)",
+    "set_diag(input, diagonal)": "fill(fixed(), diagonal, input)",
     "cholesky(input)": "factor(input)",
     "logdet(matrix)": "factor(matrix)",
     "slogdet(input)": "(sign(call(input)), factor(input))",
@@ -204,6 +205,7 @@ _TOP_LEVEL = {
         "if mode == 'CONSTANT' else index(tensor, None)"
     ),
     "linalg.band_part linalg.diag(input|diagonal, *rest)": "pad(input)",
+    "unique(x)": "record(y=index(x, None), idx=indices(x))",
     "tensordot(a, b, axes)": "matmul(a, b, outer=True)",
     "math.cumprod(x, axis)": "prod(x, pooled=True)",
     "one_hot(indices, depth)": "cast(test(indices), dtype='float32')",

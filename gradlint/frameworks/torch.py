@@ -171,12 +171,16 @@ FUNCTIONS_AND_METHODS = {
     "sort topk(input, *rest)": (
         "record(values=index(input, indices(input)), indices=indices(input))"
     ),
+    "unique(input, sorted, return_inverse, return_counts, dim)": (
+        "call(input) if return_inverse else call(input) if return_counts else index(input, None)"
+    ),
     "cumsum(input, dim|axis)": "sum(input, pooled=True)",
     "cumprod(input, dim)": "prod(input, pooled=True)",
     "triu tril diag diag_embed(input, *rest)": "pad(input)",
     "lerp(input, end, weight)": "input * (1 - weight) + end * weight",
     "addmm(input, mat1, mat2, *rest, beta=1, alpha=1)": "input * beta + matmul(mat1, mat2) * alpha",
     "trace(input)": "sum(index(input, None))",
+    "equal(input, other)": "all(eq(input, other))",
     "allclose(input, other)": "all(is_close(input, other))",
     "argmax argmin argsort nonzero multinomial(input, *rest)": "indices(input)",
     "count_nonzero(input, dim)": "sum(ne(input, 0), axis=dim)",
@@ -218,6 +222,10 @@ METHODS = {
     "new_tensor(input, data)": "rebuild(data)",
     "zero_(input)": "filled(0)",
     "fill_(input, value)": "filled(value)",
+    "fill_diagonal_(input, fill_value)": "fill(fixed(), fill_value, input)",
+    "scatter_ index_fill_(input, dim, index, value|src)": (
+        "fill(fixed(), 0, input) if value == 0 else call(input, index, value)"
+    ),
     "normal_ uniform_ exponential_(input, *rest)": "random()",
     "requires_grad_(input, requires_grad)": (
         "detach(input) if requires_grad == False else weight(input, of_data=True)"

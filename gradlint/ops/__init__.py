@@ -58,6 +58,8 @@ SELECTIONS = of_sort(Sort.SELECTION)
 REDUCTIONS = of_sort(Sort.REDUCTION)
 COMPARISONS = of_sort(Sort.COMPARISON)
 OPPOSITES = {Op.LT: Op.GE, Op.LE: Op.GT, Op.GT: Op.LE, Op.GE: Op.LT, Op.EQ: Op.NE, Op.NE: Op.EQ}
+REFLEXIVE = frozenset({Op.EQ, Op.LE, Op.GE})
+"""The comparisons that hold between a value and itself."""
 FINITENESS_TESTS = of_sort(Sort.FINITENESS_TEST)
 TRUTHS = of_sort(Sort.COMPARISON, Sort.FINITENESS_TEST, Sort.TEST)
 SINGULAR = singular_operations()

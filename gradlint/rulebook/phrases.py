@@ -11,7 +11,7 @@ from gradlint.analysis import Analysis, patterns
 from gradlint.analysis.domains.evidence import Cause, Witness
 from gradlint.analysis.singularities import Singularity
 from gradlint.ir.nodes import Kind, Node, Syntax
-from gradlint.ops import COMPARISONS, SIGNS, UNKNOWNS, Op
+from gradlint.ops import COMPARISONS, REFLEXIVE, SIGNS, UNKNOWNS, Op
 from gradlint.ops.intervals import Range
 from gradlint.ops.singular import Family
 from gradlint.reasons import Site
@@ -134,6 +134,8 @@ def trigger(witness: Witness) -> str:
 def everywhere(mask: Node, *, holds: bool) -> str:
     """Return the clause for a mask that is all true, or all false."""
     elements = f"{'every' if holds else 'no'} element"
+    if mask.op in REFLEXIVE and len({*map(patterns.unwrap, mask.inputs)}) == 1:
+        elements += " off the diagonal"
     is_test = mask.op in COMPARISONS and not mask.name
     return (
         f"{elements} satisfies {quote(mask)}" if is_test else f"{elements} of {quote(mask)} is true"

@@ -132,6 +132,11 @@ _NATURAL = Satisfying(lambda x: _WHOLE.holds(_flat(x)) and (_flat(x) >= 0).all()
 # Any other elementwise operation is computed by its record, which is thus checked too.
 _NUMPY_NAMES = "abs square angle clip pow add"
 
+
+def _where(test, x, y, **_):
+    return among(_flat([x, y])) if _is_anything(test) else np.where(test, x, y)
+
+
 OPERATIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(np, name) for name in _NUMPY_NAMES.split()},
     **{name: getattr(operator, name) for name in ("sub", "mul", "neg", "lt", "le", "gt", "ge")},
@@ -144,7 +149,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "quantile": lambda x: between(x.min(), x.max()),
     **dict.fromkeys(("smooth", "call", "random", "fixed"), _anything),
     **dict.fromkeys(("size", "indices"), lambda *_: _NATURAL),
-    **dict.fromkeys(("where", "fill", "switch"), lambda test, x, y, **_: np.where(test, x, y)),
+    **dict.fromkeys(("where", "fill", "switch"), _where),
     **dict.fromkeys(("cast", "rebuild"), _cast),
     "div": np.divide,
     "eq": np.equal,

@@ -13,6 +13,7 @@ from gradlint.analysis.evidence.overlaps import of_overlap
 from gradlint.analysis.evidence.sums import of_sum
 from gradlint.analysis.evidence.vanishing import why_zero
 from gradlint.analysis.evidence.zeros import zero_of
+from gradlint.analysis.search import nearby
 from gradlint.analysis.step import Step
 from gradlint.ir.nodes import Kind
 from gradlint.ops import CLAMPS, COPIES, UNKNOWNS, Op, those
@@ -60,11 +61,23 @@ def _index(step: Step) -> Evidence:
         return evidence
     doubt = Why.CHOSEN_ELEMENTS.at(step.node)
     doubted = evidence.doubted(doubt)
+    if _picks_by_value(step):
+        return doubted
     # Whichever class is picked, its probability can saturate.
     saturated = {
         at: each for at, each in evidence.reaches.items() if each.cause is Cause.SATURATION
     }
     return doubted._replace(reaches={**doubted.reaches, **saturated})
+
+
+def _picks_by_value(step: Step) -> bool:
+    """Whether it is like `p[p.argmax()]` or `p[sample(p)]`, which pick a likely class."""
+    source, index = (patterns.unwrap(each, COPIES) for each in step.node.inputs)
+    key = step.analysis.of(source).key
+    # The values of a `sort` or a `topk` are lowered to this too, and hold the small ones.
+    return not index.is_part and any(
+        step.analysis.of(each).key == key for each in nearby(index, lambda at: at.inputs)
+    )
 
 
 def _join(step: Step) -> Evidence:

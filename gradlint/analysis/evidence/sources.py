@@ -11,7 +11,7 @@ from gradlint.analysis.evidence.zeros import zero_of
 from gradlint.analysis.search import reachable
 from gradlint.analysis.step import Step
 from gradlint.ir.nodes import Kind, Node
-from gradlint.ops import COMPARISONS, COPIES, Op
+from gradlint.ops import COMPARISONS, COPIES, REFLEXIVE, Op
 from gradlint.reasons import Reason, Why, weakest
 
 _OWN_ELEMENTS = (Op.MAX, Op.MIN, Op.QUANTILE)
@@ -158,7 +158,10 @@ def _seldom_empty(step: Step) -> Reason | None:
             return Why.ONE_HOT.at(test)
     sides = [patterns.unwrap(each, COPIES) for each in step.node.inputs]
     for value, limit in (sides, sides[::-1]) if step.node.op in COMPARISONS else ():
-        source = patterns.unwrap(limit.inputs[0], COPIES) if limit.op in _OWN_ELEMENTS else None
+        is_picked = limit.op is Op.INDEX and step.node.op in REFLEXIVE  # `for c in y.unique()`
+        source = patterns.unwrap(limit, COPIES | {Op.INDEX}) if is_picked else None
+        if limit.op in _OWN_ELEMENTS:
+            source = patterns.unwrap(limit.inputs[0], COPIES)
         if source and step.analysis.of(source).key == step.analysis.of(value).key:
             return Why.EXTREME.at(limit)
     return None

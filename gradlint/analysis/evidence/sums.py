@@ -32,6 +32,8 @@ def of_sum(step: Step, structure: Structure) -> Evidence:
         evidence = NO_EVIDENCE if structure.guard else _sum_of_two(step)
     elif structure.nonzero_element:
         return NO_EVIDENCE
+    elif step.operand(0).is_mask and patterns.unwrap(node.inputs[1]).op is Op.FIXED:
+        return Evidence.of_zero(step.inputs[0].zero)  # `same_label - eye`
     elif upper := patterns.upper_end_of_range(node, step.analysis):
         return of_spread(step, upper)
     elif maximum := patterns.subtracted_maximum(node, step.analysis):

@@ -68,6 +68,8 @@ def _built_nonzero(node: Node, analysis: TraitAnalysis) -> Reason | None:
         return Why.NORMALISED.at(source)
     if source.op in (Op.ADD, Op.JOIN) and any(map(_is_fixed_offset, source.inputs)):
         return Why.FIXED_PART.at(source)
+    if source.op is Op.JOIN and any(map(patterns.number, source.inputs)):  # `array([x, y, 1])`
+        return Why.FIXED_PART.at(source)
     return None
 
 

@@ -9,8 +9,9 @@ from gradlint.analysis.domains import LARGEST_EPSILON, Bounds
 from gradlint.analysis.domains.evidence import Cause
 from gradlint.analysis.evidence.zeros import positive_by_contract
 from gradlint.analysis.gradients.mask_sides import Discarded, Side, is_used_only_by_mask
-from gradlint.analysis.search import reachable
+from gradlint.analysis.search import reachable, search
 from gradlint.analysis.singularities import Singularity
+from gradlint.analysis.traits import known_inputs
 from gradlint.ir.nodes import Node
 from gradlint.ops import COMPARISONS, COPIES, FINITENESS_TESTS, SELECTIONS, SIGNS, Op
 from gradlint.ops.singular import Family
@@ -104,7 +105,8 @@ def _of_unrelated_mask(
     doubt = contract or Why.UNRELATED_MASK.at(mask)
     if family is Family.NORM:
         return None
-    if family in (Family.EXPONENTIAL, Family.POWER) or contract:
+    is_dropout = any(each.op is Op.RANDOM for each in tests)
+    if family in (Family.EXPONENTIAL, Family.POWER) or contract or is_dropout:
         return doubt if mask.op in SELECTIONS else None
     parts = patterns.factors(source) if family is Family.DIVISION else [source]
     varying = [each for each in parts if not facts.traits(each).is_constant]
@@ -127,8 +129,15 @@ def _of_unrelated_mask(
     is_plain = fallback.op is Op.INPUT or facts.traits(fallback).is_constant
     is_zeroed = mask.op is Op.MUL and family is Family.LOG
     if is_argument and (is_zeroed or (fallback is not source and is_plain)):
-        return Why.PLAIN_FALLBACK.at(mask)
+        return doubt if _has_inner_twin(side, facts) else Why.PLAIN_FALLBACK.at(mask)
     return doubt
+
+
+def _has_inner_twin(side: Side, facts: Analysis) -> bool:
+    """The outer half of a double `where` is there for the value that the inner half replaces."""
+    parts = search(side.value, known_inputs).nodes
+    inner = (each.inputs[0] for each in parts if each.op is Op.WHERE)
+    return side.condition is not None and any(facts.same(it, side.condition) for it in inner)
 
 
 def _rescales(found: Discarded, facts: Analysis) -> bool:

@@ -179,12 +179,19 @@ def _judge(
 def _doubts(found: Discarded, facts: Analysis) -> Iterator[Reason]:
     mask = found.side.mask
     # A test for the singular value shows that the author does not trust that guard either.
-    if found.bounds.guard and found.bounds.guard.basis is Basis.GUESSED and not found.is_tested:
-        yield found.bounds.guard
+    guard = found.bounds.guard
+    if guard and guard.basis is Basis.GUESSED and not (found.is_tested and _sees(found, guard)):
+        yield guard
     if mask.op is Op.WHERE and _is_log1mexp(mask):
         yield Why.LOG1MEXP.at(mask)
     if found.breakage.compiled_by and found.breakage.fixed_in:
         yield Why.OLD_AND_COMPILED.at(found.singularity.node)
+
+
+def _sees(found: Discarded, guard: Reason) -> bool:
+    """False for `where(t > 0, n / maximum(t, low), 0)`, whose floor is for what is discarded."""
+    test = found.side.condition
+    return not isinstance(guard.site, Node) or not test or guard.site in nearby(test, known_inputs)
 
 
 def _is_log1mexp(where: Node) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Protocol
 
 from gradlint.analysis.domains import Bounds
-from gradlint.analysis.patterns import number, squared, unwrap
+from gradlint.analysis.patterns import AVERAGES, number, squared, unwrap
 from gradlint.analysis.search import search
 from gradlint.analysis.traits import TraitAnalysis
 from gradlint.ir.nodes import Kind, Node
@@ -120,7 +120,7 @@ class Assumptions:
         if holds:
             self._assume_nonzero_element(condition)
         condition = unwrap(condition, COPIES)
-        if condition.op in COMPARISONS:
+        if condition.op in COMPARISONS or condition.op is Op.IS_CLOSE:
             element = Assumptions(self._traits, self._bounds, condition).assume(holds)
             self.nonzero_somewhere |= element._nonzero()
 
@@ -214,6 +214,9 @@ class Assumptions:
             return [(first, intervals.power(to, 2) if to.low > 0 else ANY)]
         if op is Op.MIN or op is Op.MAX:
             return [(first, Range(to.low, INF) if op is Op.MIN else Range(-INF, to.high))]
+        if op in AVERAGES and self._traits.of(first).is_mask:  # `(n == 0).sum()` as a test
+            counts_none = to.high < 1 if op is Op.SUM else to.high <= 0
+            return [(first, exactly(0.0))] if counts_none else []
         if op not in (Op.ADD, Op.SUB, Op.MUL, Op.DIV):
             return []
         second = node.inputs[1]

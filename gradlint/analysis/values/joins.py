@@ -55,6 +55,9 @@ def of_selection(node: Node, parts: Sequence[Bounds]) -> Bounds:
         zero = Witness(Cause.FILLED, node, Why.EXACT_ZEROS.at(node))
         stop = Why.CUT_OFF.at(node)
         return Bounds(joined.range, Evidence.of_zero(zero), passage=Passage(stop=stop))
+    # A safe norm ends in `where(is_zero, 0, n)`. That is 0 again, whatever kept `n` off it.
+    if len(others) == 1 and kept == others and others[0].guard:
+        return Bounds(joined.range, passage=Passage(stop=Why.CUT_OFF.at(node)))
     if len(kept) in (0, len(parts)) and not any(each.range.excludes_zero for each in parts):
         return joined
     is_guarded = all(each.avoids_zero for each in kept or parts)

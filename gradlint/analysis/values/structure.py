@@ -13,7 +13,7 @@ from gradlint.analysis.evidence.sources import is_maximum_of_zeros
 from gradlint.analysis.evidence.sums import shifting_maximum, still_below_zero
 from gradlint.analysis.step import Step
 from gradlint.ir.nodes import Kind
-from gradlint.ops import CLAMPS, Op
+from gradlint.ops import CLAMPS, REFLEXIVE, Op
 from gradlint.reasons import Why
 
 
@@ -112,11 +112,36 @@ def _clamp(step: Step) -> Structure:
     return UNSTRUCTURED
 
 
+def _comparison(step: Step) -> Structure:
+    """In `y[:, None] == y[None]` each element equals itself."""
+    first, second = step.node.inputs
+    has_diagonal = patterns.is_pairwise(first, second, step.analysis)
+    return Structure(None, Why.NEVER_ZERO.at(step.node)) if has_diagonal else UNSTRUCTURED
+
+
+def _either(step: Step) -> Structure:
+    """`mask | eye` keeps a diagonal, whatever the mask."""
+    if any(patterns.unwrap(each).op is Op.FIXED for each in step.node.inputs):
+        return Structure(None, Why.NEVER_ZERO.at(step.node))
+    return Structure(
+        None, next(filter(None, (x.structure.nonzero_element for x in step.inputs)), None)
+    )
+
+
+def _filled_mask(step: Step) -> Structure:
+    where, value, _ = step.node.inputs
+    has_diagonal = where.op is Op.FIXED and patterns.number(value) == 1
+    return Structure(None, Why.NEVER_ZERO.at(step.node)) if has_diagonal else UNSTRUCTURED
+
+
 _RULES: dict[Op, Callable[[Step], Structure]] = {
     **dict.fromkeys((Op.POW, Op.RECIPROCAL, Op.SMOOTH, Op.TAN), _guard_of_first),
     **dict.fromkeys((Op.SUM, Op.MEAN, Op.MAX, Op.NORM), _reduce),
     **dict.fromkeys((Op.ADD, Op.SUB), _sum),
     **dict.fromkeys(CLAMPS, _clamp),
+    **dict.fromkeys(REFLEXIVE, _comparison),
+    Op.OR: _either,
+    Op.FILL: _filled_mask,
     Op.INDEX: _index,
     Op.JOIN: _join,
     Op.MUL: _multiply,

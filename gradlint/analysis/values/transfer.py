@@ -126,7 +126,7 @@ def of_truth(
     elif op in (Op.ANY, Op.ALL):
         decision = truths[0]
     step = Step(node, inputs, _as_range(decision), analysis)
-    return Bounds(step.range, of_mask(step))
+    return Bounds(step.range, of_mask(step), structure_of(step))
 
 
 def _as_range(decision: bool | None) -> Range:

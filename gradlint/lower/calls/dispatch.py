@@ -12,6 +12,7 @@ from gradlint.lower.calls.unknown import unknown_call
 from gradlint.lower.context import Context
 from gradlint.lower.objects import classes
 from gradlint.lower.operands import escape
+from gradlint.lower.syntax import assignments
 from gradlint.lower.values import (
     Call,
     Class,
@@ -81,6 +82,8 @@ def _call_external(ctx: Context, callee: External, call: Call) -> Value:
         return unknown_call(ctx, ctx.unknown(name, call.syntax, Op.ATTRIBUTE), call, path)
     node = unknown_call(ctx, None, call, path)
     node.framework = framework
+    if name.endswith("_") and call.positional:  # `torch.clamp_(x, min=1e-8)`
+        assignments.forget(ctx, call.positional[0].syntax, node)
     return node
 
 

@@ -74,6 +74,9 @@ def _call_node_method(
             result.in_place = True
             ctx.graph.pure_calls.discard(call.syntax)
             assignments.rebind(ctx, receiver.syntax, result)
+    elif in_place and not result:
+        result = unknown_call(ctx, owner, call, name)
+        assignments.forget(ctx, receiver.syntax, result)
     return result
 
 

@@ -2,13 +2,17 @@
 
 import ast
 
+from gradlint.frameworks import contracts
 from gradlint.ir.nodes import Kind, Node, Syntax
 from gradlint.ir.options import Options
 from gradlint.lower.context import Context
 from gradlint.lower.objects.lists import note_listed
 from gradlint.lower.operands import as_node, escape, evaluate_index, hint, operate
 from gradlint.lower.values import Argument, Entries, Function, Instance, Items, Value, parts_of
-from gradlint.ops import TRUTHS, Op
+from gradlint.ops import TRUTHS, UNKNOWNS, Op
+
+_HAVE_AN_IDENTITY = UNKNOWNS | {Op.WEIGHT}
+"""Nothing is known of their values, and it matters which they are."""
 
 
 def bind(ctx: Context, name: str, value: Value) -> None:
@@ -91,17 +95,43 @@ def rebind(ctx: Context, place: Syntax | None, value: Value) -> None:
     """Make a variable or attribute hold `value`, after it was changed in place."""
     while isinstance(place, ast.Call) and isinstance(place.func, ast.Attribute):
         if not place.func.attr.endswith("_"):
-            return
+            break
         place = place.func.value  # `x.add_(1).sqrt_()` changes `x`
     if isinstance(place, ast.Name):
         bind(ctx, place.id, value)
-    elif isinstance(place, ast.Attribute) and isinstance(place.value, ast.Name):
+    elif isinstance(value, Node):
+        forget(ctx, place, value)
+    if isinstance(place, ast.Attribute) and isinstance(place.value, ast.Name):
         owner = ctx.shared.names.lookup(ctx, place.value.id, place)
         if isinstance(owner, Instance):
             ctx.trail.assign(owner.attributes, place.attr, value)
         escape(ctx, value, place)
     elif isinstance(place, ast.Subscript):
         escape(ctx, value, place)
+
+
+def forget(ctx: Context, place: Syntax | None, written: Node) -> None:
+    """Drop what is known of a computed tensor after a write that is not followed.
+
+    The write may go through a view, as in `d.diagonal().fill_(1)` and `s.data.clamp_(min=1e-8)`.
+    """
+    while viewed := _viewed(place):
+        place = viewed
+    if isinstance(place, ast.Name) and ctx.scope is not None:
+        before = ctx.scope.variables.get(place.id)
+        if isinstance(before, Node) and before.op not in _HAVE_AN_IDENTITY:
+            bind(ctx, place.id, ctx.emit(Op.CALL, (before, written), place))
+
+
+def _viewed(place: Syntax | None) -> ast.expr | None:
+    match place:
+        case ast.Subscript(value=whole):
+            return whole
+        case ast.Attribute(value=whole, attr=name) if name in contracts.SHARE_STORAGE:
+            return whole
+        case ast.Call(func=ast.Attribute(value=whole, attr=name)):
+            return whole if name in contracts.SHARE_STORAGE or name.endswith("_") else None
+    return None
 
 
 def assigned_value(ctx: Context, statement: ast.AST, name: str) -> Value | None:
