@@ -13,6 +13,7 @@ T = TypeVar("T")
 
 _STACK_SIZE = 255 * MEBIBYTE  # Reserved, not used. Windows allows just under 256 MiB.
 _RECURSION_LIMIT = 25 * MAX_DEPTH
+_SIGNAL_SECONDS = 0.1
 
 
 class _DeepThread(threading.Thread):
@@ -63,7 +64,9 @@ def with_deep_stack(function: Callable[[], T]) -> T:
         thread.start()
     except RuntimeError:  # No threads or no address space left. Ordinary code needs neither.
         return function()
-    thread.join()
+    # A Ctrl-C that comes just before a wait is seen only when that wait ends.
+    while thread.is_alive():
+        thread.join(_SIGNAL_SECONDS)
     if errors:
         raise errors.pop()
     return results[0]
