@@ -26,6 +26,7 @@ from gradlint.ops.record import Identity
 from gradlint.reasons import Guesser, Occurrence, Reason, Role, Why
 
 _SAME_VALUES = COPIES - {Op.RESHAPE}
+_GIVE_NUMBERS = frozenset({Op.SIZE, Op.TO_NUMBER, Op.CONTAINS})
 _KEEPS_MASK = COPIES | {Op.INDEX}
 _KEEPS_NOISE = _KEEPS_MASK | ARITHMETIC | {Op.JOIN, Op.MERGE}
 _SWAPPED = {Op.GT: Op.LT, Op.GE: Op.LE}
@@ -266,7 +267,7 @@ class TraitAnalysis:
         )
 
     def _kind(self, node: Node, inputs: Sequence[Traits]) -> tuple[Kind, Framework | None]:
-        if node.op is Op.SIZE or node.op is Op.TO_NUMBER or node.framework is MATH:
+        if node.op in _GIVE_NUMBERS or node.framework is MATH:
             return Kind.NUMBER, None
         if differentiates(node.framework):
             return Kind.TENSOR, node.framework

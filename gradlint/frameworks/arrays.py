@@ -96,7 +96,7 @@ STRUCTURE = {
 UNIQUE = {
     "unique(ar, return_index, return_inverse, return_counts, axis)": (
         "call(ar) if return_index else call(ar) if return_inverse else "
-        "call(ar) if return_counts else index(ar, None)"
+        "(index(ar, None), indices(ar)) if return_counts else index(ar, None)"
     )
 }
 

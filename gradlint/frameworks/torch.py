@@ -172,7 +172,8 @@ FUNCTIONS_AND_METHODS = {
         "record(values=index(input, indices(input)), indices=indices(input))"
     ),
     "unique(input, sorted, return_inverse, return_counts, dim)": (
-        "call(input) if return_inverse else call(input) if return_counts else index(input, None)"
+        "call(input) if return_inverse else "
+        "(index(input, None), indices(input)) if return_counts else index(input, None)"
     ),
     "cumsum(input, dim|axis)": "sum(input, pooled=True)",
     "cumprod(input, dim)": "prod(input, pooled=True)",

@@ -47,6 +47,7 @@ NOT = _truth("not", operator.not_)
 ANY = _truth("any", any)
 ALL = _truth("all", all)
 IS_NONE = _truth("is_none", None)
+CONTAINS = _truth("contains", None)  # (whole, element), from `element in whole`
 TEST = _truth("test", None, identity=Identity.NEVER)  # any other truth value
 
 WHERE = _selection("where")

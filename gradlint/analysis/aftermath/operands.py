@@ -22,7 +22,8 @@ Judge = Callable[[Node, bool], bool | None]
 """Answers for a value, told whether every caller gets the same. None leaves it to the inputs."""
 
 _MOST_STEPS = 200
-_NO_TENSORS = {Op.CONSTANT, Op.SIZE, Op.TO_NUMBER, Op.TO_ARRAY, Op.FINFO, Op.TEST, Op.IS_NONE}
+_PYTHON_TESTS = {Op.TEST, Op.IS_NONE, Op.CONTAINS}
+_NO_TENSORS = {Op.CONSTANT, Op.SIZE, Op.TO_NUMBER, Op.TO_ARRAY, Op.FINFO, *_PYTHON_TESTS}
 # As Python's own, these may give a list or a number: `[a, b]`, `not a`, `max(a, 1)`.
 _OF_PYTHON = {Op.JOIN, Op.NOT, Op.AND, Op.OR, Op.MAXIMUM, Op.MINIMUM}
 _TAKE_NUMBERS = ARITHMETIC | {Op.POW, Op.XLOGY}

@@ -154,6 +154,8 @@ def _reduce(step: Step) -> Evidence:
     witness = x.zero
     if witness and witness.cause is Cause.SATURATION and operand.op is Op.MUL:
         return Evidence({0.0: witness, 1.0: witness})  # one class's probability
+    if witness and _counts_itself(step, witness):
+        return Evidence({1.0: witness._replace(cause=Cause.COUNT).via(node)})
     if witness is None or any(x.structure):
         return Evidence.of_zero(None, x.evidence.below_zero)
     is_given = step.operand(0).is_mask and (
@@ -170,6 +172,13 @@ def _reduce(step: Step) -> Evidence:
     elif witness.cause not in (Cause.CANCELLATION, Cause.EPSILON):
         witness = witness.doubted(Why.ELEMENTS_TOGETHER.at(node))
     return Evidence.of_zero(witness.via(node), x.evidence.below_zero)
+
+
+def _counts_itself(step: Step, witness: Witness) -> bool:
+    """A row of `y[:, None] == y[None]` sums to 1 for a label that no other sample has."""
+    diagonal = step.inputs[0].structure.nonzero_element
+    is_by_row = step.node.op is Op.SUM and step.node.options.axis is not None
+    return is_by_row and diagonal is not None and diagonal.site is witness.origin
 
 
 def _exp(step: Step) -> Evidence:

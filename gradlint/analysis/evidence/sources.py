@@ -160,7 +160,7 @@ def _seldom_empty(step: Step) -> Reason | None:
     for value, limit in (sides, sides[::-1]) if step.node.op in COMPARISONS else ():
         is_picked = limit.op is Op.INDEX and step.node.op in REFLEXIVE  # `for c in y.unique()`
         source = patterns.unwrap(limit, COPIES | {Op.INDEX}) if is_picked else None
-        if limit.op in _OWN_ELEMENTS:
+        if limit.op in _OWN_ELEMENTS or (limit.op is Op.MEAN and step.node.op in (Op.LE, Op.GE)):
             source = patterns.unwrap(limit.inputs[0], COPIES)
         if source and step.analysis.of(source).key == step.analysis.of(value).key:
             return Why.EXTREME.at(limit)

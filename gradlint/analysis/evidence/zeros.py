@@ -8,6 +8,7 @@ from gradlint.analysis import patterns
 from gradlint.analysis.domains import Bounds
 from gradlint.analysis.domains.evidence import Cause
 from gradlint.analysis.evidence.vanishing import why_zero
+from gradlint.analysis.search import reachable
 from gradlint.analysis.traits import TraitAnalysis
 from gradlint.frameworks.contracts import CONSTRUCTORS
 from gradlint.ir.nodes import Kind, Node
@@ -66,9 +67,10 @@ def _built_nonzero(node: Node, analysis: TraitAnalysis) -> Reason | None:
         return None  # two of anything can be equal
     if source.op is Op.SOFTMAX or patterns.is_unit_vector(source, analysis):
         return Why.NORMALISED.at(source)
-    if source.op in (Op.ADD, Op.JOIN) and any(map(_is_fixed_offset, source.inputs)):
+    if source.op is Op.ADD and any(map(_is_fixed_offset, source.inputs)):
         return Why.FIXED_PART.at(source)
-    if source.op is Op.JOIN and any(map(patterns.number, source.inputs)):  # `array([x, y, 1])`
+    parts = reachable(source, lambda at: at.inputs if at.op is Op.JOIN else ())[1:]
+    if any(_is_fixed_offset(each) or patterns.number(each) for each in parts):  # `[x, y, 1]`
         return Why.FIXED_PART.at(source)
     return None
 

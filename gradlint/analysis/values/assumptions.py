@@ -112,13 +112,22 @@ class Assumptions:
                 self._assume(each, holds, depth - 1)
         elif op is (Op.ANY if holds else Op.ALL):
             self._some(inputs[0], holds)
-        elif op is Op.IS_CLOSE and not holds:
+        elif op is Op.CONTAINS and holds:  # `if c in y`, before `(y == c).sum()`
+            self.nonzero_somewhere.add(
+                self._traits.key_for((Op.EQ, *sorted(map(self._key, inputs))))
+            )
+        elif op in (Op.IS_CLOSE, Op.CONTAINS) and not holds:
             self._compare(Op.NE, inputs[0], inputs[1], depth - 1)
 
     def _some(self, condition: Node, holds: bool) -> None:
         """Assume that a condition is true, or false, for at least one element."""
         if holds:
             self._assume_nonzero_element(condition)
+        else:  # after `if gaps.all(): return`, neither `~gaps` nor `1 - gaps` is empty
+            key, one = self._key(condition), self._traits.key_for((Op.CONSTANT, 1))
+            self.nonzero_somewhere |= {
+                self._traits.key_for(each) for each in ((Op.NOT, key), (Op.SUB, one, key))
+            }
         condition = unwrap(condition, COPIES)
         if condition.op in COMPARISONS or condition.op is Op.IS_CLOSE:
             element = Assumptions(self._traits, self._bounds, condition).assume(holds)

@@ -36,10 +36,17 @@ def of_branches(node: Node, parts: Sequence[tuple[Bounds, bool]]) -> Bounds:
     return Bounds(
         union(each.range for each, _ in parts),
         Evidence(evidence.reaches, strongest(*(each.evidence.below_zero for each in usual))),
-        Structure(None if evidence.reaches else guard),
+        Structure(None if evidence.reaches else guard, _nonzero_element(node, parts)),
         reduce(Passage.join, (each.passage for each, _ in parts)),
         premise=next((each.premise for each in usual if each.premise), None),
     )
+
+
+def _nonzero_element(node: Node, parts: Sequence[tuple[Bounds, bool]]) -> Reason | None:
+    """As after `if not mask.any(): mask = ones_like(mask)`."""
+    reasons = [it.structure.nonzero_element for it, _ in parts if not it.range.excludes_zero]
+    may_mix = node.op is not Op.MERGE and len(reasons) > 1  # a `where` may pick the zeros of each
+    return reasons[0] if reasons and all(reasons) and not may_mix else None
 
 
 def of_selection(node: Node, parts: Sequence[Bounds]) -> Bounds:

@@ -120,8 +120,11 @@ def _comparison(step: Step) -> Structure:
 
 
 def _either(step: Step) -> Structure:
-    """`mask | eye` keeps a diagonal, whatever the mask."""
-    if any(patterns.unwrap(each).op is Op.FIXED for each in step.node.inputs):
+    """`mask | eye` keeps a diagonal, and `mask | ~mask.any(-1)` opens each empty row."""
+    parts = [patterns.unwrap(each) for each in step.node.inputs]
+    tests = (patterns.unwrap(each.inputs[0]) for each in parts if each.op is Op.NOT)
+    opens_rows = any(it.op is Op.ANY and patterns.unwrap(it.inputs[0]) in parts for it in tests)
+    if opens_rows or any(each.op is Op.FIXED for each in parts):
         return Structure(None, Why.NEVER_ZERO.at(step.node))
     return Structure(
         None, next(filter(None, (x.structure.nonzero_element for x in step.inputs)), None)

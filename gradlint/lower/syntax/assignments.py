@@ -36,6 +36,8 @@ def store(ctx: Context, target: ast.expr, value: Argument, statement: Syntax) ->
             leaf = ctx.emit(Op.WEIGHT, (owner,), statement)
             leaf.options = Options(of_data=True)
             rebind(ctx, target.value, leaf)
+        elif target.attr == "data" and isinstance(value.value, Node):
+            forget(ctx, target, value.value)
         is_submodule = isinstance(owner, Instance) and isinstance(value.value, Instance)
         if target.attr != "data" and not is_submodule and not isinstance(value.value, Function):
             escape(ctx, value.value, statement)

@@ -195,6 +195,8 @@ def _comparison(
     elif isinstance(right.syntax, (ast.Tuple, ast.List)) and isinstance(other, Items):
         options = [operate(ctx, Op.EQ, [left, Argument(each)], syntax) for each in other.values]
         test = ctx.emit(Op.OR if options else Op.TEST, tuple(options), syntax)
+    elif isinstance(other, Node) and isinstance(left.value, Node):
+        test = ctx.emit(Op.CONTAINS, (other, left.value), syntax)
     else:
         test = ctx.emit(Op.TEST, (), syntax)
     negated = isinstance(operator, (ast.IsNot, ast.NotIn))
