@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
+from weakref import WeakKeyDictionary
 
 from gradlint.codemods.edits import indent_unit
 from gradlint.codemods.places import rest_of_line
@@ -16,10 +17,13 @@ from gradlint.outline.syntax import DEFINITIONS, imported_name, imported_path
 from gradlint.settings import VERSIONED_FRAMEWORKS
 from gradlint.source import Replacement, Source
 
+Meaning = tuple[str, ...]
+
+_FOUND = WeakKeyDictionary[Module, dict[Meaning, list[ast.FunctionDef]]]()
 _HEADER = '"""Operations whose gradients stay finite where those of the plain ones do not."""'
 
 
-def meaning(function: ast.FunctionDef, origins: Mapping[str, str]) -> list[str]:
+def meaning(function: ast.FunctionDef, origins: Mapping[str, str]) -> Meaning:
     """Return a function as text to compare: without its name, docstring and annotations."""
     own = [each.arg for each in function.args.args]
 
@@ -27,7 +31,7 @@ def meaning(function: ast.FunctionDef, origins: Mapping[str, str]) -> list[str]:
         return name[0] if name[0] in own else origins.get(name[0], name[0])
 
     code = (re.sub(r"(?<![\w.])\w+", resolved, ast.unparse(each)) for each in _parts(function))
-    return [*own, *code]
+    return (*own, *code)
 
 
 def _parts(function: ast.FunctionDef) -> list[ast.AST]:
@@ -36,7 +40,14 @@ def _parts(function: ast.FunctionDef) -> list[ast.AST]:
     return [*signature.posonlyargs, *signature.kwonlyargs, *signature.defaults, *body]
 
 
-def functions_meaning(wanted: list[str], module: Module) -> Iterator[ast.FunctionDef]:
+def functions_meaning(wanted: Meaning, module: Module) -> list[ast.FunctionDef]:
+    known = _FOUND.setdefault(module, {})  # each fix in a file asks again
+    if wanted not in known:
+        known[wanted] = [*_find(wanted, module)]
+    return known[wanted]
+
+
+def _find(wanted: Meaning, module: Module) -> Iterator[ast.FunctionDef]:
     for each in module.tree.body:
         if isinstance(each, ast.FunctionDef) and not each.decorator_list:
             room = len(wanted) - len(each.args.args)
@@ -74,7 +85,7 @@ def with_helper(module: Module, helper: Helper) -> Source | None:
     """Return the module with a helper at its end, or None if it has it or cannot hold it."""
     (function,) = ast.parse(helper.definition).body
     assert isinstance(function, ast.FunctionDef)
-    is_there = any(functions_meaning(meaning(function, origins_of(helper.imports)), module))
+    is_there = functions_meaning(meaning(function, origins_of(helper.imports)), module)
     if is_there or not can_hold(module, helper):
         return None
     source, unit = module.source, indent_unit(module)
