@@ -192,9 +192,8 @@ def _limit(operand: Node, facts: Analysis) -> Reason | None:
     is_shifted = any(each.op in (Op.SUB, Op.ADD) for each in sources)
     for each in sources:
         is_cosine = any(it.cause is Cause.COSINE for it in facts.bounds(each).reaches.values())
-        if each.op in _LIMITS or is_cosine or (is_shifted and each.op in _SHIFTS):
-            return Why.NEARBY_BOUND.at(each)
-        if _subtracts_a_summary(each, facts) or _picks_a_sign(each, facts):
+        is_bound = each.op in _LIMITS or is_cosine or _picks_a_sign(each, facts)
+        if is_bound or (is_shifted and each.op in _SHIFTS) or _subtracts_a_summary(each, facts):
             return Why.NEARBY_BOUND.at(each)
     return None
 

@@ -16,7 +16,8 @@ PROJECTION = r"\b{}\b(\.data\b|\.value =|\.(assign|clamp\w*_|clip_|abs_|relu_|co
 ATTRIBUTE_SETTERS = frozenset({"register_buffer", "register_parameter", "add_module"})
 BUFFER_SETTER = "register_buffer"
 CONTAINER_METHODS = frozenset({"append", "appendleft", "extend", "insert", "update", "setdefault"})
-GIVE_A_PART = frozenset({"get", "setdefault", "view", "narrow", "diagonal"})
+_VIEW_METHODS = frozenset({"view", "narrow", "diagonal"})
+GIVE_A_PART = _VIEW_METHODS | {"get", "setdefault"}
 """What is written to the result of one of these methods is written to its owner."""
 PROPERTIES = ("property", "cached_property", "lazy_property")
 REGISTRIES = re.compile("regist(er|ry)|export", re.IGNORECASE)
@@ -28,7 +29,7 @@ WITHOUT_GRADIENT = frozenset(
 )
 """Attributes of a tensor, or of what `max` and `topk` return."""
 SAME_TENSOR = frozenset({"T", "mT", "real", "imag", "at"})
-SHARE_STORAGE = frozenset({"data", "detach", "diagonal", "narrow", "view", "T", "mT"})
+SHARE_STORAGE = _VIEW_METHODS | {"data", "detach", "T", "mT"}
 """A write to what one of these gives changes the tensor itself."""
 GRADIENT_MODES = {
     **dict.fromkeys(("no_grad", "inference_mode", "stop_recording"), False),

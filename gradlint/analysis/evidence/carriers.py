@@ -61,12 +61,12 @@ def _index(step: Step) -> Evidence:
         return evidence
     doubt = Why.CHOSEN_ELEMENTS.at(step.node)
     doubted = evidence.doubted(doubt)
-    if _picks_by_value(step):
-        return doubted
     # Whichever class is picked, its probability can saturate.
     saturated = {
         at: each for at, each in evidence.reaches.items() if each.cause is Cause.SATURATION
     }
+    if not saturated or _picks_by_value(step):
+        return doubted
     return doubted._replace(reaches={**doubted.reaches, **saturated})
 
 

@@ -158,10 +158,16 @@ def _seldom_empty(step: Step) -> Reason | None:
             return Why.ONE_HOT.at(test)
     sides = [patterns.unwrap(each, COPIES) for each in step.node.inputs]
     for value, limit in (sides, sides[::-1]) if step.node.op in COMPARISONS else ():
-        is_picked = limit.op is Op.INDEX and step.node.op in REFLEXIVE  # `for c in y.unique()`
-        source = patterns.unwrap(limit, COPIES | {Op.INDEX}) if is_picked else None
-        if limit.op in _OWN_ELEMENTS or (limit.op is Op.MEAN and step.node.op in (Op.LE, Op.GE)):
-            source = patterns.unwrap(limit.inputs[0], COPIES)
+        source = _taken_from(limit, step.node.op)
         if source and step.analysis.of(source).key == step.analysis.of(value).key:
             return Why.EXTREME.at(limit)
+    return None
+
+
+def _taken_from(limit: Node, comparison: Op) -> Node | None:
+    """Return `y` for the limit in `y == y.max()`, `y >= y.mean()` or `y == y.unique()[0]`."""
+    if limit.op in _OWN_ELEMENTS or (limit.op is Op.MEAN and comparison in (Op.LE, Op.GE)):
+        return patterns.unwrap(limit.inputs[0], COPIES)
+    if limit.op is Op.INDEX and comparison in REFLEXIVE:
+        return patterns.unwrap(limit, COPIES | {Op.INDEX})
     return None

@@ -126,9 +126,8 @@ def _either(step: Step) -> Structure:
     opens_rows = any(it.op is Op.ANY and patterns.unwrap(it.inputs[0]) in parts for it in tests)
     if opens_rows or any(each.op is Op.FIXED for each in parts):
         return Structure(None, Why.NEVER_ZERO.at(step.node))
-    return Structure(
-        None, next(filter(None, (x.structure.nonzero_element for x in step.inputs)), None)
-    )
+    reasons = (each.structure.nonzero_element for each in step.inputs)
+    return Structure(None, next(filter(None, reasons), None))
 
 
 def _filled_mask(step: Step) -> Structure:
