@@ -6,6 +6,7 @@ from gradlint.frameworks import find_row, framework_of
 from gradlint.frameworks.python import DTYPES
 from gradlint.frameworks.table import Row
 from gradlint.frameworks.tensorflow import IN_VERSION_1
+from gradlint.frameworks.torch import TORCH
 from gradlint.ir.nodes import Node
 from gradlint.lower.calls import formulas, inlining, roots
 from gradlint.lower.calls.unknown import unknown_call
@@ -82,7 +83,8 @@ def _call_external(ctx: Context, callee: External, call: Call) -> Value:
         return unknown_call(ctx, ctx.unknown(name, call.syntax, Op.ATTRIBUTE), call, path)
     node = unknown_call(ctx, None, call, path)
     node.framework = framework
-    if name.endswith("_") and call.positional:  # `torch.clamp_(x, min=1e-8)`
+    # `torch.clamp_(x, min=1e-8)` writes to `x`, and `jnp.float_(x)` does not.
+    if framework is TORCH and name.endswith("_") and call.positional:
         assignments.forget(ctx, call.positional[0].syntax, node)
     return node
 
