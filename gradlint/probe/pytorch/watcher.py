@@ -71,6 +71,21 @@ class _Aside:
             private.add_mode(self._mode)
 
 
+class _UntilThreadEnds:
+    """Takes the mode off as Python lets a thread go.
+
+    PyTorch would drop it a moment later, and abort the process if Python is exiting by then.
+    """
+
+    def __init__(self, mode: _Mode) -> None:
+        self._mode = mode
+        self._thread = threading.get_ident()
+
+    def __del__(self) -> None:
+        if threading.get_ident() == self._thread:  # A fork drops those of all other threads.
+            private.remove_mode(self._mode)
+
+
 class Watcher:
     def __init__(self, session: Session) -> None:
         self.session = session
@@ -86,6 +101,7 @@ class Watcher:
         self._mode = _Mode(self)
         self._stepping: list[Any] = []
         self._threads = {threading.get_ident()}
+        self._of_thread = threading.local()
         self._has_keras_optimizer = False
         self._keras_calls: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
         self._unused: Failure | None = None
@@ -335,6 +351,9 @@ class Watcher:
     def _record_this_thread(self) -> None:
         if self.compiled_step is None and not private.has_mode(self._mode):
             private.add_mode(self._mode)
+            is_main = threading.get_ident() == threading.main_thread().ident
+            if not is_main and not hasattr(self._of_thread, "remover"):
+                self._of_thread.remover = _UntilThreadEnds(self._mode)
 
     def finish(self, error: BaseException | None) -> None:
         with self.aside():
